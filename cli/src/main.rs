@@ -1,0 +1,21 @@
+//! Arguments to calls to output.
+
+mod commands;
+mod output;
+
+use std::process::ExitCode;
+
+use clap::Parser;
+
+/// Finds the flags, settings, variables and protocol promises that a program does not keep.
+#[derive(Parser)]
+#[command(name = "upheld", version)]
+struct Cli {
+    #[command(subcommand)]
+    command: commands::Command,
+}
+
+fn main() -> ExitCode {
+    let outcome = Cli::parse().command.run().unwrap_or_else(|error| output::refuse(&error));
+    ExitCode::from(outcome as u8)
+}

@@ -1,0 +1,1 @@
+//! Behaviour diffs: what changes when a member is given.

@@ -1,0 +1,1 @@
+//! Facts about what is published: generated files, versions, claims and git history.

@@ -1,0 +1,5 @@
+//! The rules on behaviour.
+
+use super::Rule;
+
+pub(crate) const RULES: &[&Rule] = &[];

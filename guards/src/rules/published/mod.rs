@@ -1,0 +1,5 @@
+//! The rules on what is published.
+
+use super::Rule;
+
+pub(crate) const RULES: &[&Rule] = &[];

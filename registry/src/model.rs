@@ -1,0 +1,434 @@
+//! The members of a registry and the file that holds them.
+
+use indexmap::IndexMap;
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+use crate::{Claim, Generate, McpSubject, Parity, Probe, Scenario, VersionPlace};
+
+/// The newest format that this release reads and the one that it writes.
+pub const FORMAT: u32 = 1;
+
+pub(crate) fn is_default<T: Default + PartialEq>(value: &T) -> bool {
+    *value == T::default()
+}
+
+/// What a program promises: the content of an `upheld.toml`.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields, rename_all = "kebab-case")]
+#[non_exhaustive]
+pub struct Registry {
+    /// The version of this file format.
+    pub format: u32,
+    /// The program that is described.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub program: Program,
+    /// Top-level flags, by long name. A key that starts with a dash is the spelling as typed (`"-x"`).
+    #[serde(rename = "flag", default, skip_serializing_if = "IndexMap::is_empty")]
+    pub flags: IndexMap<String, Flag>,
+    /// Top-level positional arguments, in order.
+    #[serde(rename = "argument", default, skip_serializing_if = "IndexMap::is_empty")]
+    pub arguments: IndexMap<String, Argument>,
+    /// Subcommands, by their words (`"remote add"`).
+    #[serde(rename = "command", default, skip_serializing_if = "IndexMap::is_empty")]
+    pub commands: IndexMap<String, Command>,
+    /// Settings, by dotted key.
+    #[serde(rename = "setting", default, skip_serializing_if = "IndexMap::is_empty")]
+    pub settings: IndexMap<String, Setting>,
+    /// Environment variables, by name. `*` stands for a part that is built at run time.
+    #[serde(default, skip_serializing_if = "IndexMap::is_empty")]
+    pub env: IndexMap<String, Variable>,
+    /// HTTP routes, as `"GET /path"`.
+    #[serde(rename = "route", default, skip_serializing_if = "IndexMap::is_empty")]
+    pub routes: IndexMap<String, Route>,
+    /// How the program is run for probes.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub probe: Probe,
+    /// Situations to run the program in.
+    #[serde(rename = "scenario", default, skip_serializing_if = "Vec::is_empty")]
+    pub scenarios: Vec<Scenario>,
+    /// Findings that are accepted, each with a reason.
+    #[serde(rename = "waiver", default, skip_serializing_if = "Vec::is_empty")]
+    pub waivers: Vec<Waiver>,
+    /// Rules whose severity is changed.
+    #[serde(default, skip_serializing_if = "IndexMap::is_empty")]
+    pub rules: IndexMap<String, RuleLevel>,
+    /// Files that `upheld docs` writes.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub generate: Generate,
+    /// Places that state the version and must agree.
+    #[serde(rename = "version", default, skip_serializing_if = "Vec::is_empty")]
+    pub versions: Vec<VersionPlace>,
+    /// Sentences that are tied to a proof.
+    #[serde(rename = "claim", default, skip_serializing_if = "Vec::is_empty")]
+    pub claims: Vec<Claim>,
+    /// Sets that must mirror each other.
+    #[serde(rename = "parity", default, skip_serializing_if = "Vec::is_empty")]
+    pub parities: Vec<Parity>,
+    /// Saved subjects for `upheld mcp`.
+    #[serde(default, skip_serializing_if = "IndexMap::is_empty")]
+    pub mcp: IndexMap<String, McpSubject>,
+}
+
+/// The program as a whole.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields, rename_all = "kebab-case")]
+#[non_exhaustive]
+pub struct Program {
+    /// The name that users type.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub name: String,
+    /// What it does, in the words of the help text.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub about: String,
+    /// The command that starts it; `{root}` is this file's directory. Left out for the cargo binary `name`.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub run: Vec<String>,
+    /// What its own variables start with.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub env_prefix: Option<String>,
+    /// Where settings are read, relative to the working directory: TOML, JSON or YAML.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub config_file: Option<String>,
+    /// Globs of its documentation, relative to this file.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub docs: Vec<String>,
+    /// Raised by every incompatible change; see `upheld diff`.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub epoch: Option<u64>,
+}
+
+/// A subcommand.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields, rename_all = "kebab-case")]
+#[non_exhaustive]
+pub struct Command {
+    /// What it does, in the words of the help text.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub about: String,
+    /// Other names for it.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub aliases: Vec<String>,
+    /// Why probes must never run it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub never_run: Option<String>,
+    /// Left out of help and of the generated reference.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub hidden: bool,
+    /// Why it is deprecated, and what to use instead.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub deprecated: Option<String>,
+    /// The version that added it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub since: Option<String>,
+    /// The Rust `cfg` condition under which it exists, such as `unix` or `feature = "git"`.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub cfg: Option<String>,
+    /// Its flags, keyed as top-level flags are.
+    #[serde(rename = "flag", default, skip_serializing_if = "IndexMap::is_empty")]
+    pub flags: IndexMap<String, Flag>,
+    /// Its positional arguments, in order.
+    #[serde(rename = "argument", default, skip_serializing_if = "IndexMap::is_empty")]
+    pub arguments: IndexMap<String, Argument>,
+}
+
+/// A flag: a switch, or an option with a value.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields, rename_all = "kebab-case")]
+#[non_exhaustive]
+pub struct Flag {
+    /// What it does, in the words of the help text.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub about: String,
+    /// Its one-letter form, without the dash.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub short: Option<char>,
+    /// Other spellings, as typed (`--colour`, `-C`).
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub aliases: Vec<String>,
+    /// The name of its value; left out for a switch.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub value: Option<String>,
+    /// The value may be left out.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub value_optional: bool,
+    /// The value when the flag is not given, as it would be typed.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub default: Option<String>,
+    /// The only values that it takes.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub choices: Vec<String>,
+    /// Choices that mean the same as another: alias to choice.
+    #[serde(default, skip_serializing_if = "IndexMap::is_empty")]
+    pub choice_aliases: IndexMap<String, String>,
+    /// A variable that supplies the value when the flag is not given.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub env: Option<String>,
+    /// Also accepted by every subcommand below.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub global: bool,
+    /// Must be given.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub required: bool,
+    /// May be given more than once.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub repeatable: bool,
+    /// Flags, as typed, that must be given with it.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub requires: Vec<String>,
+    /// Values for probes; derived from the type or choices when left out.
+    #[serde(rename = "try", default, skip_serializing_if = "Vec::is_empty")]
+    pub try_values: Vec<String>,
+    /// Why probes must never pass it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub never_run: Option<String>,
+    /// Left out of help and of the generated reference.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub hidden: bool,
+    /// Why it is deprecated, and what to use instead.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub deprecated: Option<String>,
+    /// The version that added it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub since: Option<String>,
+    /// The Rust `cfg` condition under which it exists, such as `unix` or `feature = "git"`.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub cfg: Option<String>,
+}
+
+/// A positional argument.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields, rename_all = "kebab-case")]
+#[non_exhaustive]
+pub struct Argument {
+    /// What it does, in the words of the help text.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub about: String,
+    /// The value when the argument is not given.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub default: Option<String>,
+    /// The only values that it takes.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub choices: Vec<String>,
+    /// A variable that supplies the value when the argument is not given.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub env: Option<String>,
+    /// Must be given.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub required: bool,
+    /// Takes several values.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub repeatable: bool,
+    /// Values for probes; derived from the type or choices when left out.
+    #[serde(rename = "try", default, skip_serializing_if = "Vec::is_empty")]
+    pub try_values: Vec<String>,
+    /// Left out of help and of the generated reference.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub hidden: bool,
+    /// Why it is deprecated, and what to use instead.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub deprecated: Option<String>,
+    /// The version that added it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub since: Option<String>,
+    /// The Rust `cfg` condition under which it exists, such as `unix` or `feature = "git"`.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub cfg: Option<String>,
+}
+
+/// One setting with up to three channels: file key, variable and flag.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields, rename_all = "kebab-case")]
+#[non_exhaustive]
+pub struct Setting {
+    /// What it does, in the words of the help text.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub about: String,
+    /// The type of its value.
+    #[serde(rename = "type", default, skip_serializing_if = "Option::is_none")]
+    pub value_type: Option<ValueType>,
+    /// The value when no channel gives one.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub default: Option<Value>,
+    /// The only values that it takes.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub choices: Vec<Value>,
+    /// Choices that mean the same as another: alias to choice.
+    #[serde(default, skip_serializing_if = "IndexMap::is_empty")]
+    pub choice_aliases: IndexMap<String, String>,
+    /// Other dotted keys for it.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub aliases: Vec<String>,
+    /// The variable that overrides the file.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub env: Option<String>,
+    /// The flag, as typed, that overrides the variable.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub flag: Option<String>,
+    /// The commands that take the flag; all of them when left out.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub commands: Vec<String>,
+    /// Values for probes; derived from the type or choices when left out.
+    #[serde(rename = "try", default, skip_serializing_if = "Vec::is_empty")]
+    pub try_values: Vec<Value>,
+    /// Left out of help and of the generated reference.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub hidden: bool,
+    /// Why it is deprecated, and what to use instead.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub deprecated: Option<String>,
+    /// The version that added it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub since: Option<String>,
+    /// The Rust `cfg` condition under which it exists, such as `unix` or `feature = "git"`.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub cfg: Option<String>,
+}
+
+/// An environment variable.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields, rename_all = "kebab-case")]
+#[non_exhaustive]
+pub struct Variable {
+    /// What it does, in the words of the help text.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub about: String,
+    /// Whether the program reads it or gives it to child processes.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub direction: Direction,
+    /// The value that is assumed when it is unset.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub default: Option<String>,
+    /// The only values that it takes.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub choices: Vec<String>,
+    /// Values for probes; derived from the type or choices when left out.
+    #[serde(rename = "try", default, skip_serializing_if = "Vec::is_empty")]
+    pub try_values: Vec<String>,
+    /// Left out of help and of the generated reference.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub hidden: bool,
+    /// Why it is deprecated, and what to use instead.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub deprecated: Option<String>,
+    /// The version that added it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub since: Option<String>,
+    /// The Rust `cfg` condition under which it exists, such as `unix` or `feature = "git"`.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub cfg: Option<String>,
+}
+
+/// An HTTP route.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields, rename_all = "kebab-case")]
+#[non_exhaustive]
+pub struct Route {
+    /// What it does, in the words of the help text.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub about: String,
+    /// The answer is a stream that stays open.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub streaming: bool,
+    /// Values for probes of the `{name}` parts of the path.
+    #[serde(default, skip_serializing_if = "IndexMap::is_empty")]
+    pub path: IndexMap<String, RouteField>,
+    /// Fields of the query string.
+    #[serde(default, skip_serializing_if = "IndexMap::is_empty")]
+    pub query: IndexMap<String, RouteField>,
+    /// Fields of the JSON body.
+    #[serde(default, skip_serializing_if = "IndexMap::is_empty")]
+    pub body: IndexMap<String, RouteField>,
+    /// Why probes must never call it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub never_run: Option<String>,
+    /// Left out of help and of the generated reference.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub hidden: bool,
+    /// Why it is deprecated, and what to use instead.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub deprecated: Option<String>,
+    /// The version that added it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub since: Option<String>,
+    /// The Rust `cfg` condition under which it exists, such as `unix` or `feature = "git"`.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub cfg: Option<String>,
+}
+
+/// A field of a request.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields, rename_all = "kebab-case")]
+#[non_exhaustive]
+pub struct RouteField {
+    /// What it does, in the words of the help text.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub about: String,
+    /// The type of its value.
+    #[serde(rename = "type", default, skip_serializing_if = "Option::is_none")]
+    pub value_type: Option<ValueType>,
+    /// Must be sent.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub required: bool,
+    /// Values for probes; derived from the type or choices when left out.
+    #[serde(rename = "try", default, skip_serializing_if = "Vec::is_empty")]
+    pub try_values: Vec<Value>,
+}
+
+/// One accepted finding: one rule, one member, a reason.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields, rename_all = "kebab-case")]
+#[non_exhaustive]
+pub struct Waiver {
+    /// The rule that reports it.
+    pub rule: String,
+    /// The member, as the finding names it.
+    pub name: String,
+    /// Narrows a name that several commands have; `""` is the top level.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub command: Option<String>,
+    /// Narrows a name that is reported in several files; relative to this file.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub file: Option<String>,
+    /// Why the finding is acceptable.
+    pub reason: String,
+    /// Written by `--waive-existing`, and not yet looked at.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub existing: bool,
+}
+
+/// The type of a setting or request field.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "kebab-case")]
+#[non_exhaustive]
+pub enum ValueType {
+    Boolean,
+    Integer,
+    Float,
+    String,
+    Path,
+    Array,
+    Table,
+}
+
+/// Which way a variable travels.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "kebab-case")]
+#[non_exhaustive]
+pub enum Direction {
+    #[default]
+    In,
+    Out,
+    Both,
+}
+
+/// The severity that a rule's findings get.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "kebab-case")]
+#[non_exhaustive]
+pub enum RuleLevel {
+    Error,
+    Warning,
+    Off,
+}

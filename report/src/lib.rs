@@ -1,0 +1,17 @@
+//! What a run found, and how it is shown.
+
+mod check;
+mod finding;
+mod human;
+mod markdown;
+mod member;
+mod report;
+mod selection;
+mod text;
+
+pub use check::*;
+pub use finding::{Finding, Label, Place, Severity};
+pub use member::{Kind, Member, State};
+pub use report::{Gate, Outcome, Report};
+pub use selection::Selection;
+pub use text::printable;

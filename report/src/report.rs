@@ -1,0 +1,86 @@
+//! A whole run: its JSON form and its exit status.
+
+use serde::Serialize;
+
+use crate::{Check, Finding, Member, Severity, State};
+
+const FORMAT: u32 = 1;
+
+#[derive(Debug, Clone, Serialize)]
+#[non_exhaustive]
+pub struct Report {
+    format: u32,
+    /// Why nothing could be judged.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub error: Option<String>,
+    pub findings: Vec<Finding>,
+    pub members: Vec<Member>,
+    pub checks: Vec<Check>,
+    /// What a reader needs to weigh the result: lowered rules, waivers, what could not be seen.
+    pub notes: Vec<String>,
+}
+
+/// What fails a run besides errors.
+#[derive(Debug, Clone, Copy, Default)]
+#[non_exhaustive]
+pub struct Gate {
+    pub deny_warnings: bool,
+    pub deny_unknown: bool,
+}
+
+/// The discriminant is the exit status.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Outcome {
+    Upheld = 0,
+    Failed = 1,
+    NotJudged = 2,
+}
+
+impl Default for Report {
+    fn default() -> Self {
+        Self {
+            format: FORMAT,
+            error: None,
+            findings: Vec::new(),
+            members: Vec::new(),
+            checks: Vec::new(),
+            notes: Vec::new(),
+        }
+    }
+}
+
+impl Report {
+    pub fn not_judged(error: impl Into<String>) -> Self {
+        Self { error: Some(error.into()), ..Self::default() }
+    }
+
+    /// Adds the results for another program.
+    pub fn merge(&mut self, other: Report) {
+        self.error = self.error.take().or(other.error);
+        self.findings.extend(other.findings);
+        self.members.extend(other.members);
+        self.checks.extend(other.checks);
+        for note in other.notes {
+            if !self.notes.contains(&note) {
+                self.notes.push(note);
+            }
+        }
+    }
+
+    pub fn outcome(&self, gate: Gate) -> Outcome {
+        if self.error.is_some() {
+            return Outcome::NotJudged;
+        }
+        let fails = |finding: &Finding| gate.deny_warnings || finding.severity == Severity::Error;
+        let failed = self.findings.iter().any(fails)
+            || self.checks.iter().any(|check| check.fails_run)
+            || (gate.deny_unknown && self.members.iter().any(|m| m.state == State::Unknown));
+        if failed { Outcome::Failed } else { Outcome::Upheld }
+    }
+
+    pub fn to_json(&self) -> String {
+        let mut json = serde_json::to_string_pretty(self).expect("a report has only string keys");
+        json.push('\n');
+        json
+    }
+}

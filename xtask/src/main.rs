@@ -1,0 +1,29 @@
+//! Development tasks: `cargo xtask --help`.
+
+mod bench;
+mod docs;
+mod peers;
+mod repo;
+
+use anyhow::Result;
+use clap::Parser;
+
+#[derive(Parser)]
+enum Task {
+    /// Generate this repository's reference pages.
+    Docs(docs::Docs),
+    /// Run upheld against real programs and consumers, which it installs.
+    #[command(subcommand)]
+    Peers(peers::Peers),
+    /// Measure speed and memory side by side with a reference.
+    #[command(subcommand)]
+    Bench(bench::Bench),
+}
+
+fn main() -> Result<()> {
+    match Task::parse() {
+        Task::Docs(task) => task.run(),
+        Task::Peers(task) => task.run(),
+        Task::Bench(task) => task.run(),
+    }
+}

@@ -1,0 +1,41 @@
+//! This checkout and the binary built from it.
+
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+use anyhow::{Context, Result, ensure};
+
+pub fn root() -> &'static Path {
+    Path::new(env!("CARGO_MANIFEST_DIR")).parent().expect("xtask is inside the workspace")
+}
+
+/// Where builds and downloads go.
+pub fn target() -> PathBuf {
+    root().join(std::env::var_os("CARGO_TARGET_DIR").unwrap_or_else(|| "target".into()))
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Profile {
+    Debug,
+    Release,
+}
+
+pub fn cargo() -> Command {
+    let mut cargo = Command::new(env!("CARGO"));
+    cargo.current_dir(root());
+    cargo
+}
+
+/// Builds `upheld` and gives its path.
+pub fn upheld(profile: Profile) -> Result<PathBuf> {
+    let (name, directory) = if profile == Profile::Release { ("release", "release") } else { ("dev", "debug") };
+    run(cargo().args(["build", "--quiet", "--package", "upheld", "--profile", name]))?;
+    Ok(target().join(directory).join(format!("upheld{}", std::env::consts::EXE_SUFFIX)))
+}
+
+/// Runs a command that must succeed.
+pub fn run(command: &mut Command) -> Result<()> {
+    let status = command.status().with_context(|| format!("cannot start {command:?}"))?;
+    ensure!(status.success(), "{command:?} ended with {status}");
+    Ok(())
+}
