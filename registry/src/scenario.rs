@@ -1,19 +1,179 @@
 //! How a program is run for probes.
 
+use indexmap::IndexMap;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+use crate::model::is_default;
 
 /// Options that hold for every probe.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields, rename_all = "kebab-case")]
 #[non_exhaustive]
-pub struct Probe {}
+pub struct Probe {
+    /// Seconds that one run may take; 10 when left out.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub timeout: Option<f64>,
+    /// Variables that every run gets.
+    #[serde(default, skip_serializing_if = "IndexMap::is_empty")]
+    pub env: IndexMap<String, String>,
+    /// Variables that every run inherits from the caller.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub pass_env: Vec<String>,
+    /// Paths that stay readable besides the project and the toolchains; relative to this file, or starting with `~/`.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub readable: Vec<String>,
+    /// Programs that it starts by name. What they receive is recorded, and each flag passed to them is tested.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub children: Vec<String>,
+    /// Cargo features to build the binary with.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub features: Vec<String>,
+}
 
-/// A situation to run in.
+/// A situation to run in. It never lists the flags to try: every flag is tried in it.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields, rename_all = "kebab-case")]
 #[non_exhaustive]
 pub struct Scenario {
     /// Names it in reports.
     pub name: String,
+    /// The subcommand's words; left out for the top level.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub command: String,
+    /// What follows the flag under test. `{root}`, `{port}` and `{upstream-url}` are filled in.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub args: Vec<String>,
+    /// Its standard input; empty when left out.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub stdin: Option<String>,
+    /// A directory, relative to this file, that is copied to be the working directory.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub dir: Option<String>,
+    /// Files of the working directory, or with `~/` of the home directory. A path that ends in `/` is a directory.
+    #[serde(default, skip_serializing_if = "IndexMap::is_empty")]
+    pub files: IndexMap<String, ScenarioFile>,
+    /// Variables that it is run with.
+    #[serde(default, skip_serializing_if = "IndexMap::is_empty")]
+    pub env: IndexMap<String, String>,
+    /// Ways to do the one job. Each member must work in all of them.
+    #[serde(default, skip_serializing_if = "IndexMap::is_empty")]
+    pub modes: IndexMap<String, Mode>,
+    /// The modes must give the same exit status and standard output.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub modes_agree: bool,
+    /// Every run must give the same output and files, byte for byte.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub reproducible: bool,
+    /// The program is meant to leave a process running.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub daemon: bool,
+    /// The program is a server: where it listens, as `{port}`, a number or a URL. Its routes are called.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub listen: Option<String>,
+    /// Headers sent with each call of a route.
+    #[serde(default, skip_serializing_if = "IndexMap::is_empty")]
+    pub headers: IndexMap<String, String>,
+    /// What the mock at `{upstream-url}` answers, by `"GET /path"`. Anything else gets 200 and `{}`.
+    #[serde(default, skip_serializing_if = "IndexMap::is_empty")]
+    pub upstream: IndexMap<String, Reply>,
+    /// What the unchanged run must give, in every mode.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub expect: Expect,
+    /// Seconds that one run may take.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub timeout: Option<f64>,
+}
+
+/// One way to do a scenario's job. What it leaves out is the scenario's.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields, rename_all = "kebab-case")]
+#[non_exhaustive]
+pub struct Mode {
+    /// Follow the scenario's `args`.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub args: Vec<String>,
+    /// Its standard input.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub stdin: Option<String>,
+    /// Added to the scenario's variables.
+    #[serde(default, skip_serializing_if = "IndexMap::is_empty")]
+    pub env: IndexMap<String, String>,
+    /// Added to the scenario's files.
+    #[serde(default, skip_serializing_if = "IndexMap::is_empty")]
+    pub files: IndexMap<String, ScenarioFile>,
+}
+
+/// A file of a scenario: its text, or a table.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(untagged, expecting = "a file's text, or a table with `text`, `executable` or `link`")]
+#[non_exhaustive]
+pub enum ScenarioFile {
+    Text(String),
+    Detailed(FileDetails),
+}
+
+/// A file that is more than its text.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields, rename_all = "kebab-case")]
+#[non_exhaustive]
+pub struct FileDetails {
+    /// Its content.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub text: String,
+    /// It may be run. A text that starts with `#!` always may.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub executable: bool,
+    /// It is a symbolic link to this path.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub link: Option<String>,
+}
+
+/// An answer of the mock upstream.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields, rename_all = "kebab-case")]
+#[non_exhaustive]
+pub struct Reply {
+    /// The HTTP status; 200 when left out.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub status: Option<u16>,
+    /// A string is sent as it is, and anything else as JSON.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub body: Option<Value>,
+    /// Headers of the answer.
+    #[serde(default, skip_serializing_if = "IndexMap::is_empty")]
+    pub headers: IndexMap<String, String>,
+}
+
+/// The result that a scenario must have.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields, rename_all = "kebab-case")]
+#[non_exhaustive]
+pub struct Expect {
+    /// The exit status; 0 when left out.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub status: Option<i32>,
+    /// The whole of standard output.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub stdout: Option<String>,
+    /// Texts that standard output must contain.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub stdout_contains: Vec<String>,
+    /// Texts that standard error must contain.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub stderr_contains: Vec<String>,
+    /// Texts that neither stream may contain.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub never_prints: Vec<String>,
+    /// Files that must exist afterwards, each with a text that it must contain.
+    #[serde(default, skip_serializing_if = "IndexMap::is_empty")]
+    pub files: IndexMap<String, String>,
+}
+
+impl Scenario {
+    /// Whether it states a result, so that a claim can rest on it.
+    pub fn states_a_result(&self) -> bool {
+        !is_default(&self.expect) || self.reproducible || (self.modes_agree && self.modes.len() > 1)
+    }
 }

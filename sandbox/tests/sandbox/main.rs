@@ -1,0 +1,4 @@
+//! Supervision and confinement, against files, sockets and processes that each test makes itself.
+#![cfg(target_os = "linux")]
+
+mod supervision;
