@@ -1,17 +1,180 @@
 //! The result of one protocol check.
 
-use serde::Serialize;
+use std::fmt::Write;
+
+use serde::{Deserialize, Serialize};
+
+use crate::printable;
+
+/// How strongly the specification asks for something. The strongest is the least.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Level {
+    Must,
+    Should,
+    /// The specification has no keyword for it.
+    Practice,
+}
+
+impl Level {
+    pub fn word(self) -> &'static str {
+        match self {
+            Self::Must => "must",
+            Self::Should => "should",
+            Self::Practice => "practice",
+        }
+    }
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Status {
+    Pass,
+    Fail,
+    Skip,
+}
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize)]
 #[non_exhaustive]
 pub struct Check {
     pub id: String,
+    pub revision: String,
+    /// `stdio`, `streamable-http` or `http-sse`.
+    pub transport: String,
+    pub level: Level,
+    pub status: Status,
+    /// What was seen, or why the check was skipped.
+    pub detail: String,
+    /// Skipped because it could not reach its point, not because it does not apply.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub undecided: bool,
+    /// The ledger's reason for a failure.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub excused: Option<String>,
+    /// The specification's address for what is checked.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub source: Option<String>,
+    #[serde(flatten)]
+    pub failure: Option<Failure>,
     /// Whether this result gives exit status 1.
     #[serde(skip)]
     pub fails_run: bool,
 }
 
-/// The checks of a report, for a terminal.
+/// The evidence for a failed check.
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize)]
+#[non_exhaustive]
+pub struct Failure {
+    pub expected: String,
+    pub observed: String,
+    /// What went over the wire: `>` to the subject, `<` from it.
+    pub exchange: Vec<String>,
+    /// The subject's last lines on standard error.
+    pub stderr: Vec<String>,
+    /// The command that runs this one check.
+    pub reproduce: String,
+}
+
+impl Check {
+    pub fn new(id: &str, revision: &str, transport: &str, level: Level, status: Status, detail: String) -> Self {
+        Self {
+            id: id.to_owned(),
+            revision: revision.to_owned(),
+            transport: transport.to_owned(),
+            level,
+            status,
+            detail,
+            undecided: false,
+            excused: None,
+            source: None,
+            failure: None,
+            fails_run: false,
+        }
+    }
+}
+
+const RED: &str = "\x1b[1;31m";
+const YELLOW: &str = "\x1b[1;33m";
+const GREEN: &str = "\x1b[32m";
+const BOLD: &str = "\x1b[1m";
+const PLAIN: &str = "\x1b[0m";
+
+/// The checks of a report, for a terminal: each revision's list, then the failures in full, then the totals.
 pub(crate) fn render_checks(checks: &[Check]) -> String {
-    checks.iter().map(|check| format!("{}\n", check.id)).collect()
+    let mut out = String::new();
+    for group in checks.chunk_by(|a, b| (&a.revision, &a.transport) == (&b.revision, &b.transport)) {
+        render_group(&mut out, group);
+    }
+    for check in checks.iter().filter(|check| check.excused.is_none()) {
+        if let Some(failure) = &check.failure {
+            render_failure(&mut out, check, failure);
+        }
+    }
+    out + &totals(checks)
+}
+
+fn render_group(out: &mut String, group: &[Check]) {
+    let _ = writeln!(out, "{BOLD}{} over {}{PLAIN}", group[0].revision, group[0].transport);
+    let width = group.iter().map(|check| check.id.len()).max().unwrap_or(0);
+    let mut skipped: Vec<(&str, Vec<&str>)> = Vec::new();
+    for check in group {
+        let (colour, word, detail) = match (check.status, &check.excused) {
+            (Status::Pass, _) => (GREEN, "pass", &check.detail),
+            (Status::Fail, Some(reason)) => (YELLOW, "known", reason),
+            (Status::Fail, None) => (if check.fails_run { RED } else { YELLOW }, "FAIL", &check.detail),
+            (Status::Skip, _) if check.undecided => (YELLOW, "skip", &check.detail),
+            (Status::Skip, _) => {
+                match skipped.iter_mut().find(|(reason, _)| *reason == check.detail) {
+                    Some((_, ids)) => ids.push(&check.id),
+                    None => skipped.push((&check.detail, vec![&check.id])),
+                }
+                continue;
+            }
+        };
+        let _ = writeln!(out, "  {colour}{word:5}{PLAIN} {:width$}  {}", check.id, one_line(detail));
+    }
+    for (reason, ids) in skipped {
+        let _ = writeln!(out, "  skip  {}: {}", ids.join(", "), one_line(reason));
+    }
+    out.push('\n');
+}
+
+fn render_failure(out: &mut String, check: &Check, failure: &Failure) {
+    let (colour, word) = if check.fails_run { (RED, "error") } else { (YELLOW, "warning") };
+    let Check { id, revision, transport, level, .. } = check;
+    let _ = writeln!(out, "{colour}{word}[{id}]{PLAIN}: {} in {revision} over {transport}", level.word());
+    let mut field = |name: &str, lines: &[String]| {
+        for (index, line) in lines.iter().enumerate() {
+            let label = if index == 0 { format!("{name}:") } else { String::new() };
+            let _ = writeln!(out, "  {BOLD}{label:>10}{PLAIN} {}", one_line(line));
+        }
+    };
+    field("expected", std::slice::from_ref(&failure.expected));
+    field("observed", std::slice::from_ref(&failure.observed));
+    field("exchange", &failure.exchange);
+    field("stderr", &failure.stderr);
+    field("source", check.source.as_slice());
+    field("reproduce", std::slice::from_ref(&failure.reproduce));
+    out.push('\n');
+}
+
+fn one_line(text: &str) -> String {
+    printable(text).replace('\n', "\\n")
+}
+
+fn totals(checks: &[Check]) -> String {
+    let count = |test: &dyn Fn(&Check) -> bool| checks.iter().filter(|check| test(check)).count();
+    let aside = |parts: &[(usize, &str)]| {
+        let parts: Vec<_> = parts.iter().filter(|(n, _)| *n > 0).map(|(n, what)| format!("{n} {what}")).collect();
+        if parts.is_empty() { String::new() } else { format!(" ({})", parts.join(", ")) }
+    };
+    let tolerated = count(&|check| check.status == Status::Fail && !check.fails_run && check.excused.is_none());
+    format!(
+        "{} passed, {} failed{}, {} skipped{}\n",
+        count(&|check| check.status == Status::Pass),
+        count(&|check| check.status == Status::Fail),
+        aside(&[(count(&|check| check.excused.is_some()), "excused by the ledger"), (tolerated, "below --fail-on")]),
+        count(&|check| check.status == Status::Skip),
+        aside(&[(count(&|check| check.undecided), "undecided")]),
+    )
 }
