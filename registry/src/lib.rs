@@ -1,11 +1,26 @@
 //! The declarations in `upheld.toml`: what a program promises.
 
+mod drift;
+mod edit;
+mod error;
+mod file;
+mod load;
 mod mcp;
 mod model;
+mod names;
 mod publication;
 mod scenario;
+mod surface;
+mod validate;
 
+pub use drift::{Change, Drift, drift};
+pub use edit::{add_waivers, sync};
+pub use error::{Error, Position};
+pub use file::{create, replace};
+pub use load::Loaded;
 pub use mcp::*;
 pub use model::*;
+pub use names::{closest, spelling, variable_matches};
 pub use publication::*;
 pub use scenario::*;
+pub use surface::MemberKind;

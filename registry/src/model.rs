@@ -14,12 +14,18 @@ pub(crate) fn is_default<T: Default + PartialEq>(value: &T) -> bool {
     *value == T::default()
 }
 
+fn first_format() -> u32 {
+    1
+}
+
 /// What a program promises: the content of an `upheld.toml`.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields, rename_all = "kebab-case")]
 #[non_exhaustive]
 pub struct Registry {
     /// The version of this file format.
+    #[serde(default = "first_format")]
+    #[schemars(range(min = 1, max = FORMAT))]
     pub format: u32,
     /// The program that is described.
     #[serde(default, skip_serializing_if = "is_default")]
