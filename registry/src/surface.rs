@@ -1,13 +1,16 @@
 //! Questions about the members of a registry.
 
 use indexmap::{IndexMap, IndexSet};
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use crate::names::{ancestors, is_within};
 use crate::{Argument, FORMAT, Flag, Registry, Setting, ValueType, spelling};
 
 /// The kinds of thing that a registry declares.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "kebab-case")]
 #[non_exhaustive]
 pub enum MemberKind {
     Command,

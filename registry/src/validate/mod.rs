@@ -1,5 +1,6 @@
 //! What a registry must satisfy beyond its shape.
 
+mod publication;
 mod spellings;
 mod values;
 mod waivers;
@@ -35,7 +36,8 @@ fn member_faults(registry: &Registry) -> Vec<Fault> {
 
 pub(crate) fn check(registry: &Registry) -> Result<(), Fault> {
     member_faults(registry).into_iter().next().map_or(Ok(()), Err)?;
-    waivers::check(&registry.waivers)
+    waivers::check(&registry.waivers)?;
+    publication::check(registry)
 }
 
 /// `found` without the statements that a registry may not make.
