@@ -86,7 +86,7 @@ pub fn run(command: Command, stdin: &[u8], limits: Limits) -> io::Result<Output>
 /// A process whose streams are being served.
 pub(crate) struct Capture {
     pub(crate) process: Process,
-    limits: Limits,
+    pub(crate) limits: Limits,
     written: Arc<AtomicUsize>,
     streams: [Option<JoinHandle<Vec<u8>>>; 2],
 }

@@ -1,15 +1,21 @@
 //! The only place that starts a process.
 //!
-//! [`Process`] and [`run`] supervise a command as it is. The first use of either, or of [`ScratchDir`], installs
+//! [`Process`] and [`run`] supervise a command as it is; a [`Sandbox`] also keeps it from acting for real.
+//! The first use of any of them, or of [`ScratchDir`], installs
 //! a handler that ends every tree and removes every scratch directory on Ctrl-C, SIGTERM and SIGHUP.
 
 mod capture;
+mod cell;
+mod files;
 mod interrupt;
 #[cfg(target_os = "linux")]
 mod linux;
 #[cfg(not(target_os = "linux"))]
 mod portable;
 mod process;
+mod terminal;
+mod toolchain;
+mod view;
 
 #[cfg(target_os = "linux")]
 use linux as platform;
@@ -17,5 +23,8 @@ use linux as platform;
 use portable as platform;
 
 pub use capture::{End, Limits, Output, run};
+pub use cell::{Cell, Confinement, Job, Running, Sandbox};
+pub use files::{Content, Entry, Files};
 pub use interrupt::ScratchDir;
 pub use process::{Process, ProcessInfo, Signal};
+pub use toolchain::find_program;

@@ -5,6 +5,7 @@ use std::process::{Command, ExitStatus};
 use std::sync::{Arc, Condvar, Mutex, PoisonError};
 use std::time::Duration;
 
+use crate::terminal::{Ends, Streams, attach};
 use crate::{interrupt, platform};
 
 /// How long the kernel may take to remove a tree that was killed.
@@ -113,18 +114,15 @@ pub struct Process {
 }
 
 impl Process {
-    pub fn spawn(mut command: Command) -> io::Result<Self> {
-        let (input, stdin) = io::pipe()?;
-        let (stdout, output) = io::pipe()?;
-        let (stderr, errors) = io::pipe()?;
-        command.stdin(input).stdout(output).stderr(errors);
-        let mut process = Self::supervise(|| platform::spawn(command))?;
-        (process.stdin, process.stdout, process.stderr) = (Some(stdin), Some(stdout), Some(stderr));
-        Ok(process)
+    pub fn spawn(command: Command) -> io::Result<Self> {
+        let streams = Streams::open(false)?;
+        Self::supervise(streams, |ends| platform::spawn(attach(command, ends)))
     }
 
-    pub(crate) fn supervise(start: impl FnOnce() -> io::Result<Arc<Watch>>) -> io::Result<Self> {
-        Ok(Self { stdin: None, stdout: None, stderr: None, watch: interrupt::track(start)? })
+    /// `start` gets the subject's ends of `streams`.
+    pub(crate) fn supervise(streams: Streams, start: impl FnOnce(Ends) -> io::Result<Arc<Watch>>) -> io::Result<Self> {
+        let Streams { stdin, stdout, stderr, ends } = streams;
+        Ok(Self { stdin: Some(stdin), stdout: Some(stdout), stderr, watch: interrupt::track(|| start(ends))? })
     }
 
     pub(crate) fn watch(&self) -> Arc<Watch> {

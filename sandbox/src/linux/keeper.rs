@@ -138,6 +138,10 @@ fn reap(subject: Pid, line: BorrowedFd) {
 /// Their children then become ours, and are killed in the next round.
 fn kill_children() {
     let own = rustix::process::getpid();
+    // The end of a namespace's first process kills all the others.
+    if own.is_init() {
+        exit()
+    }
     let Ok(proc) = rustix::fs::open(c"/proc", OFlags::DIRECTORY, Mode::empty()) else { exit() };
     let mut buffer = [MaybeUninit::uninit(); 4096];
     let mut entries = RawDir::new(&proc, &mut buffer);

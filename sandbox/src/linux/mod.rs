@@ -1,11 +1,15 @@
 //! Linux: each command runs under a keeper, a forked process that inherits its orphans.
 
+mod init;
 mod keeper;
+pub(crate) mod landlock;
+mod mounts;
+pub(crate) mod namespaces;
 mod procfs;
 
 use std::io::{self, Read};
 use std::net::Shutdown;
-use std::os::fd::AsFd;
+use std::os::fd::{AsFd, OwnedFd};
 use std::os::unix::net::UnixStream;
 use std::os::unix::process::{CommandExt, ExitStatusExt};
 use std::process::{Command, ExitStatus};
@@ -42,12 +46,20 @@ impl Tree {
     }
 }
 
+pub(crate) fn spawn(command: Command) -> io::Result<Arc<Watch>> {
+    spawn_under(command, None)
+}
+
+/// The Landlock `ruleset` binds the subject and not its keeper, which is thus out of the subject's reach.
 #[allow(unsafe_code)]
-pub(crate) fn spawn(mut command: Command) -> io::Result<Arc<Watch>> {
+pub(crate) fn spawn_under(mut command: Command, ruleset: Option<OwnedFd>) -> io::Result<Arc<Watch>> {
     let (line, keepers_end) = UnixStream::pair()?;
     let split = move || {
         keeper::adopt_orphans()?;
-        let Some(subject) = keeper::fork(0)? else { return Ok(rustix::process::setsid().map(drop)?) };
+        let Some(subject) = keeper::fork(0)? else {
+            rustix::process::setsid()?;
+            return ruleset.as_ref().map_or(Ok(()), |ruleset| landlock::enforce(ruleset.as_fd()));
+        };
         keeper::report(keepers_end.as_fd(), subject.as_raw_nonzero().get());
         keeper::keep(subject, keepers_end.as_fd(), None)
     };
@@ -69,11 +81,13 @@ fn watch(tree: Tree) -> io::Result<Arc<Watch>> {
     let shared = watch.clone();
     std::thread::Builder::new().spawn(move || {
         shared.exited(ExitStatus::from_raw(read_number(&shared.tree.line).unwrap_or(libc::SIGKILL)));
-        // The keeper says one more word, or dies, when it has no child left.
-        let _ = read_number(&shared.tree.line);
-        shared.tree_ended();
+        // The keeper says one more word when it has no child left. If it dies instead, they are gone once it is reaped.
+        if read_number(&shared.tree.line).is_ok() {
+            shared.tree_ended();
+        }
         let keeper = Pid::from_raw(shared.tree.keeper as i32);
         let _ = rustix::io::retry_on_intr(|| rustix::process::waitpid(keeper, WaitOptions::empty()));
+        shared.tree_ended();
     })?;
     Ok(watch)
 }

@@ -1,4 +1,5 @@
 //! Supervision and confinement, against files, sockets and processes that each test makes itself.
 #![cfg(target_os = "linux")]
 
+mod confinement;
 mod supervision;

@@ -1,0 +1,187 @@
+use std::fs;
+use std::io::{Read, Write};
+use std::net::TcpListener;
+use std::os::unix::fs::{PermissionsExt, symlink};
+use std::os::unix::net::UnixListener;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+use std::time::{Duration, SystemTime};
+
+use tempfile::TempDir;
+use upheld_sandbox::{Confinement, Content, End, Files, Job, Limits, Process, Sandbox};
+
+/// Each confinement that this system grants.
+fn sandboxes(readable: &[PathBuf]) -> Vec<Sandbox> {
+    let granted = [Confinement::Namespaces, Confinement::Landlock].map(|kind| Sandbox::new(kind, readable).ok());
+    let granted: Vec<Sandbox> = granted.into_iter().flatten().collect();
+    assert!(!granted.is_empty(), "this system grants neither namespaces nor Landlock");
+    granted
+}
+
+fn job(script: &str) -> Job {
+    let mut job = Job::new("/bin/bash", Limits::new(Duration::from_secs(60)));
+    job.args = vec!["-c".into(), script.into()];
+    job.env = vec![("PATH".into(), "/usr/bin:/bin".into())];
+    job
+}
+
+fn stdout(sandbox: &Sandbox, files: &Files, job: &Job) -> String {
+    String::from_utf8(sandbox.cell(files).unwrap().start(job).unwrap().finish().0.stdout).unwrap()
+}
+
+/// Shows first that the script works when nothing confines it.
+fn assert_prevented(sandbox: &Sandbox, script: &str) {
+    let attempt = job(&format!("if ({script}) >/dev/null; then echo done; else echo prevented; fi"));
+    assert_eq!(stdout(sandbox, &Files::default(), &attempt), "prevented\n", "{:?}: {script}", sandbox.confinement());
+    let open = Sandbox::new(Confinement::None, &[]).unwrap();
+    assert_eq!(stdout(&open, &Files::default(), &attempt), "done\n", "unconfined: {script}");
+}
+
+#[test]
+fn the_project_is_readable_and_not_writable() {
+    let project = TempDir::new().unwrap();
+    let file = project.path().join("source");
+    for sandbox in sandboxes(&[project.path().into()]) {
+        fs::write(&file, "kept").unwrap();
+        assert_eq!(stdout(&sandbox, &Files::default(), &job(&format!("cat {}", file.display()))), "kept");
+        assert_prevented(&sandbox, &format!("echo changed > {}", file.display()));
+        assert_prevented(&sandbox, &format!("rm {}", file.display()));
+    }
+}
+
+#[test]
+fn private_files_are_hidden() {
+    let private = TempDir::new().unwrap();
+    fs::write(private.path().join("note"), "mine").unwrap();
+    for sandbox in sandboxes(&[]) {
+        assert_prevented(&sandbox, &format!("cat {}/note", private.path().display()));
+    }
+}
+
+#[test]
+fn a_listener_outside_cannot_be_reached() {
+    let listener = TcpListener::bind("127.0.0.1:0").unwrap();
+    for sandbox in sandboxes(&[]).iter().filter(|sandbox| !sandbox.left_open().contains(&"the network")) {
+        assert_prevented(sandbox, &format!("echo > /dev/tcp/127.0.0.1/{}", listener.local_addr().unwrap().port()));
+    }
+}
+
+#[test]
+fn a_socket_in_the_project_cannot_be_reached() {
+    let project = TempDir::new().unwrap();
+    let path = project.path().join("socket");
+    let _listener = UnixListener::bind(&path).unwrap();
+    let connect = format!("python3 -c \"import socket; socket.socket(socket.AF_UNIX).connect('{}')\"", path.display());
+    for sandbox in sandboxes(&[project.path().into()]) {
+        if !sandbox.left_open().contains(&"your Unix sockets") {
+            assert_prevented(&sandbox, &connect);
+        }
+    }
+}
+
+#[test]
+fn a_process_outside_cannot_be_signalled() {
+    let mut sleep = Command::new("/bin/sleep");
+    sleep.arg("600");
+    let bystander = Process::spawn(sleep).unwrap();
+    for sandbox in sandboxes(&[]).iter().filter(|sandbox| !sandbox.left_open().contains(&"signals to your processes")) {
+        assert_prevented(sandbox, &format!("kill -0 {}", bystander.id()));
+    }
+}
+
+#[test]
+fn a_mock_on_the_cells_loopback_is_reached() {
+    for sandbox in sandboxes(&[]) {
+        let mut cell = sandbox.cell(&Files::default()).unwrap();
+        let listener = cell.listen().unwrap();
+        let script = format!("echo hello > /dev/tcp/127.0.0.1/{}", listener.local_addr().unwrap().port());
+        assert!(cell.start(&job(&script)).unwrap().finish().0.succeeded());
+        let mut received = String::new();
+        listener.accept().unwrap().0.read_to_string(&mut received).unwrap();
+        assert_eq!(received, "hello\n");
+    }
+}
+
+#[test]
+fn a_server_in_the_cell_is_reached() {
+    for sandbox in sandboxes(&[]) {
+        let mut cell = sandbox.cell(&Files::default()).unwrap();
+        let port = cell.listen().unwrap().local_addr().unwrap().port();
+        let serve = format!("import socket; print(socket.create_server(('127.0.0.1', {port})).accept()[0].recv(9))");
+        let running = cell.start(&job(&format!("sleep 0.2; python3 -c \"{serve}\""))).unwrap();
+        while !running.ends_within(Duration::from_millis(100)) {
+            let _ = running.connect(port).and_then(|mut stream| stream.write_all(b"ping"));
+        }
+        assert_eq!(running.finish().0.stdout, b"b'ping'\n");
+    }
+}
+
+#[test]
+fn the_environment_is_cleared_and_home_is_scratch() {
+    for sandbox in sandboxes(&[]) {
+        let script = "echo $TZ ${CARGO_MANIFEST_DIR:-unset} > ~/seen; chmod 0 ~/seen ~; mktemp";
+        let (output, files) = sandbox.cell(&Files::default()).unwrap().start(&job(script)).unwrap().finish();
+        assert!(output.succeeded());
+        let seen = files.unwrap().get("home/seen").unwrap().clone();
+        assert_eq!((seen.content, seen.mode), (Content::Bytes(b"UTC unset\n"[..].into()), 0));
+    }
+}
+
+#[test]
+fn a_copy_keeps_modes_times_and_links() {
+    let source = TempDir::new().unwrap();
+    let file = fs::File::create(source.path().join("a")).unwrap();
+    file.set_permissions(fs::Permissions::from_mode(0o751)).unwrap();
+    file.set_modified(SystemTime::UNIX_EPOCH + Duration::from_secs(1234)).unwrap();
+    fs::hard_link(source.path().join("a"), source.path().join("b")).unwrap();
+    symlink("a", source.path().join("c")).unwrap();
+    let mut files = Files::default();
+    files.copy_from(source.path(), Path::new("work"), &|_| true).unwrap();
+    for sandbox in sandboxes(&[]) {
+        assert_eq!(stdout(&sandbox, &files, &job("stat -c '%a %Y %h' b; readlink c; rm a")), "751 1234 2\na\n");
+    }
+    assert!(source.path().join("a").exists());
+}
+
+#[test]
+fn a_path_that_leaves_the_tree_is_refused() {
+    let mut files = Files::default();
+    files.insert(Path::new("work/out"), Content::Link("..".into()), 0o777).unwrap();
+    for path in ["../a", "/a", "work/../../a", "work/out/a"] {
+        let error = files.insert(Path::new(path), Content::Directory, 0o755).unwrap_err();
+        assert!(error.to_string().contains("leaves the scratch directory"), "{path}: {error}");
+    }
+}
+
+#[test]
+fn output_can_go_to_a_terminal_and_a_prompt_does_not_wait() {
+    for sandbox in sandboxes(&[]) {
+        let mut job =
+            job("test -t 1 && echo terminal > /dev/stdout; read answer < /dev/tty 2>&-; read answer || echo end");
+        job.terminal = true;
+        let shown = stdout(&sandbox, &Files::default(), &job);
+        assert!(shown.starts_with("terminal\n") && shown.ends_with("end\n"), "{shown}");
+    }
+}
+
+#[test]
+fn survivors_hangs_and_missing_programs_are_told_apart() {
+    for sandbox in sandboxes(&[]) {
+        let finish = |job: &Job| sandbox.cell(&Files::default()).unwrap().start(job).map(|running| running.finish().0);
+        assert_eq!(finish(&job("setsid sleep 600 &")).unwrap().survivors.len(), 1);
+        let mut hang = job("trap '' TERM; sleep 600");
+        hang.limits.deadline = Duration::from_millis(50);
+        assert_eq!(finish(&hang).unwrap().end, End::TimedOut);
+        hang.program = "/no/such/program".into();
+        assert_eq!(finish(&hang).unwrap_err().kind(), std::io::ErrorKind::NotFound);
+    }
+}
+
+#[test]
+fn namespaces_are_used_wherever_the_system_grants_them() {
+    let granted = Command::new("/usr/bin/unshare").args(["-Urmnpf", "--mount-proc", "/bin/true"]).output();
+    if granted.is_ok_and(|output| output.status.success()) {
+        assert!(Sandbox::new(Confinement::Namespaces, &[]).map_err(|error| panic!("{error}")).is_ok());
+        assert_eq!(Sandbox::strongest(&[]).confinement(), Confinement::Namespaces);
+    }
+}
