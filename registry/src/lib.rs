@@ -1,9 +1,11 @@
 //! The declarations in `upheld.toml`: what a program promises.
 
+mod compat;
 mod drift;
 mod edit;
 mod error;
 mod file;
+pub mod generate;
 mod load;
 mod mcp;
 mod model;
@@ -11,8 +13,12 @@ mod names;
 mod publication;
 mod scenario;
 mod surface;
+#[cfg(test)]
+mod tests;
+mod usage;
 mod validate;
 
+pub use compat::{Difference, Effect, differences};
 pub use drift::{Change, Drift, drift};
 pub use edit::{add_waivers, sync};
 pub use error::{Error, Position};
@@ -24,3 +30,4 @@ pub use names::{closest, spelling, variable_matches};
 pub use publication::*;
 pub use scenario::*;
 pub use surface::MemberKind;
+pub use usage::Misuse;

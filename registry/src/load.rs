@@ -39,6 +39,10 @@ impl Loaded {
     pub fn locate(&self, path: &[&str]) -> Option<Position> {
         span_of(&self.document, path).map(|span| self.lines.position(self.document.raw(), span))
     }
+
+    pub(crate) fn error(&self, path: &[&str], message: String) -> Error {
+        Error::new(message).in_file(&self.path).at(self.document.raw(), span_of(&self.document, path))
+    }
 }
 
 fn read(path: &Path) -> Result<String, Error> {

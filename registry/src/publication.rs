@@ -18,6 +18,9 @@ pub struct Generate {
     /// A directory for one man page for each command, or a file such as `shelf.1` for one page with all of them.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub man: Option<String>,
+    /// The date on the man pages, as `YYYY-MM-DD`. The clock is never read: it is 1970-01-01 when left out.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub man_date: Option<String>,
     /// A directory for the completion scripts of bash, zsh and fish.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub completions: Option<String>,

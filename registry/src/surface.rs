@@ -5,7 +5,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use crate::names::{ancestors, is_within};
+use crate::names::{ancestors, is_within, split_command};
 use crate::{Argument, FORMAT, Flag, Registry, Setting, ValueType, spelling};
 
 /// The kinds of thing that a registry declares.
@@ -91,6 +91,70 @@ impl Registry {
         arguments.into_iter().flatten()
     }
 
+    /// The flags that this command takes: its own, then the global ones that it does not declare again.
+    pub(crate) fn flags_taken<'a>(&'a self, command: &str) -> IndexMap<String, &'a Flag> {
+        let mut taken = IndexMap::new();
+        for (key, flag) in self.flags_of(command).chain(self.inherited_flags(command)) {
+            taken.entry(spelling(key)).or_insert(flag);
+        }
+        taken
+    }
+
+    /// The commands directly below this one: their words, and their last word.
+    pub(crate) fn commands_below<'a>(&'a self, command: &'a str) -> impl Iterator<Item = (&'a str, &'a str)> {
+        let split = self.commands.keys().map(|words| (words.as_str(), split_command(words)));
+        split.filter(move |(_, (above, _))| *above == command).map(|(words, (_, last))| (words, last))
+    }
+
+    /// The surface as a user meets it: every implied command is declared, and so is each setting's flag.
+    pub fn spelt_out(&self) -> Self {
+        let mut whole = self.clone();
+        let named = self.settings.values().flat_map(|setting| &setting.commands).filter(|words| !words.is_empty());
+        named.for_each(|words| _ = whole.commands.entry(words.clone()).or_default());
+        let command = |words: &str| (words.to_owned(), whole.commands.get(words).cloned().unwrap_or_default());
+        whole.commands = whole.scopes().into_iter().skip(1).map(command).collect();
+        for setting in self.settings.values() {
+            let Some(name) = setting.flag.as_deref().map(spelling) else { continue };
+            let has_it = |command: &&str| {
+                self.flags_taken(command).iter().any(|(key, flag)| flag.spellings(key).contains(&name))
+            };
+            let (mut commands, everywhere) = (setting.commands.clone(), setting.commands.is_empty());
+            if everywhere && !self.scopes().iter().any(has_it) {
+                commands.push(String::new());
+            }
+            for command in commands.iter().filter(|command| !has_it(&command.as_str())) {
+                let flags = whole.commands.get_mut(command).map_or(&mut whole.flags, |command| &mut command.flags);
+                let global = (everywhere || !command.is_empty())
+                    && self.commands.keys().any(|it| it != command && is_within(it, command));
+                flags.insert(name.clone(), Flag { global, ..setting.as_flag() });
+            }
+        }
+        whole
+    }
+
+    /// Each member of one kind: its name as typed, its command and its key path.
+    pub fn members(&self, kind: MemberKind) -> Vec<(String, String, Vec<String>)> {
+        let scopes = self.scopes();
+        let keys: Vec<(&str, &String)> = match kind {
+            MemberKind::Flag => scopes.iter().flat_map(|&on| self.flags_of(on).map(move |it| (on, it.0))).collect(),
+            MemberKind::Argument => {
+                scopes.iter().flat_map(|&on| self.arguments_of(on).map(move |it| (on, it.0))).collect()
+            }
+            MemberKind::Command => self.commands.keys().map(|key| ("", key)).collect(),
+            MemberKind::Setting => self.settings.keys().map(|key| ("", key)).collect(),
+            MemberKind::Env => self.env.keys().map(|key| ("", key)).collect(),
+            MemberKind::Route => self.routes.keys().map(|key| ("", key)).collect(),
+        };
+        let name = |key: &str| if kind == MemberKind::Flag { spelling(key) } else { key.to_owned() };
+        let mut members: Vec<_> =
+            keys.iter().map(|(on, key)| (name(key), on.to_string(), kind.path(on, key))).collect();
+        if kind == MemberKind::Env {
+            let channels = self.channel_variables().into_iter().filter(|name| !self.env.contains_key(*name));
+            members.extend(channels.map(|name| (name.to_owned(), String::new(), kind.path("", name))));
+        }
+        members
+    }
+
     /// Variables that are declared as a channel of a setting, flag or argument.
     pub(crate) fn channel_variables(&self) -> IndexSet<&str> {
         let mut names: IndexSet<_> = self.settings.values().filter_map(|setting| setting.env.as_deref()).collect();
@@ -112,6 +176,30 @@ impl Flag {
 }
 
 impl Setting {
+    fn as_flag(&self) -> Flag {
+        let value = match self.value_type {
+            Some(ValueType::Boolean) => None,
+            None if self.default.as_ref().is_some_and(Value::is_boolean) => None,
+            Some(ValueType::Integer | ValueType::Float) => Some("N"),
+            Some(ValueType::Path) => Some("PATH"),
+            _ => Some("VALUE"),
+        };
+        Flag {
+            about: self.about.clone(),
+            value: value.map(str::to_owned),
+            default: value.and(self.default.as_ref()).map(typed),
+            choices: value.map(|_| self.choices.iter().map(typed).collect()).unwrap_or_default(),
+            choice_aliases: self.choice_aliases.clone(),
+            env: self.env.clone(),
+            repeatable: self.value_type == Some(ValueType::Array),
+            hidden: self.hidden,
+            deprecated: self.deprecated.clone(),
+            since: self.since.clone(),
+            cfg: self.cfg.clone(),
+            ..Flag::default()
+        }
+    }
+
     /// Its flag as typed, if this command takes it.
     pub(crate) fn flag_on(&self, command: &str) -> Option<String> {
         let taken = self.commands.is_empty()

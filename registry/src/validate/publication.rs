@@ -8,6 +8,9 @@ use crate::{MemberKind, ParitySet, Registry, VersionPlace};
 pub(super) fn check(registry: &Registry) -> Result<(), Fault> {
     distinct("scenario", registry.scenarios.iter().map(|scenario| scenario.name.as_str()))?;
     distinct("parity", registry.parities.iter().map(|parity| parity.name.as_str()))?;
+    if registry.generate.man_date.as_deref().is_some_and(|date| !is_date(date)) {
+        return Err(Fault::new(&["generate", "man-date"], "this is not a date", "write it as \"2026-03-01\""));
+    }
     for (index, place) in registry.versions.iter().enumerate() {
         version(&["version", &index.to_string()], place)?;
     }
@@ -22,6 +25,10 @@ pub(super) fn check(registry: &Registry) -> Result<(), Fault> {
         set(&["parity", &index.to_string(), "right"], &parity.right)?;
     }
     Ok(())
+}
+
+fn is_date(text: &str) -> bool {
+    text.parse::<toml_edit::Datetime>().is_ok_and(|parsed| parsed.date.is_some() && parsed.time.is_none())
 }
 
 fn distinct<'a>(list: &str, names: impl Iterator<Item = &'a str>) -> Result<(), Fault> {

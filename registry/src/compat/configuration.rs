@@ -1,0 +1,98 @@
+//! Changes to settings and variables.
+
+use indexmap::IndexMap;
+use serde_json::Value;
+
+use super::{Changes, Effect, successor};
+use crate::surface::typed;
+use crate::{Direction, MemberKind, Registry, Setting, Variable, variable_matches};
+
+fn keys(key: &str, setting: &Setting) -> Vec<String> {
+    [key.to_owned()].into_iter().chain(setting.aliases.clone()).collect()
+}
+
+fn choices(setting: &Setting) -> Vec<String> {
+    let aliases = setting.choice_aliases.keys().filter(|_| !setting.choices.is_empty()).cloned();
+    setting.choices.iter().map(typed).chain(aliases).collect()
+}
+
+/// `1` and `1.0` are one default.
+fn default(setting: &Setting) -> Option<String> {
+    setting.default.as_ref().map(|value| match value {
+        Value::Number(number) if number.is_f64() => number.as_f64().unwrap_or_default().to_string(),
+        Value::String(text) => text.clone(),
+        other => other.to_string(),
+    })
+}
+
+/// Every variable, however it is declared.
+fn variables(registry: &Registry) -> IndexMap<&str, Variable> {
+    let mut all: IndexMap<_, _> = registry.env.iter().map(|(name, it)| (name.as_str(), it.clone())).collect();
+    for name in registry.channel_variables() {
+        let setting = registry.settings.values().find(|setting| setting.env.as_deref() == Some(name));
+        let about = setting.map(|setting| setting.about.clone()).unwrap_or_default();
+        all.entry(name).or_insert(Variable { about, ..Variable::default() });
+    }
+    all
+}
+
+impl Changes<'_> {
+    pub(super) fn settings(&mut self) {
+        let (base, head) = (self.base, self.head);
+        if let (Some(before), Some(now)) = (&base.program.config_file, &head.program.config_file)
+            && before != now
+        {
+            let mut member = self.member(MemberKind::Setting, "", before, before);
+            (member.label, member.path) =
+                (format!("the configuration file `{before}`"), vec!["program".into(), "config-file".into()]);
+            member.gone(Some(now));
+        }
+        let mut added: Vec<_> = head.settings.iter().filter(|(key, _)| !base.settings.contains_key(*key)).collect();
+        for (key, before) in &base.settings {
+            let by_alias = || head.settings.iter().find(|(_, setting)| setting.aliases.contains(key));
+            let Some((new_key, now)) = head.settings.get_key_value(key).or_else(by_alias) else {
+                let renamed = successor(&mut added, &before.about, |it| &it.1.about).map(|(key, _)| key.as_str());
+                self.member(MemberKind::Setting, "", key, renamed.unwrap_or(key)).gone(renamed);
+                continue;
+            };
+            added.retain(|(other, _)| *other != new_key);
+            let mut member = self.member(MemberKind::Setting, "", key, new_key);
+            member.spellings(&keys(key, before), &keys(new_key, now));
+            member.value_type(before.value_type, now.value_type);
+            member.choices(&choices(before), &choices(now));
+            member.stated("default", default(before).as_deref(), default(now).as_deref());
+            member.life((&before.cfg, &before.deprecated), (&now.cfg, &now.deprecated));
+        }
+        for (key, _) in added {
+            self.member(MemberKind::Setting, "", key, key).added(false);
+        }
+    }
+
+    pub(super) fn variables(&mut self) {
+        let (base, head) = (variables(self.base), variables(self.head));
+        let have_tables = |name: &str| self.base.env.contains_key(name) && self.head.env.contains_key(name);
+        let described: Vec<_> = base.keys().map(|name| have_tables(name)).collect();
+        let mut added: Vec<_> = head.iter().filter(|(name, _)| !base.contains_key(*name)).collect();
+        for ((name, before), is_described) in base.iter().zip(described) {
+            let by_pattern = || head.iter().find(|(pattern, _)| variable_matches(pattern, name)).map(|(_, it)| it);
+            let Some(now) = head.get(name).or_else(by_pattern) else {
+                let renamed = successor(&mut added, &before.about, |it| &it.1.about).map(|(name, _)| *name);
+                self.member(MemberKind::Env, "", name, renamed.unwrap_or(name)).gone(renamed);
+                continue;
+            };
+            let mut member = self.member(MemberKind::Env, "", name, name);
+            let (old, new) = (before.direction, now.direction);
+            member.freedom(old != Direction::Out, new != Direction::Out, "is no longer read", "is now read");
+            let (lost, gained) = ("is no longer given to child processes", "is now given to child processes");
+            member.freedom(old != Direction::In, new != Direction::In, lost, gained);
+            if is_described {
+                member.choices(&before.choices, &now.choices);
+                member.stated("default", before.default.as_deref(), now.default.as_deref());
+                member.life((&before.cfg, &before.deprecated), (&now.cfg, &now.deprecated));
+            }
+        }
+        for (name, _) in added {
+            self.member(MemberKind::Env, "", name, name).say(Effect::Addition, "is new");
+        }
+    }
+}
