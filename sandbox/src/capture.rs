@@ -70,6 +70,8 @@ pub struct Output {
     pub stderr: Vec<u8>,
     /// The command lines of children that outlived the command. They have been ended.
     pub survivors: Vec<String>,
+    /// The programs that it started, if a [`crate::Trace`] asked for them.
+    pub launches: Vec<crate::Launch>,
 }
 
 impl Output {
@@ -118,7 +120,7 @@ impl Capture {
         interrupt::yield_to_handler();
         let flooded = written.load(Ordering::Relaxed) > limits.output;
         let end = if flooded { End::Flooded } else { status.map_or(End::TimedOut, End::from) };
-        Output { end, stdout, stderr, survivors }
+        Output { end, stdout, stderr, survivors, launches: Vec::new() }
     }
 }
 

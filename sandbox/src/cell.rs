@@ -5,14 +5,15 @@ use std::io;
 use std::net::{Ipv4Addr, SocketAddr, TcpListener, TcpStream};
 use std::path::{Path, PathBuf};
 use std::process::Command;
+use std::sync::{Arc, Mutex, PoisonError};
 use std::time::Duration;
 
 use crate::capture::Capture;
 #[cfg(target_os = "linux")]
-use crate::linux::{landlock, namespaces};
+use crate::linux::{landlock, namespaces, trace};
 use crate::terminal::{Streams, attach};
 use crate::view::{self, Turn};
-use crate::{Content, Files, Limits, Output, Process, ScratchDir, platform, toolchain};
+use crate::{Content, Files, Launch, Limits, Output, Process, ScratchDir, Trace, platform, toolchain};
 
 /// How much a run is kept from.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -47,12 +48,21 @@ pub struct Job {
     pub stdin: Vec<u8>,
     /// Both output streams go to a pseudo-terminal, and are captured as stdout.
     pub terminal: bool,
+    pub trace: Option<Trace>,
     pub limits: Limits,
 }
 
 impl Job {
     pub fn new(program: impl Into<PathBuf>, limits: Limits) -> Self {
-        Self { program: program.into(), args: Vec::new(), env: Vec::new(), stdin: Vec::new(), terminal: false, limits }
+        Self {
+            program: program.into(),
+            args: Vec::new(),
+            env: Vec::new(),
+            stdin: Vec::new(),
+            terminal: false,
+            trace: None,
+            limits,
+        }
     }
 }
 
@@ -206,17 +216,22 @@ impl<'a> Cell<'a> {
         let work = root.join("work");
         let mut command = Command::new(work.join(&job.program));
         command.args(&job.args).env_clear().envs(env).current_dir(work);
+        let launches = Arc::<Mutex<Vec<Launch>>>::default();
+        #[cfg(target_os = "linux")]
+        let tracer = job.trace.clone().map(|trace| trace::begin(trace, launches.clone())).transpose()?;
         let process = Process::supervise(Streams::open(job.terminal)?, |ends| match &self.place {
             #[cfg(target_os = "linux")]
-            Place::Namespaces(namespaces) => namespaces.start(&command, ends),
+            Place::Namespaces(namespaces) => namespaces.start(&command, ends, tracer),
             #[cfg(target_os = "linux")]
-            Place::Host(scratch) if self.sandbox.confinement == Confinement::Landlock => {
-                let ruleset = landlock::for_host(&self.sandbox.turns, scratch.path(), &self.ports, &ends.1)?;
-                platform::spawn_under(attach(command, ends), Some(ruleset))
+            Place::Host(scratch) => {
+                let rules = || landlock::for_host(&self.sandbox.turns, scratch.path(), &self.ports, &ends.1);
+                let ruleset = (self.sandbox.confinement == Confinement::Landlock).then(rules).transpose()?;
+                platform::spawn_under(attach(command, ends), ruleset, tracer)
             }
+            #[cfg(not(target_os = "linux"))]
             Place::Host(_) => platform::spawn(attach(command, ends)),
         })?;
-        Ok(Running { capture: Capture::begin(process, &job.stdin, job.limits), cell: self })
+        Ok(Running { capture: Capture::begin(process, &job.stdin, job.limits), cell: self, launches })
     }
 }
 
@@ -224,6 +239,7 @@ impl<'a> Cell<'a> {
 pub struct Running<'a> {
     capture: Capture,
     cell: Cell<'a>,
+    launches: Arc<Mutex<Vec<Launch>>>,
 }
 
 impl Running<'_> {
@@ -245,7 +261,8 @@ impl Running<'_> {
     /// Waits for the end or the deadline, and gives the output and the files of the cell.
     /// The files are an error if they pass the limit of 256 MiB or 50,000 entries.
     pub fn finish(self) -> (Output, io::Result<Files>) {
-        let output = self.capture.finish();
+        let mut output = self.capture.finish();
+        output.launches = std::mem::take(&mut self.launches.lock().unwrap_or_else(PoisonError::into_inner));
         let mut files = Files::default();
         let root = self.cell.reach();
         // A subject may have put a link to anywhere in the place of its root.

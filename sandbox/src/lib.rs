@@ -8,6 +8,7 @@ mod capture;
 mod cell;
 mod files;
 mod interrupt;
+mod launch;
 #[cfg(target_os = "linux")]
 mod linux;
 #[cfg(not(target_os = "linux"))]
@@ -26,5 +27,6 @@ pub use capture::{End, Limits, Output, run};
 pub use cell::{Cell, Confinement, Job, Running, Sandbox};
 pub use files::{Content, Entry, Files};
 pub use interrupt::ScratchDir;
+pub use launch::{Launch, Trace};
 pub use process::{Process, ProcessInfo, Signal};
 pub use toolchain::find_program;

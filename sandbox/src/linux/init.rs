@@ -11,10 +11,10 @@ use rustix::fs::{Mode, OFlags, open};
 use rustix::net::{AddressFamily, RecvFlags, SocketType};
 use rustix::process::{DumpableBehavior, Pid};
 
-use super::keeper;
 use super::landlock::{self, ALL, CONNECT_UNIX, READ, Ruleset};
 use super::mounts::Plan;
 use super::namespaces::{C_ROOT, receive_descriptor};
+use super::{keeper, trace};
 
 /// Sends `/tmp` over `counter`, serves sockets until the command arrives there, and reports on `line`.
 pub(super) fn main(plan: &Plan, line: BorrowedFd, counter: BorrowedFd) -> ! {
@@ -86,15 +86,15 @@ fn memory<T>(count: usize) -> io::Result<&'static mut [T]> {
     }
 }
 
-/// Takes three streams; the numbers of bytes, arguments and variables; then the directory, the arguments and the
-/// variables as C strings.
+/// Takes three streams; the numbers of bytes, arguments, variables and tracers; the directory, the arguments and
+/// the variables as C strings; then the tracer.
 fn start(counter: BorrowedFd) -> io::Result<Pid> {
     rustix::stdio::dup2_stdin(receive_descriptor(counter)?)?;
     rustix::stdio::dup2_stdout(receive_descriptor(counter)?)?;
     rustix::stdio::dup2_stderr(receive_descriptor(counter)?)?;
-    let mut numbers = [[0; size_of::<usize>()]; 3];
+    let mut numbers = [[0; size_of::<usize>()]; 4];
     receive(counter, numbers.as_flattened_mut())?;
-    let [length, arguments, variables] = numbers.map(usize::from_ne_bytes);
+    let [length, arguments, variables, traced] = numbers.map(usize::from_ne_bytes);
     let text = memory::<u8>(length)?;
     receive(counter, text)?;
     let mut strings = text.split_inclusive(|byte| *byte == 0);
@@ -106,6 +106,9 @@ fn start(counter: BorrowedFd) -> io::Result<Pid> {
     // This process holds a copy of its parent's memory and environment.
     rustix::process::set_dumpable_behavior(DumpableBehavior::NotDumpable)?;
     confine()?;
+    if traced != 0 {
+        trace::install(receive_descriptor(counter)?.as_fd())?;
+    }
     let mut pid = 0;
     // SAFETY: both lists hold C strings and end in a null pointer. `posix_spawn` does not use the allocator.
     let failure = unsafe {

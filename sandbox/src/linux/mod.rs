@@ -6,6 +6,7 @@ pub(crate) mod landlock;
 mod mounts;
 pub(crate) mod namespaces;
 mod procfs;
+pub(crate) mod trace;
 
 use std::io::{self, Read};
 use std::net::Shutdown;
@@ -47,17 +48,22 @@ impl Tree {
 }
 
 pub(crate) fn spawn(command: Command) -> io::Result<Arc<Watch>> {
-    spawn_under(command, None)
+    spawn_under(command, None, None)
 }
 
 /// The Landlock `ruleset` binds the subject and not its keeper, which is thus out of the subject's reach.
 #[allow(unsafe_code)]
-pub(crate) fn spawn_under(mut command: Command, ruleset: Option<OwnedFd>) -> io::Result<Arc<Watch>> {
+pub(crate) fn spawn_under(
+    mut command: Command,
+    ruleset: Option<OwnedFd>,
+    tracer: Option<UnixStream>,
+) -> io::Result<Arc<Watch>> {
     let (line, keepers_end) = UnixStream::pair()?;
     let split = move || {
         keeper::adopt_orphans()?;
         let Some(subject) = keeper::fork(0)? else {
             rustix::process::setsid()?;
+            tracer.iter().try_for_each(|tracer| trace::install(tracer.as_fd()))?;
             return ruleset.as_ref().map_or(Ok(()), |ruleset| landlock::enforce(ruleset.as_fd()));
         };
         keeper::report(keepers_end.as_fd(), subject.as_raw_nonzero().get());

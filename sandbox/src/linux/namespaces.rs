@@ -102,14 +102,20 @@ impl Namespaces {
         Ok(socket.into())
     }
 
-    pub(crate) fn start(&self, command: &Command, (input, output, errors): Ends) -> io::Result<Arc<Watch>> {
-        let order = encode(command)?;
+    pub(crate) fn start(
+        &self,
+        command: &Command,
+        (input, output, errors): Ends,
+        tracer: Option<UnixStream>,
+    ) -> io::Result<Arc<Watch>> {
+        let order = encode(command, tracer.is_some())?;
         let mut counter = self.counter.lock().unwrap_or_else(PoisonError::into_inner);
         counter.write_all(&[0])?;
         for stream in [input.as_fd(), output.as_fd(), errors.as_fd()] {
             keeper::send_descriptor(counter.as_fd(), stream)?;
         }
         counter.write_all(&order)?;
+        tracer.into_iter().try_for_each(|tracer| keeper::send_descriptor(counter.as_fd(), tracer.as_fd()))?;
         let mut idle = self.idle.lock().unwrap_or_else(PoisonError::into_inner);
         let failure = idle.as_ref().map_or(Ok(libc::EALREADY), |idle| read_number(&idle.line))?;
         let Some(Idle { pid, line }) = idle.take_if(|_| failure == 0) else {
@@ -130,7 +136,7 @@ impl Drop for Namespaces {
 }
 
 /// In the form that `init::start` reads.
-fn encode(command: &Command) -> io::Result<Vec<u8>> {
+fn encode(command: &Command, traced: bool) -> io::Result<Vec<u8>> {
     let mut strings = vec![command.get_current_dir().unwrap_or(Path::new("/")).as_os_str().as_bytes().to_vec()];
     strings.extend([command.get_program()].into_iter().chain(command.get_args()).map(|word| word.as_bytes().to_vec()));
     let arguments = strings.len() - 1;
@@ -141,5 +147,9 @@ fn encode(command: &Command) -> io::Result<Vec<u8>> {
     }
     let variables = strings.len() - 1 - arguments;
     let text: Vec<u8> = strings.into_iter().flat_map(|string| string.into_iter().chain([0])).collect();
-    Ok([text.len(), arguments, variables].into_iter().flat_map(usize::to_ne_bytes).chain(text).collect())
+    Ok([text.len(), arguments, variables, usize::from(traced)]
+        .into_iter()
+        .flat_map(usize::to_ne_bytes)
+        .chain(text)
+        .collect())
 }

@@ -60,3 +60,10 @@ pub(super) fn describe(Stat { pid, parent, .. }: Stat) -> ProcessInfo {
         descriptors: fs::read_dir(format!("/proc/{pid}/fd")).ok().map(Iterator::count),
     }
 }
+
+/// How many parents lie between `pid` and `ancestor`, that one included.
+pub(super) fn generations(ancestor: u32, pid: u32) -> usize {
+    let Ok(proc) = fs::File::open("/proc") else { return 1 };
+    let parent = |pid: &u32| Some(Stat::read(proc.as_fd(), &std::ffi::CString::new(pid.to_string()).ok()?)?.parent);
+    std::iter::successors(Some(pid), parent).take(64).take_while(|pid| *pid != ancestor).count()
+}

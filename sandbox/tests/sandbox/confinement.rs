@@ -8,7 +8,7 @@ use std::process::Command;
 use std::time::{Duration, SystemTime};
 
 use tempfile::TempDir;
-use upheld_sandbox::{Confinement, Content, End, Files, Job, Limits, Process, Sandbox};
+use upheld_sandbox::{Confinement, Content, End, Files, Job, Limits, Process, Sandbox, Trace};
 
 /// Each confinement that this system grants.
 fn sandboxes(readable: &[PathBuf]) -> Vec<Sandbox> {
@@ -174,6 +174,19 @@ fn survivors_hangs_and_missing_programs_are_told_apart() {
         assert_eq!(finish(&hang).unwrap().end, End::TimedOut);
         hang.program = "/no/such/program".into();
         assert_eq!(finish(&hang).unwrap_err().kind(), std::io::ErrorKind::NotFound);
+    }
+}
+
+#[test]
+fn launches_are_recorded_and_an_argument_can_be_withheld() {
+    for sandbox in sandboxes(&[]) {
+        let mut job = job("GIVEN=yes /bin/echo one --two three; true");
+        job.trace = Some(Trace::withholding("echo", vec!["--two".into()]));
+        let (output, _) = sandbox.cell(&Files::default()).unwrap().start(&job).unwrap().finish();
+        assert_eq!(output.stdout, b"one three\n");
+        let [launch] = &output.launches[..] else { panic!("{:?}", output.launches) };
+        assert_eq!((&launch.name[..], launch.args.join(" "), launch.depth), ("echo", "one --two three".into(), 1));
+        assert!(launch.env.contains(&("GIVEN".into(), "yes".into())));
     }
 }
 
