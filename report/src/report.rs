@@ -73,7 +73,7 @@ impl Report {
         }
         let fails = |finding: &Finding| gate.deny_warnings || finding.severity == Severity::Error;
         let failed = self.findings.iter().any(fails)
-            || self.checks.iter().any(|check| check.fails_run)
+            || self.checks.iter().any(|check| check.fails_run || (gate.deny_unknown && check.undecided))
             || (gate.deny_unknown && self.members.iter().any(|m| m.state == State::Unknown));
         if failed { Outcome::Failed } else { Outcome::Upheld }
     }

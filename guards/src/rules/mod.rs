@@ -3,6 +3,7 @@
 #[cfg(feature = "effect")]
 pub(crate) mod probe;
 pub(crate) mod published;
+pub(crate) mod waiver_stale;
 
 /// What `upheld explain` says about a rule.
 #[derive(Debug, Clone, Copy)]
@@ -19,7 +20,7 @@ pub struct Rule {
 
 /// Every rule.
 pub fn rules() -> Vec<&'static Rule> {
-    let mut all: Vec<&Rule> = published::RULES.to_vec();
+    let mut all: Vec<&Rule> = [&[&waiver_stale::RULE], published::RULES].concat();
     #[cfg(feature = "effect")]
     all.extend(probe::RULES);
     all

@@ -1,0 +1,198 @@
+//! The programs at a path, and the registry of each.
+
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result, bail};
+use upheld_registry::{Loaded, Registry, closest};
+use upheld_report::Place;
+
+use crate::cargo::{Package, TargetKind, Workspace, expand, normalize, relative};
+
+/// One program, or one library that no program of its workspace uses.
+#[derive(Debug, Clone)]
+#[non_exhaustive]
+pub struct Subject {
+    /// The absolute directory that the files of findings are relative to.
+    pub root: PathBuf,
+    /// The directory of its registry, or of its package.
+    pub dir: PathBuf,
+    pub name: String,
+    pub registry: Option<Loaded>,
+    pub cargo: Option<CargoBinary>,
+    /// The registry; one that declares no member is filled in from the source.
+    pub surface: Registry,
+    /// The package and the target in it, where there is Rust source to read.
+    pub(crate) target: Option<(usize, usize)>,
+}
+
+#[derive(Debug, Clone)]
+#[non_exhaustive]
+pub struct CargoBinary {
+    pub manifest: PathBuf,
+    pub name: String,
+}
+
+impl Subject {
+    /// Where the registry has the key at `path`.
+    pub fn place(&self, path: &[&str]) -> Option<Place> {
+        let registry = self.registry.as_ref()?;
+        let at = registry.locate(path)?;
+        Some(Place::new(self.relative(&registry.path), at.line, at.column, at.width))
+    }
+
+    /// An absolute path as findings name it.
+    pub fn relative(&self, path: &Path) -> String {
+        relative(&self.root, &normalize(path))
+    }
+
+    /// The registry, where it lists members and is not only there for waivers.
+    pub(crate) fn declared(&self) -> Option<&Registry> {
+        self.registry.as_ref().map(|loaded| &loaded.registry).filter(|registry| registry.declares_members())
+    }
+}
+
+/// The programs at `path`, which is a directory or a registry file.
+pub fn subjects(path: &Path) -> Result<Vec<Subject>> {
+    Ok(discover(path)?.1)
+}
+
+/// The workspace and its subjects, whose surfaces are still only their registries.
+pub(crate) fn discover(path: &Path) -> Result<(Workspace, Vec<Subject>)> {
+    let absolute = canonical(path).with_context(|| format!("cannot open {}", path.display()))?;
+    let only_file = absolute.is_file().then(|| absolute.clone()).filter(|file| !file.ends_with("Cargo.toml"));
+    let root = if absolute.is_file() { absolute.parent().unwrap_or(&absolute) } else { &absolute };
+    let workspace = Workspace::open(root)?.unwrap_or_default();
+    let mut subjects = cargo_subjects(root, &workspace);
+    let files = only_file.clone().map_or_else(|| registry_files(root, &workspace), |file| vec![file]);
+    let mut registries: Vec<Loaded> = files.iter().map(|file| open(file)).collect::<Result<_>>()?;
+    // The nearest registry wins, and one that names its program wins over one that is shared.
+    registries.sort_by_key(|loaded| (program_name(loaded).is_none(), usize::MAX - loaded.path.components().count()));
+    for loaded in registries {
+        attach(loaded, root, &mut subjects)?;
+    }
+    subjects.retain(|subject| only_file.is_none() || subject.registry.is_some());
+    if subjects.is_empty() {
+        bail!(
+            "nothing to check in {}: looked for upheld.toml, NAME.upheld.toml, and a Cargo.toml with a binary or library",
+            path.display()
+        );
+    }
+    Ok((workspace, subjects))
+}
+
+/// Without the `\\?\` of Windows, which globs and `..` do not work under.
+fn canonical(path: &Path) -> std::io::Result<PathBuf> {
+    let resolved = path.canonicalize()?;
+    Ok(if cfg!(windows) { normalize(&std::path::absolute(path)?) } else { resolved })
+}
+
+fn open(file: &Path) -> Result<Loaded> {
+    let loaded = Loaded::open(file)?;
+    let known: Vec<&str> = crate::rules().iter().map(|rule| rule.id).collect();
+    let numbers: Vec<String> = (0..loaded.registry.waivers.len()).map(|index| index.to_string()).collect();
+    let waived = loaded.registry.waivers.iter().zip(&numbers).map(|(w, n)| (&w.rule, vec!["waiver", n, "rule"]));
+    let levelled = loaded.registry.rules.keys().map(|rule| (rule, vec!["rules", rule]));
+    for (rule, key) in waived.chain(levelled).filter(|(rule, _)| !known.contains(&rule.as_str())) {
+        let at = loaded.locate(&key).map(|at| format!(":{}:{}", at.line, at.column)).unwrap_or_default();
+        let help = match closest(rule, known.iter().copied()) {
+            Some(near) => format!("did you mean `{near}`?"),
+            None => "name one rule; `upheld explain` lists them".to_owned(),
+        };
+        if cfg!(feature = "effect") {
+            bail!("{}{at}: there is no rule `{rule}`\nhelp: {help}", file.display());
+        }
+    }
+    Ok(loaded)
+}
+
+fn cargo_subjects(root: &Path, workspace: &Workspace) -> Vec<Subject> {
+    let has_binary = |package: &Package| package.binaries().next().is_some();
+    let programs = (0..workspace.packages.len()).filter(|&index| has_binary(&workspace.packages[index]));
+    let used: Vec<usize> = programs.flat_map(|index| workspace.closure(index)).collect();
+    let inside = || workspace.packages.iter().enumerate().filter(|(_, package)| package.dir.starts_with(root));
+    let any_program = inside().any(|(_, package)| has_binary(package));
+    let mut subjects = Vec::new();
+    for (index, package) in inside() {
+        for (number, target) in package.targets.iter().enumerate() {
+            let is_binary = target.kind == TargetKind::Binary;
+            let is_library = matches!(target.kind, TargetKind::Library | TargetKind::ProcMacro);
+            if is_binary || (is_library && !(any_program && used.contains(&index))) {
+                let name = if is_binary { &target.name } else { &package.name };
+                let manifest = package.dir.join("Cargo.toml");
+                subjects.push(Subject {
+                    root: root.to_owned(),
+                    dir: package.dir.clone(),
+                    name: name.clone(),
+                    registry: None,
+                    cargo: is_binary.then(|| CargoBinary { manifest, name: name.clone() }),
+                    surface: Registry::new(name),
+                    target: Some((index, number)),
+                });
+            }
+        }
+    }
+    subjects
+}
+
+fn registry_files(root: &Path, workspace: &Workspace) -> Vec<PathBuf> {
+    let members = workspace.packages.iter().map(|package| package.dir.as_path());
+    let dirs = std::iter::once(root).chain(members.filter(|dir| dir.starts_with(root) && *dir != root));
+    dirs.flat_map(|dir| [expand(dir, "upheld.toml"), expand(dir, "*.upheld.toml")]).flatten().collect()
+}
+
+fn program_name(loaded: &Loaded) -> Option<String> {
+    let from_file = || Some(loaded.path.file_name()?.to_str()?.strip_suffix(".upheld.toml")?.to_owned());
+    Some(loaded.registry.program.name.clone()).filter(|name| !name.is_empty()).or_else(from_file)
+}
+
+/// Gives `loaded` to the subjects that it describes, or makes it a subject of its own.
+fn attach(loaded: Loaded, root: &Path, subjects: &mut Vec<Subject>) -> Result<()> {
+    let dir = loaded.path.parent().unwrap_or(root).to_owned();
+    let name = program_name(&loaded);
+    let runs_elsewhere = !loaded.registry.program.run.is_empty();
+    let below: Vec<usize> =
+        (0..subjects.len()).filter(|&i| subjects[i].target.is_some() && subjects[i].dir.starts_with(&dir)).collect();
+    let free: Vec<usize> = below.iter().copied().filter(|&i| subjects[i].registry.is_none()).collect();
+    let named = below.iter().copied().find(|&i| Some(&subjects[i].name) == name.as_ref());
+    let owners = match named {
+        Some(index) if !free.contains(&index) => {
+            bail!("{}: `{}` already has a registry", loaded.path.display(), subjects[index].name)
+        }
+        Some(index) => vec![index],
+        None if runs_elsewhere || below.is_empty() => Vec::new(),
+        None if below.len() == 1 || (name.is_none() && !loaded.registry.declares_members()) => free,
+        None => {
+            let names: Vec<&str> = below.iter().map(|&i| subjects[i].name.as_str()).collect();
+            bail!(
+                "{}: `name` under [program] must be one of {}; or give `run`",
+                loaded.path.display(),
+                names.join(", ")
+            );
+        }
+    };
+    if owners.is_empty() && (runs_elsewhere || below.is_empty()) {
+        let name = name.unwrap_or_else(|| dir.file_name().unwrap_or_default().to_string_lossy().into_owned());
+        let surface = Registry::new(&name);
+        subjects.push(Subject {
+            root: root.to_owned(),
+            dir: dir.clone(),
+            name,
+            registry: None,
+            cargo: None,
+            surface,
+            target: None,
+        });
+        subjects.last_mut().into_iter().for_each(|subject| give(subject, &loaded, &dir));
+    }
+    owners.into_iter().for_each(|index| give(&mut subjects[index], &loaded, &dir));
+    Ok(())
+}
+
+fn give(subject: &mut Subject, loaded: &Loaded, dir: &Path) {
+    subject.dir = dir.to_owned();
+    subject.surface = loaded.registry.clone();
+    if subject.surface.program.name.is_empty() {
+        subject.surface.program.name.clone_from(&subject.name);
+    }
+    subject.registry = Some(loaded.clone());
+}

@@ -1,0 +1,150 @@
+//! From what the rules found to a report: waivers, rule levels and `--only`.
+
+use upheld_registry::{RuleLevel, Waiver};
+use upheld_report::{Finding, Member, Report, Selection, Severity, State};
+
+use crate::Subject;
+use crate::rules::waiver_stale;
+
+#[derive(Debug, Clone, Default)]
+#[non_exhaustive]
+pub struct Verdicts {
+    pub findings: Vec<Finding>,
+    pub members: Vec<Member>,
+    /// Questions that a rule could not answer. A waiver on one of them is not stale.
+    pub undecided: Vec<Undecided>,
+    pub notes: Vec<String>,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Undecided {
+    pub rule: &'static str,
+    /// `None` where the rule could decide about no member.
+    pub name: Option<String>,
+    /// `None` for any command; `""` is the top level.
+    pub command: Option<String>,
+}
+
+impl Verdicts {
+    pub fn extend(&mut self, other: Verdicts) {
+        self.findings.extend(other.findings);
+        self.members.extend(other.members);
+        self.undecided.extend(other.undecided);
+        self.notes.extend(other.notes);
+    }
+
+    /// Records that `rule` reached no verdict on `name`.
+    pub fn undecided(&mut self, rule: &'static str, name: &str, command: Option<&str>) {
+        self.undecided.push(Undecided { rule, name: Some(name.to_owned()), command: command.map(str::to_owned) });
+    }
+
+    /// Names the program wherever none is named yet.
+    pub(crate) fn attribute(&mut self, program: &str) {
+        let names =
+            self.findings.iter_mut().map(|f| &mut f.program).chain(self.members.iter_mut().map(|m| &mut m.program));
+        names.filter(|name| name.is_empty()).for_each(|name| program.clone_into(name));
+    }
+}
+
+/// The report for `subject`. `ran` lists the rules that were applied: only their waivers can be stale.
+/// A member that is `Broken` and whose findings are all waived becomes `Waived`.
+pub fn settle(subject: &Subject, mut verdicts: Verdicts, ran: &[&str], selection: &Selection) -> Report {
+    verdicts.attribute(&subject.name);
+    let Verdicts { mut findings, mut members, undecided, mut notes } = verdicts;
+    let registry = &subject.surface;
+    let is_off = |rule: &str| registry.rules.get(rule) == Some(&RuleLevel::Off);
+    let mut needed = vec![false; registry.waivers.len()];
+    let mut waived: Vec<(Finding, &Waiver)> = Vec::new();
+    findings.retain(|finding| {
+        let covering = registry.waivers.iter().enumerate().filter(|(_, waiver)| covers(subject, waiver, finding));
+        let waiver = covering.inspect(|(index, _)| needed[*index] = true).last();
+        waived.extend(waiver.map(|(_, waiver)| (finding.clone(), waiver)));
+        waiver.is_none()
+    });
+    for member in &mut members {
+        let excuse = waived.iter().find(|(finding, _)| concerns(finding, member));
+        let stands = findings.iter().any(|finding| concerns(finding, member));
+        if let Some((_, waiver)) = excuse.filter(|_| !stands && matches!(member.state, State::Broken | State::Unknown))
+        {
+            member.state = State::Waived;
+            member.evidence.clone_from(&waiver.reason);
+        }
+    }
+    let judged = |rule: &str| ran.contains(&rule) && !is_off(rule);
+    findings.extend(waiver_stale::judge(subject, &needed, &undecided, &judged));
+    findings.retain(|finding| selection.includes(finding.rule) && !is_off(finding.rule));
+    for finding in &mut findings {
+        match registry.rules.get(finding.rule) {
+            Some(RuleLevel::Warning) => finding.severity = Severity::Warning,
+            Some(RuleLevel::Error) => finding.severity = Severity::Error,
+            _ => {}
+        }
+    }
+    findings.sort_by(|a, b| (a.severity, &a.place, a.rule, &a.name).cmp(&(b.severity, &b.place, b.rule, &b.name)));
+    findings.dedup();
+    notes.extend(exemptions(subject));
+    let mut report = Report::default();
+    (report.findings, report.members, report.notes) = (findings, members, notes);
+    report
+}
+
+fn covers(subject: &Subject, waiver: &Waiver, finding: &Finding) -> bool {
+    let file = finding.place.as_ref().map(|place| place.file.as_str());
+    waiver.rule == finding.rule
+        && waiver.name == finding.name
+        && waiver.command.as_deref().is_none_or(|command| command == finding.command.as_deref().unwrap_or_default())
+        && waiver.file.as_ref().is_none_or(|named| file == Some(&subject.relative(&subject.dir.join(named))))
+}
+
+/// A finding on a subcommand may be about a flag that it inherits from above.
+fn concerns(finding: &Finding, member: &Member) -> bool {
+    let words = |command: &Option<String>| command.as_ref().map(|words| format!("{words} ")).unwrap_or_default();
+    finding.name == member.name
+        && finding.program == member.program
+        && words(&finding.command).starts_with(&words(&member.command))
+}
+
+/// What the summary must say about the ways in which this run is less strict.
+fn exemptions(subject: &Subject) -> Vec<String> {
+    let (name, registry) = (&subject.name, &subject.surface);
+    let mut notes: Vec<String> = Vec::new();
+    for (rule, level) in &registry.rules {
+        match level {
+            RuleLevel::Warning => notes.push(format!("{name}: `{rule}` is lowered to a warning")),
+            RuleLevel::Off => notes.push(format!("{name}: `{rule}` is turned off")),
+            _ => {}
+        }
+    }
+    let (all, existing) = (registry.waivers.len(), registry.waivers.iter().filter(|waiver| waiver.existing).count());
+    if all > 0 {
+        let adopted = if existing > 0 {
+            format!(", {existing} from `--waive-existing` and still to be looked at")
+        } else {
+            String::new()
+        };
+        notes.push(format!("{name}: {all} waiver{}{adopted}", if all == 1 { "" } else { "s" }));
+    }
+    notes
+}
+
+/// Waivers that accept `findings` as they stand today, one for each.
+pub fn existing_waivers(subject: &Subject, findings: &[Finding]) -> Vec<Waiver> {
+    let mut waivers: Vec<Waiver> = Vec::new();
+    for finding in findings.iter().filter(|f| f.program == subject.name && f.rule != waiver_stale::RULE.id) {
+        let mut waiver = Waiver::default();
+        waiver.rule = finding.rule.to_owned();
+        waiver.name.clone_from(&finding.name);
+        // As narrow as it can be, so that the same name elsewhere is still a new finding.
+        waiver.command = finding.command.clone().or_else(|| finding.name.starts_with('-').then(String::new));
+        let file = finding.place.as_ref().filter(|_| waiver.command.is_none());
+        waiver.file = file.map(|place| {
+            crate::cargo::relative(&subject.dir, &crate::cargo::normalize(&subject.root.join(&place.file)))
+        });
+        waiver.reason = "Already there when upheld was adopted.".to_owned();
+        waiver.existing = true;
+        if !waivers.contains(&waiver) {
+            waivers.push(waiver);
+        }
+    }
+    waivers
+}
