@@ -15,6 +15,9 @@ pub struct Probe {
     /// Seconds that one run may take; 10 when left out.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub timeout: Option<f64>,
+    /// How many other members one that shows nothing alone is tried beside; 64 when left out.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub budget: Option<usize>,
     /// Variables that every run gets.
     #[serde(default, skip_serializing_if = "IndexMap::is_empty")]
     pub env: IndexMap<String, String>,
@@ -42,6 +45,9 @@ pub struct Scenario {
     /// The subcommand's words; left out for the top level.
     #[serde(default, skip_serializing_if = "is_default")]
     pub command: String,
+    /// Top-level flags that the program cannot do without; they go before the command.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub before: Vec<String>,
     /// What follows the flag under test. `{root}`, `{port}` and `{upstream-url}` are filled in.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub args: Vec<String>,
