@@ -132,21 +132,19 @@ impl Sandbox {
         }
     }
 
-    /// A fresh cell. `files` go to its root, where `work` is the working directory, `home` the home directory and
-    /// `tmp` the temporary one.
-    pub fn cell(&self, files: &Files) -> io::Result<Cell<'_>> {
+    /// A fresh cell, with nothing in it but `work`, `home` and `tmp`.
+pub fn cell(&self) -> io::Result<Cell<'_>> {
         let place = match self.confinement {
             #[cfg(target_os = "linux")]
             Confinement::Namespaces => Place::Namespaces(namespaces::Namespaces::open(&self.mounts)?),
             _ => Place::Host(ScratchDir::new()?),
         };
         let cell = Cell { sandbox: self, place, ports: Vec::new() };
-        let mut missing = Files::default();
-        for name in ["work", "home", "tmp"].into_iter().filter(|name| files.get(name).is_none()) {
-            missing.insert(Path::new(name), Content::Directory, 0o755)?;
+        let mut directories = Files::default();
+        for name in ["work", "home", "tmp"] {
+            directories.insert(Path::new(name), Content::Directory, 0o755)?;
         }
-        missing.write(&cell.reach())?;
-        files.write(&cell.reach())?;
+        cell.furnish(&directories)?;
         Ok(cell)
     }
 }
@@ -195,10 +193,14 @@ impl<'a> Cell<'a> {
         Ok(listener)
     }
 
-    pub fn start(self, job: &Job) -> io::Result<Running<'a>> {
-        if job.args.iter().any(|word| word.contains('\0')) {
-            return Err(io::Error::new(io::ErrorKind::InvalidInput, "an argument holds a NUL byte"));
-        }
+    /// Writes `files` to the cell's root, where `work` is the working directory, `home` the home directory and `tmp`
+    /// the temporary one.
+    pub fn furnish(&self, files: &Files) -> io::Result<()> {
+        files.write(&self.reach())
+    }
+
+    /// All the variables that `job` starts with.
+    pub fn environment(&self, job: &Job) -> Vec<(String, String)> {
         let root = self.root();
         let directories = [
             ("HOME", "home"),
@@ -213,9 +215,16 @@ impl<'a> Cell<'a> {
             self.sandbox.environment.iter().cloned().collect();
         env.extend(directories.map(|(name, path)| (name.into(), root.join(path).into())));
         env.extend(job.env.iter().map(|(name, value)| (name.into(), value.into())));
-        let work = root.join("work");
+env.into_iter().map(|(name, value)| (name.to_string_lossy().into(), value.to_string_lossy().into())).collect()
+    }
+
+    pub fn start(self, job: &Job) -> io::Result<Running<'a>> {
+        if job.args.iter().any(|word| word.contains('\0')) {
+            return Err(io::Error::new(io::ErrorKind::InvalidInput, "an argument holds a NUL byte"));
+        }
+        let work = self.root().join("work");
         let mut command = Command::new(work.join(&job.program));
-        command.args(&job.args).env_clear().envs(env).current_dir(work);
+        command.args(&job.args).env_clear().envs(self.environment(job)).current_dir(work);
         let launches = Arc::<Mutex<Vec<Launch>>>::default();
         #[cfg(target_os = "linux")]
         let tracer = job.trace.clone().map(|trace| trace::begin(trace, launches.clone())).transpose()?;

@@ -26,7 +26,9 @@ fn job(script: &str) -> Job {
 }
 
 fn stdout(sandbox: &Sandbox, files: &Files, job: &Job) -> String {
-    String::from_utf8(sandbox.cell(files).unwrap().start(job).unwrap().finish().0.stdout).unwrap()
+    let cell = sandbox.cell().unwrap();
+    cell.furnish(files).unwrap();
+    String::from_utf8(cell.start(job).unwrap().finish().0.stdout).unwrap()
 }
 
 /// Shows first that the script works when nothing confines it.
@@ -92,7 +94,7 @@ fn a_process_outside_cannot_be_signalled() {
 #[test]
 fn a_mock_on_the_cells_loopback_is_reached() {
     for sandbox in sandboxes(&[]) {
-        let mut cell = sandbox.cell(&Files::default()).unwrap();
+        let mut cell = sandbox.cell().unwrap();
         let listener = cell.listen().unwrap();
         let script = format!("echo hello > /dev/tcp/127.0.0.1/{}", listener.local_addr().unwrap().port());
         assert!(cell.start(&job(&script)).unwrap().finish().0.succeeded());
@@ -105,7 +107,7 @@ fn a_mock_on_the_cells_loopback_is_reached() {
 #[test]
 fn a_server_in_the_cell_is_reached() {
     for sandbox in sandboxes(&[]) {
-        let mut cell = sandbox.cell(&Files::default()).unwrap();
+        let mut cell = sandbox.cell().unwrap();
         let port = cell.listen().unwrap().local_addr().unwrap().port();
         let serve = format!("import socket; print(socket.create_server(('127.0.0.1', {port})).accept()[0].recv(9))");
         let running = cell.start(&job(&format!("sleep 0.2; python3 -c \"{serve}\""))).unwrap();
@@ -120,7 +122,7 @@ fn a_server_in_the_cell_is_reached() {
 fn the_environment_is_cleared_and_home_is_scratch() {
     for sandbox in sandboxes(&[]) {
         let script = "echo $TZ ${CARGO_MANIFEST_DIR:-unset} > ~/seen; chmod 0 ~/seen ~; mktemp";
-        let (output, files) = sandbox.cell(&Files::default()).unwrap().start(&job(script)).unwrap().finish();
+        let (output, files) = sandbox.cell().unwrap().start(&job(script)).unwrap().finish();
         assert!(output.succeeded());
         let seen = files.unwrap().get("home/seen").unwrap().clone();
         assert_eq!((seen.content, seen.mode), (Content::Bytes(b"UTC unset\n"[..].into()), 0));
@@ -167,7 +169,7 @@ fn output_can_go_to_a_terminal_and_a_prompt_does_not_wait() {
 #[test]
 fn survivors_hangs_and_missing_programs_are_told_apart() {
     for sandbox in sandboxes(&[]) {
-        let finish = |job: &Job| sandbox.cell(&Files::default()).unwrap().start(job).map(|running| running.finish().0);
+        let finish = |job: &Job| sandbox.cell().unwrap().start(job).map(|running| running.finish().0);
         assert_eq!(finish(&job("setsid sleep 600 &")).unwrap().survivors.len(), 1);
         let mut hang = job("trap '' TERM; sleep 600");
         hang.limits.deadline = Duration::from_millis(50);
@@ -182,7 +184,7 @@ fn launches_are_recorded_and_an_argument_can_be_withheld() {
     for sandbox in sandboxes(&[]) {
         let mut job = job("GIVEN=yes /bin/echo one --two three; true");
         job.trace = Some(Trace::withholding("echo", vec!["--two".into()]));
-        let (output, _) = sandbox.cell(&Files::default()).unwrap().start(&job).unwrap().finish();
+        let (output, _) = sandbox.cell().unwrap().start(&job).unwrap().finish();
         assert_eq!(output.stdout, b"one three\n");
         let [launch] = &output.launches[..] else { panic!("{:?}", output.launches) };
         assert_eq!((&launch.name[..], launch.args.join(" "), launch.depth), ("echo", "one --two three".into(), 1));
