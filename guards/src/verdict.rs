@@ -70,6 +70,21 @@ pub fn settle(subject: &Subject, mut verdicts: Verdicts, ran: &[&str], selection
             member.evidence.clone_from(&waiver.reason);
         }
     }
+    // Some members can never be tried. A waiver then says why, and is needed for as long as that lasts.
+    for (index, waiver) in
+        registry.waivers.iter().enumerate().filter(|(_, w)| w.rule == "inert" && ran.contains(&"inert"))
+    {
+        let is_meant = |member: &&mut Member| {
+            let command = member.command.as_deref().unwrap_or_default();
+            member.state == State::Unknown
+                && member.name == waiver.name
+                && waiver.command.as_ref().is_none_or(|named| named == command)
+        };
+        for member in members.iter_mut().filter(is_meant) {
+            (member.state, needed[index]) = (State::Waived, true);
+            member.evidence.clone_from(&waiver.reason);
+        }
+    }
     let judged = |rule: &str| ran.contains(&rule) && !is_off(rule);
     findings.extend(waiver_stale::judge(subject, &needed, &undecided, &judged));
     findings.retain(|finding| selection.includes(finding.rule) && !is_off(finding.rule));

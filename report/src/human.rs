@@ -5,6 +5,7 @@ use std::fmt::Write;
 
 use annotate_snippets::{AnnotationKind, Group, Level, Origin, Renderer, Snippet};
 
+use crate::change::render_changes;
 use crate::check::render_checks;
 use crate::{Finding, Gate, Kind, Member, Place, Report, Severity, State, printable};
 
@@ -23,6 +24,10 @@ impl Report {
     /// `read` gives the content of a file that a finding names.
     pub fn to_human(&self, gate: Gate, read: &dyn Fn(&str) -> Option<String>) -> String {
         let mut out = String::new();
+        if self.show_evidence {
+            out.extend(self.members.iter().map(render_member));
+            out.push('\n');
+        }
         let mut sources = Sources::new();
         for finding in &self.findings {
             for place in finding.place.iter().chain(finding.trail.iter().map(|step| &step.place)) {
@@ -34,8 +39,9 @@ impl Report {
         if !self.checks.is_empty() {
             out += &render_checks(&self.checks);
         }
-        if gate.deny_unknown {
-            out.extend(self.members.iter().filter(|m| m.state == State::Unknown).map(render_unknown));
+        out += &render_changes(&self.changes);
+        if gate.deny_unknown && !self.show_evidence {
+            out.extend(self.members.iter().filter(|m| m.state == State::Unknown).map(render_member));
         }
         for note in &self.notes {
             let _ = writeln!(out, "note: {}", printable(note));
@@ -96,9 +102,11 @@ fn with_place<'a>(
     group.element(Snippet::source(line).path(printable(&place.file)).line_start(number).annotation(annotation))
 }
 
-fn render_unknown(member: &Member) -> String {
+fn render_member(member: &Member) -> String {
+    let state = STATES.iter().find(|(state, _)| *state == member.state).map_or("", |(_, word)| word);
     let command = member.command.as_ref().map(|words| format!("{words} ")).unwrap_or_default();
-    printable(&format!("unknown {} `{command}{}`: {}\n", member.kind.noun(), member.name, member.evidence))
+    let evidence: String = member.evidence.lines().map(|line| format!("    {line}\n")).collect();
+    printable(&format!("{state:8} {command}{}\n{evidence}", member.name))
 }
 
 fn inventory(members: &[Member]) -> String {

@@ -1,5 +1,6 @@
 //! What a run found, and how it is shown.
 
+mod change;
 mod check;
 mod finding;
 mod human;
@@ -9,6 +10,7 @@ mod report;
 mod selection;
 mod text;
 
+pub use change::{Change, Impact};
 pub use check::*;
 pub use finding::{Finding, Label, Place, Severity};
 pub use member::{Kind, Member, State};

@@ -2,7 +2,7 @@
 
 use serde::Serialize;
 
-use crate::{Check, Finding, Member, Severity, State};
+use crate::{Change, Check, Finding, Member, Severity, State};
 
 const FORMAT: u32 = 1;
 
@@ -16,6 +16,11 @@ pub struct Report {
     pub findings: Vec<Finding>,
     pub members: Vec<Member>,
     pub checks: Vec<Check>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub changes: Vec<Change>,
+    /// Whether a terminal gets each member with its evidence.
+    #[serde(skip)]
+    pub show_evidence: bool,
     /// What a reader needs to weigh the result: lowered rules, waivers, what could not be seen.
     pub notes: Vec<String>,
 }
@@ -44,6 +49,8 @@ impl Default for Report {
             findings: Vec::new(),
             members: Vec::new(),
             checks: Vec::new(),
+            changes: Vec::new(),
+            show_evidence: false,
             notes: Vec::new(),
         }
     }
@@ -60,6 +67,8 @@ impl Report {
         self.findings.extend(other.findings);
         self.members.extend(other.members);
         self.checks.extend(other.checks);
+        self.changes.extend(other.changes);
+        self.show_evidence |= other.show_evidence;
         for note in other.notes {
             if !self.notes.contains(&note) {
                 self.notes.push(note);
