@@ -1,15 +1,36 @@
 //! `upheld diff`.
 
-use anyhow::{Result, bail};
+use std::path::PathBuf;
+use std::time::Duration;
+
+use anyhow::Result;
 use clap::Args;
+use upheld_guards::published::diff;
 use upheld_report::Outcome;
+
+use crate::output::Judging;
 
 /// Compare the surface with a git revision's.
 #[derive(Args)]
-pub struct Diff {}
+pub struct Diff {
+    /// A directory, or a registry file.
+    #[arg(default_value = ".")]
+    path: PathBuf,
+    /// The revision to compare with, such as a branch or a tag.
+    #[arg(long, value_name = "REV")]
+    base: String,
+    /// How long each call of git may take.
+    #[arg(long, value_name = "SECONDS", default_value = "120", value_parser = clap::value_parser!(u32).range(1..))]
+    timeout: u32,
+    #[command(flatten)]
+    judging: Judging,
+}
 
 impl Diff {
     pub fn run(self) -> Result<Outcome> {
-        bail!("`upheld diff` is not built yet")
+        let deadline = Duration::from_secs(self.timeout.into());
+        self.judging.run(&self.path, &["breaking-change", "waiver-stale"], |selection| {
+            diff(&self.path, &self.base, deadline, selection)
+        })
     }
 }

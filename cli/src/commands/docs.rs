@@ -1,15 +1,31 @@
 //! `upheld docs`.
 
-use anyhow::{Result, bail};
+use std::path::PathBuf;
+
+use anyhow::Result;
 use clap::Args;
+use upheld_guards::published::{check_docs, write_docs};
 use upheld_report::Outcome;
+
+use crate::output::Judging;
 
 /// Write the files that the registry names under [generate].
 #[derive(Args)]
-pub struct Docs {}
+pub struct Docs {
+    /// A directory, or a registry file.
+    #[arg(default_value = ".")]
+    path: PathBuf,
+    /// Write nothing, and report the files that are stale.
+    #[arg(long)]
+    check: bool,
+    #[command(flatten)]
+    judging: Judging,
+}
 
 impl Docs {
     pub fn run(self) -> Result<Outcome> {
-        bail!("`upheld docs` is not built yet")
+        self.judging.run(&self.path, &["generated-stale", "waiver-stale"], |selection| {
+            if self.check { check_docs(&self.path, selection) } else { write_docs(&self.path) }
+        })
     }
 }

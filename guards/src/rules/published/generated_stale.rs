@@ -1,0 +1,53 @@
+//! `generated-stale`: a generated file is not what the registry gives.
+
+use std::time::Duration;
+
+use similar::TextDiff;
+use upheld_registry::generate::Target;
+use upheld_report::{Finding, Place};
+
+use super::{Rule, showing};
+use crate::Subject;
+use crate::published::text::excerpt;
+
+pub(crate) const RULE: Rule = Rule {
+    id: "generated-stale",
+    commands: &["check", "docs"],
+    summary: "A generated file differs from what the registry gives.",
+    explanation: "A reference, man page, completion script, schema or example file that `[generate]` names is missing, \
+        was edited by hand, or was not written again after the registry changed. So is a man page of a command that \
+        is gone. The finding shows the difference.\n\n\
+        Text outside the markers of a reference is yours, and line ends do not count.\n\n\
+        Run `upheld docs`, and commit what it writes. To change the wording, edit the registry.",
+};
+
+const LONGEST_DIFF: usize = 60;
+
+pub(crate) fn judge(subject: &Subject, targets: &[Target]) -> Vec<Finding> {
+    targets.iter().filter(|target| target.is_stale()).map(|target| finding(subject, target)).collect()
+}
+
+fn finding(subject: &Subject, target: &Target) -> Finding {
+    let file = subject.relative(&target.path);
+    let name = crate::cargo::relative(&subject.dir, &target.path);
+    let stale = |what: &str| Finding::new(RULE.id, &name, format!("`{file}` {what}")).help("run `upheld docs`");
+    let named = (subject.place(&["generate", target.key]), "generated because of this");
+    match (&target.obstacle, &target.current, &target.wanted) {
+        (Some(obstacle), ..) => {
+            let error = obstacle.error();
+            let at = error.position.map(|at| Place::new(&file, at.line, at.column, at.width));
+            let help = format!("{}; then run `upheld docs`", error.suggestion.as_deref().unwrap_or_default());
+            showing(stale("cannot be brought up to date").note(&error.message).help(help), [(at, "here"), named])
+        }
+        (None, Some(current), Some(wanted)) => {
+            let [current, wanted] = [current, wanted].map(|text| text.replace("\r\n", "\n"));
+            let same = current.lines().zip(wanted.lines()).take_while(|(ours, theirs)| ours == theirs).count();
+            let line = (same + 1).min(current.lines().count()).max(1);
+            let diff = TextDiff::configure().timeout(Duration::from_secs(2)).diff_lines(&current, &wanted);
+            let diff = diff.unified_diff().context_radius(1).header(&file, "generated").to_string();
+            stale("is stale").at(Place::new(&file, line as u32, 1, 1), "the first difference").note(excerpt(&diff, LONGEST_DIFF))
+        }
+        (None, None, _) => showing(stale("has not been generated"), [named]),
+        (None, Some(_), None) => showing(stale("is the page of a command that is gone"), [named]),
+    }
+}
