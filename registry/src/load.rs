@@ -135,7 +135,9 @@ fn shape_error(text: &str, error: &toml_edit::de::Error) -> Error {
         None if expected.is_empty() => "remove it".to_owned(),
         None => format!("the {what} here must be {expected}"),
     };
-    let refusal = if problem.starts_with("unknown field") {
+    let refusal = if problem.starts_with("unknown field") && let Some(header) = quoted_header(text, error.span()) {
+        Error::new(format!("unknown key `{name}`")).suggest(format!("a name of several parts is one key: {header}"))
+    } else if problem.starts_with("unknown field") {
         Error::new(format!("unknown key `{name}`")).suggest(alternatives("key"))
     } else if problem.starts_with("unknown variant") {
         Error::new(format!("unknown value `{name}`")).suggest(alternatives("value"))
@@ -146,6 +148,20 @@ fn shape_error(text: &str, error: &toml_edit::de::Error) -> Error {
         wrong_type(problem, expected, written)
     };
     refusal.at(text, error.span())
+}
+
+/// The header that was meant by `[setting.output.width]` or `[command.remote.add]`.
+fn quoted_header(text: &str, key: Option<Range<usize>>) -> Option<String> {
+    let start = text.get(..key?.start)?.rfind('\n').map_or(0, |newline| newline + 1);
+    let header = text[start..].lines().next()?.trim().strip_prefix('[')?.split_once(']')?.0;
+    let parts: Vec<_> = header.split('.').collect();
+    match parts[..] {
+        ["setting", _, _, ..] => Some(format!("[setting.\"{}\"]", parts[1..].join("."))),
+        ["command", above, below] if closest(below, ["flag", "argument"]).is_none() => {
+            Some(format!("[command.\"{above} {below}\"]"))
+        }
+        _ => None,
+    }
 }
 
 /// What other tools call the same thing.

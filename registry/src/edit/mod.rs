@@ -14,6 +14,8 @@ use crate::{Change, Drift, Error, MemberKind, Registry, Waiver, drift, validate}
 
 /// Mending can uncover more: a renamed flag's other fields, a new argument's position. It ends within this many rounds.
 const ROUNDS: usize = 4;
+/// Fields that only restate the source, and give way when it now contradicts them.
+const RESTATED: [&str; 5] = ["default", "choices", "short", "aliases", "env"];
 
 /// The registry `text` with the drifts in `apply` mended from `found`. Other drifts stay.
 pub fn sync(text: &str, found: &Registry, apply: &[Drift]) -> Result<String, Error> {
@@ -31,8 +33,12 @@ pub fn sync(text: &str, found: &Registry, apply: &[Drift]) -> Result<String, Err
         let mut document = editable(&edited)?;
         pending.sort_by_key(|drift| matches!(field_of(drift), Some("name" | "position")));
         pending.iter().for_each(|drift| mend(&mut document, &registry, &tree, drift));
-        edited = document.to_string();
-        registry = toml_edit::de::from_str(&edited).map_err(|error| unsound(error.message()))?;
+        // An old default may not fit the new type. Probe values are a person's, and are left to that person.
+        let faults = validate::member_faults(&read_back(&document)?);
+        for fault in faults.iter().filter(|fault| fault.path.last().is_some_and(|field| RESTATED.contains(&&**field))) {
+            document::remove(&mut document, &fault.path);
+        }
+        (edited, registry) = (document.to_string(), read_back(&document)?);
         pending = drift(&registry, &found);
         pending.retain(|drift| !left.contains(&identity(drift)));
         if pending.is_empty() {
@@ -67,6 +73,10 @@ fn field_of(drift: &Drift) -> Option<&'static str> {
 
 fn editable(text: &str) -> Result<DocumentMut, Error> {
     text.parse().map_err(|error: toml_edit::TomlError| unsound(error.message()))
+}
+
+fn read_back(document: &DocumentMut) -> Result<Registry, Error> {
+    toml_edit::de::from_str(&document.to_string()).map_err(|error| unsound(error.message()))
 }
 
 fn unsound(cause: &str) -> Error {

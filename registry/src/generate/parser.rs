@@ -61,10 +61,15 @@ pub(super) fn flags<'a>(public: &'a Registry, command: &str, admits: fn(&str) ->
 pub(super) fn arguments<'a>(public: &'a Registry, command: &str) -> Vec<(Arg, &'a Argument)> {
     let all: Vec<_> = public.arguments_of(command).collect();
     let leading_required = all.iter().take_while(|(_, argument)| argument.required).count();
+    let mut ids = HashSet::new();
     let arg = |(index, &(key, argument)): (usize, &(&String, &'a Argument))| {
-        let name = super::public::one_line(bare(key));
+        // zsh shows the id. No flag has it, since theirs start with a dash.
+        let mut id = bare(key).replace(|character: char| !character.is_alphanumeric(), "_");
+        while id.is_empty() || !ids.insert(id.clone()) {
+            id.push('_');
+        }
         let most = if argument.repeatable && index + 1 == all.len() { usize::MAX } else { 1 };
-        let arg = Arg::new(format!("argument{}", index + 1)).value_name(name).num_args(1..=most);
+        let arg = Arg::new(id).value_name(super::public::one_line(bare(key))).num_args(1..=most);
         (arg.required(index < leading_required), argument)
     };
     all.iter().enumerate().map(arg).collect()

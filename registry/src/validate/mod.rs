@@ -28,7 +28,7 @@ impl Fault {
     }
 }
 
-fn member_faults(registry: &Registry) -> Vec<Fault> {
+pub(crate) fn member_faults(registry: &Registry) -> Vec<Fault> {
     let mut faults = spellings::faults(registry);
     faults.extend(values::faults(registry));
     faults
