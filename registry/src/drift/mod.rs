@@ -103,7 +103,9 @@ impl Walk<'_> {
                 let change = Change::Differs { field: "name", declared: name, found: new_name.clone() };
                 self.push(MemberKind::Flag, command, key, change).mend = Some(new_key.as_str().into());
                 unmatched.swap_remove(&spelling(new_key));
-            } else if !is_offered_elsewhere(found, command, &name, ours) {
+            } else if let Some(theirs) = offered_elsewhere(found, command, &name, ours) {
+                self.compare(MemberKind::Flag, command, key, ours, &Flag { global: ours.global, ..theirs });
+            } else if !found.settings.values().any(|setting| setting.flag_on(command).as_ref() == Some(&name)) {
                 self.push(MemberKind::Flag, command, key, Change::Removed);
             }
         }
@@ -201,13 +203,19 @@ impl Walk<'_> {
     }
 }
 
-/// One global flag and the same flag on each command are two ways to say one thing.
-fn is_offered_elsewhere(found: &Registry, command: &str, name: &str, declared: &Flag) -> bool {
-    let named = |(key, _): (&String, &Flag)| spelling(key) == name;
-    let mut below = found.commands.keys().filter(|words| *words != command && is_within(words, command));
-    (found.scopes().contains(command) && found.inherited_flags(command).any(named))
-        || found.settings.values().any(|setting| setting.flag_on(command).as_deref() == Some(name))
-        || (declared.global && below.any(|words| found.flags_of(words).any(named)))
+/// One global flag and the same flag on each command are two ways to say one thing. This is what they have in common.
+fn on_every_command(found: &Registry, command: &str, name: &str) -> Option<Flag> {
+    let is_leaf = |words: &&String| is_within(words, command) && found.commands_below(words).next().is_none();
+    let flags = found.commands.keys().filter(is_leaf).map(|words| found.flags_taken(words).get(name).copied());
+    let essence = |flag: &Flag| Flag { about: String::new(), default: None, global: false, ..flag.clone() };
+    let flags: Vec<_> = flags.map(|flag| flag.map(essence)).collect::<Option<_>>()?;
+    flags.first().filter(|first| flags.iter().all(|flag| flag == *first)).cloned()
+}
+
+fn offered_elsewhere(found: &Registry, command: &str, name: &str, declared: &Flag) -> Option<Flag> {
+    let inherited = found.scopes().contains(command).then(|| found.flags_taken(command).get(name).copied()).flatten();
+    let is_shadowed = |it: &&Flag| found.flags_of(command).any(|(key, _)| it.spellings(name).contains(&spelling(key)));
+    inherited.filter(|it| !is_shadowed(it)).cloned().or_else(|| on_every_command(found, command, name).filter(|_| declared.global))
 }
 
 fn is_declared_elsewhere(declared: &Registry, command: &str, key: &str, found: &Flag) -> bool {

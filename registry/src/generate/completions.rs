@@ -25,7 +25,7 @@ pub(super) fn scripts(public: &Registry) -> [(String, String); 3] {
             // zsh reads `#compdef` from the first line only.
             Shell::Zsh => script.replacen('\n', &format!("\n# {NOTICE}\n"), 1),
             Shell::Bash => format!("# {NOTICE}\n{}", with_one_bash_name(&script, name)),
-            _ => format!("# {NOTICE}\n{}", script.replace(&format!("-l {ONE_DASH}"), "-o ")),
+            _ => format!("# {NOTICE}\n{}", script.replace(&format!("-l {ONE_DASH}"), "-o ").replace(ONE_DASH, "")),
         };
         (shell.file_name(name), script)
     })

@@ -73,7 +73,7 @@ proptest! {
         let text = format!("# Head.\n{}\n# Scenarios.\n\n[[scenario]]\nname = 's'\n", declared.to_toml());
         let edited = sync(&text, &found, &drift(&declared, &found)).unwrap();
         let after = registry(&edited);
-        prop_assert_eq!(drift(&after, &found), []);
+        prop_assert_eq!(drift(&after, &found), [], "{}\nfound:\n{}", edited, found.to_toml());
         prop_assert!(edited.starts_with("# Head.\n") && edited.contains("# Scenarios.\n\n[[scenario]]\nname = 's'\n"));
         let kept = |from: &crate::Registry, and: &crate::Registry| -> Vec<_> {
             let common = from.flags.iter().filter(|(key, _)| and.flags.contains_key(*key));
