@@ -135,7 +135,9 @@ fn shape_error(text: &str, error: &toml_edit::de::Error) -> Error {
         None if expected.is_empty() => "remove it".to_owned(),
         None => format!("the {what} here must be {expected}"),
     };
-    let refusal = if problem.starts_with("unknown field") && let Some(header) = quoted_header(text, error.span()) {
+    let refusal = if problem.starts_with("unknown field")
+        && let Some(header) = quoted_header(text, error.span())
+    {
         Error::new(format!("unknown key `{name}`")).suggest(format!("a name of several parts is one key: {header}"))
     } else if problem.starts_with("unknown field") {
         Error::new(format!("unknown key `{name}`")).suggest(alternatives("key"))

@@ -45,7 +45,7 @@ pub(crate) fn ancestors(words: &str) -> impl Iterator<Item = &str> {
 }
 
 /// The name of the parameter that a path segment stands for: `{id}`, `{*rest}`, `{id:\d+}`, `:id` or `*rest`.
-pub(crate) fn path_parameter(segment: &str) -> Option<&str> {
+pub fn path_parameter(segment: &str) -> Option<&str> {
     match segment.strip_prefix('{').and_then(|segment| segment.strip_suffix('}')) {
         Some(inner) => inner.trim_start_matches('*').split(':').next().filter(|name| !name.contains(['{', '}'])),
         None => segment.strip_prefix([':', '*']),

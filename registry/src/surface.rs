@@ -75,17 +75,17 @@ impl Registry {
     }
 
     /// The flags that are declared on exactly this command.
-    pub(crate) fn flags_of(&self, command: &str) -> impl Iterator<Item = (&String, &Flag)> {
+    pub fn flags_of(&self, command: &str) -> impl Iterator<Item = (&String, &Flag)> {
         let flags = if command.is_empty() { Some(&self.flags) } else { self.commands.get(command).map(|c| &c.flags) };
         flags.into_iter().flatten()
     }
 
     /// The global flags that this command has from those above it, nearest first.
-    pub(crate) fn inherited_flags<'a>(&'a self, command: &str) -> impl Iterator<Item = (&'a String, &'a Flag)> {
+    pub fn inherited_flags<'a>(&'a self, command: &str) -> impl Iterator<Item = (&'a String, &'a Flag)> {
         ancestors(command).flat_map(|above| self.flags_of(above)).filter(|(_, flag)| flag.global)
     }
 
-    pub(crate) fn arguments_of(&self, command: &str) -> impl Iterator<Item = (&String, &Argument)> {
+    pub fn arguments_of(&self, command: &str) -> impl Iterator<Item = (&String, &Argument)> {
         let arguments: Option<&IndexMap<_, _>> =
             if command.is_empty() { Some(&self.arguments) } else { self.commands.get(command).map(|c| &c.arguments) };
         arguments.into_iter().flatten()
@@ -201,7 +201,7 @@ impl Setting {
     }
 
     /// Its flag as typed, if this command takes it.
-    pub(crate) fn flag_on(&self, command: &str) -> Option<String> {
+    pub fn flag_on(&self, command: &str) -> Option<String> {
         let taken = self.commands.is_empty()
             || self.commands.iter().any(|named| named == command || (!named.is_empty() && is_within(command, named)));
         self.flag.as_deref().filter(|_| taken).map(spelling)
@@ -234,7 +234,7 @@ impl ValueType {
 }
 
 /// A setting's value as it is typed on a command line or in a variable.
-pub(crate) fn typed(value: &Value) -> String {
+pub fn typed(value: &Value) -> String {
     match value {
         Value::String(text) => text.clone(),
         Value::Array(items) => items.iter().map(typed).collect::<Vec<_>>().join(","),

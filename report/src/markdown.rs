@@ -34,7 +34,8 @@ impl Report {
             return "could not judge".to_owned();
         }
         if self.checks.is_empty() || !self.findings.is_empty() {
-            parts.extend([counted(findings(Severity::Error), "error"), counted(findings(Severity::Warning), "warning")]);
+            parts
+                .extend([counted(findings(Severity::Error), "error"), counted(findings(Severity::Warning), "warning")]);
         }
         if !self.checks.is_empty() {
             let (passed, failed, skipped) = (checks(Status::Pass), checks(Status::Fail), checks(Status::Skip));
@@ -49,8 +50,9 @@ fn finding(finding: &Finding) -> Vec<String> {
     let mut blocks = vec![format!("**{severity}** `{}`: {}", finding.rule, inline(&finding.message))];
     let places = finding.place.iter().map(|place| (place, &finding.label));
     let places = places.chain(finding.trail.iter().map(|step| (&step.place, &step.text)));
-    let mut items: Vec<_> =
-        places.map(|(at, label)| format!("- {} {}", code(&format!("{}:{}", at.file, at.line)), inline(label))).collect();
+    let mut items: Vec<_> = places
+        .map(|(at, label)| format!("- {} {}", code(&format!("{}:{}", at.file, at.line)), inline(label)))
+        .collect();
     items.extend((!finding.help.is_empty()).then(|| format!("- help: {}", inline(&finding.help))));
     blocks.extend((!items.is_empty()).then(|| items.join("\n")));
     blocks.extend(finding.notes.iter().chain(&finding.reproduce).map(|note| fenced(note)));
@@ -75,7 +77,8 @@ fn checks(checks: &[Check]) -> String {
 
 fn failure(check: &Check) -> Vec<String> {
     let Some(failure) = check.failure.as_ref().filter(|_| check.excused.is_none()) else { return Vec::new() };
-    let title = format!("**fail** {} in {}", code(&check.id), inline(&format!("{} over {}", check.revision, check.transport)));
+    let title =
+        format!("**fail** {} in {}", code(&check.id), inline(&format!("{} over {}", check.revision, check.transport)));
     let mut facts = vec![format!("expected: {}", failure.expected), format!("observed: {}", failure.observed)];
     facts.extend(check.source.iter().map(|source| format!("source: {source}")));
     let evidence = [failure.exchange.join("\n"), failure.stderr.join("\n"), failure.reproduce.clone()];
@@ -97,7 +100,9 @@ fn list(lines: &[String]) -> String {
     let item = |line: &String| {
         let text = inline(line);
         // What would start a block of its own.
-        let sign = text.find(|character: char| !character.is_ascii_digit()).filter(|&at| text[at..].starts_with(['#', '-', '+', '.', ')']));
+        let sign = text
+            .find(|character: char| !character.is_ascii_digit())
+            .filter(|&at| text[at..].starts_with(['#', '-', '+', '.', ')']));
         sign.map_or(format!("- {text}"), |at| format!("- {}\\{}", &text[..at], &text[at..]))
     };
     lines.iter().map(item).collect::<Vec<_>>().join("\n")

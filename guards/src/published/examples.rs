@@ -32,14 +32,17 @@ pub(crate) struct Line {
 
 pub(super) fn gather(subject: &Subject) -> Vec<Example> {
     let named = &subject.surface.program.docs;
-    let globs = if named.is_empty() { vec!["README.md", "docs/**/*.md"] } else { named.iter().map(String::as_str).collect() };
+    let globs =
+        if named.is_empty() { vec!["README.md", "docs/**/*.md"] } else { named.iter().map(String::as_str).collect() };
     let mut files: Vec<_> = globs.into_iter().flat_map(|glob| expand(&subject.dir, glob)).collect();
     files.sort();
     files.dedup();
     let is_current_markdown = |file: &&std::path::PathBuf| {
         let name = file.file_name().unwrap_or_default().to_string_lossy().to_lowercase();
-        let is_history = ["change", "history", "news", "release", "migrat", "upgrad"].iter().any(|it| name.starts_with(it));
-        (name.ends_with(".md") || name.ends_with(".markdown")) && (!is_history || named.iter().any(|it| file.ends_with(it)) && !name.starts_with("change"))
+        let is_history =
+            ["change", "history", "news", "release", "migrat", "upgrad"].iter().any(|it| name.starts_with(it));
+        (name.ends_with(".md") || name.ends_with(".markdown"))
+            && (!is_history || named.iter().any(|it| file.ends_with(it)) && !name.starts_with("change"))
     };
     let sources = files.iter().filter(is_current_markdown).filter_map(|file| Source::open(subject, file).ok());
     sources.flat_map(|source| blocks(&source)).collect()
@@ -50,7 +53,9 @@ fn blocks(source: &Source) -> Vec<Example> {
     let mut open: Option<(String, Vec<Range<usize>>)> = None;
     for (event, span) in Parser::new(&source.text).into_offset_iter() {
         match (event, &mut open) {
-            (Event::Start(Tag::CodeBlock(CodeBlockKind::Fenced(info))), _) => open = Some((info.to_string(), Vec::new())),
+            (Event::Start(Tag::CodeBlock(CodeBlockKind::Fenced(info))), _) => {
+                open = Some((info.to_string(), Vec::new()))
+            }
             (Event::Start(Tag::CodeBlock(_)), _) => open = Some(Default::default()),
             (Event::Text(_), Some((_, spans))) => spans.push(span),
             (Event::End(TagEnd::CodeBlock), Some((info, spans))) => {
@@ -98,7 +103,8 @@ fn continued<'a>(first: &str, rest: &mut impl Iterator<Item = &'a str>) -> Strin
         text = format!("{text}\n{}", next.strip_prefix("> ").unwrap_or(next).trim_end());
     }
     let delimiter = text.split_once("<<").and_then(|(_, after)| after.split_whitespace().next());
-    let delimiter = delimiter.map(|word| word.trim_matches(['-', '\'', '"']).to_owned()).filter(|it| !it.starts_with('<'));
+    let delimiter =
+        delimiter.map(|word| word.trim_matches(['-', '\'', '"']).to_owned()).filter(|it| !it.starts_with('<'));
     if let Some(delimiter) = delimiter {
         for line in rest {
             text = format!("{text}\n{line}");
@@ -122,7 +128,9 @@ impl Line {
     pub(crate) fn shows_a_failure(&self) -> bool {
         let comment = self.text.rsplit_once(" #").map(|(_, comment)| comment);
         let speaks_of_failure = |text: &str| {
-            ["error", "usage:", "invalid", "wrong", "fail", "refuse"].iter().any(|word| text.to_lowercase().contains(word))
+            ["error", "usage:", "invalid", "wrong", "fail", "refuse"]
+                .iter()
+                .any(|word| text.to_lowercase().contains(word))
         };
         self.shown.iter().take(2).map(String::as_str).chain(comment).any(speaks_of_failure)
     }
@@ -156,7 +164,8 @@ fn simple_commands(line: &str) -> Vec<String> {
 
 fn words(command: &str) -> Option<Vec<String>> {
     let is_preamble = |word: &String| ["sudo", "env", "time", "exec"].contains(&word.as_str()) || word.contains('=');
-    Some(shlex::split(command)?.into_iter().skip_while(is_preamble).collect::<Vec<_>>()).filter(|words| !words.is_empty())
+    Some(shlex::split(command)?.into_iter().skip_while(is_preamble).collect::<Vec<_>>())
+        .filter(|words| !words.is_empty())
 }
 
 #[cfg(test)]
@@ -176,7 +185,8 @@ mod tests {
 
     #[test]
     fn output_here_documents_and_other_languages_are_no_commands() {
-        let markdown = "```console\n$ shelf --version\nshelf 1.0\n```\n```sh\ncat <<E\nshelf x\nE\n```\n```toml\nshelf = 1\n```";
+        let markdown =
+            "```console\n$ shelf --version\nshelf 1.0\n```\n```sh\ncat <<E\nshelf x\nE\n```\n```toml\nshelf = 1\n```";
         assert_eq!(commands(markdown), ["shelf·--version", "cat"]);
     }
 }

@@ -34,7 +34,10 @@ fn plans(path: &Path) -> Result<Vec<(Subject, Vec<Target>)>> {
             continue;
         }
         if !subject.surface.declares_members() {
-            bail!("nothing to document: the registry of `{}` declares no member, and its source shows none", subject.name);
+            bail!(
+                "nothing to document: the registry of `{}` declares no member, and its source shows none",
+                subject.name
+            );
         }
         plans.push((subject, targets));
     }

@@ -23,7 +23,11 @@ impl Repository {
         let asking = Self { top: directory.to_owned(), deadline };
         let output = asking.git(&["rev-parse", "--show-cdup"], b"")?;
         if !output.succeeded() {
-            bail!("{} is not inside a git repository, so it has no revision to compare with{}", directory.display(), said(&output));
+            bail!(
+                "{} is not inside a git repository, so it has no revision to compare with{}",
+                directory.display(),
+                said(&output)
+            );
         }
         let up = String::from_utf8_lossy(&output.stdout).matches("../").count();
         Ok(Self { top: directory.ancestors().nth(up).unwrap_or(directory).to_owned(), deadline })
@@ -56,9 +60,12 @@ impl Repository {
 
     /// The id of the commit that `revision` names.
     pub(super) fn commit(&self, revision: &str) -> Result<String> {
-        let id = self.line(&["rev-parse", "--verify", "--quiet", "--end-of-options", &format!("{revision}^{{commit}}")])?;
+        let id =
+            self.line(&["rev-parse", "--verify", "--quiet", "--end-of-options", &format!("{revision}^{{commit}}")])?;
         id.filter(|id| id.bytes().all(|byte| byte.is_ascii_hexdigit())).with_context(|| {
-            format!("unknown revision `{revision}`: git has no such commit here (a shallow clone needs `git fetch` first)")
+            format!(
+                "unknown revision `{revision}`: git has no such commit here (a shallow clone needs `git fetch` first)"
+            )
         })
     }
 
@@ -86,7 +93,10 @@ impl Repository {
             }
             let request = if mode == "120000" { format!("{commit}:{path}\n") } else { format!("{id}\n") };
             match batches.last_mut().filter(|(total, _)| total + size < BATCH) {
-                Some((total, files)) => { *total += size; files.push((request, path)); }
+                Some((total, files)) => {
+                    *total += size;
+                    files.push((request, path));
+                }
                 None => batches.push((size, vec![(request, path)])),
             }
         }

@@ -40,7 +40,9 @@ pub fn diff(path: &Path, base: &str, deadline: Duration, selection: &Selection) 
             continue;
         };
         let at_fork = match (&fork, &head.registry) {
-            (Some(fork), Some(loaded)) => Some(repository.file(fork, &loaded.path)?.as_deref().and_then(epoch_in).unwrap_or(0)),
+            (Some(fork), Some(loaded)) => {
+                Some(repository.file(fork, &loaded.path)?.as_deref().and_then(epoch_in).unwrap_or(0))
+            }
             _ => None,
         };
         let epochs = Epochs { base: before.surface.program.epoch, head: head.surface.program.epoch, at_fork };
@@ -74,7 +76,8 @@ fn epoch_in(registry: &str) -> Option<u64> {
 fn compare(before: &Subject, head: &Subject, base: &str, epochs: &Epochs, selection: &Selection) -> Result<Report> {
     let (old, new) = like_for_like(before, head)?;
     let differences = differences(&old, &new);
-    let verdicts = Verdicts { findings: breaking_change::judge(head, &differences, base, epochs), ..Verdicts::default() };
+    let verdicts =
+        Verdicts { findings: breaking_change::judge(head, &differences, base, epochs), ..Verdicts::default() };
     let mut report = settle(head, verdicts, &[breaking_change::RULE.id], selection);
     let change = |it: &Difference| {
         let impact = match it.effect {

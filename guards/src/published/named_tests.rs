@@ -35,7 +35,8 @@ impl<'a> Search<'a> {
                 let name = entry.file_name().to_string_lossy();
                 entry.depth() == 0 || !(name.starts_with('.') || NOT_THE_PROJECT.contains(&&*name))
             };
-            let walk = WalkDir::new(super::project(self.subject)).sort_by_file_name().into_iter().filter_entry(is_wanted);
+            let walk =
+                WalkDir::new(super::project(self.subject)).sort_by_file_name().into_iter().filter_entry(is_wanted);
             let files = walk.flatten().map(walkdir::DirEntry::into_path);
             let is_source = |path: &PathBuf| LANGUAGES.contains(&extension(path)) || path.ends_with("Cargo.toml");
             files.filter(is_source).filter_map(|path| Source::open(self.subject, path).ok()).collect()
@@ -77,14 +78,18 @@ impl<'a> Search<'a> {
     /// Whether the file is the root of a cargo target, or something names it.
     fn is_compiled(&self, source: &Source) -> bool {
         let path = self.subject.root.join(&source.name);
-        let name_of = |path: Option<&Path>| path.and_then(Path::file_stem).unwrap_or_default().to_string_lossy().into_owned();
+        let name_of =
+            |path: Option<&Path>| path.and_then(Path::file_stem).unwrap_or_default().to_string_lossy().into_owned();
         let (stem, directory) = (name_of(Some(&path)), name_of(path.parent()));
         let beside_a_manifest = path.ancestors().nth(2).is_some_and(|package| package.join("Cargo.toml").exists());
-        let is_discovered = directory == "bin" || (beside_a_manifest && ["tests", "examples", "benches"].contains(&&*directory));
+        let is_discovered =
+            directory == "bin" || (beside_a_manifest && ["tests", "examples", "benches"].contains(&&*directory));
         let module = if stem == "mod" { &directory } else { &stem };
         let names_it = |other: &Source| {
             let declares = || rust_tokens::read(&other.text).is_some_and(|items| items.modules.contains(module));
-            other.text.contains(&format!("{stem}.rs\"")) || other.text.contains("automod") || (other.text.contains(&format!("{module};")) && declares())
+            other.text.contains(&format!("{stem}.rs\""))
+                || other.text.contains("automod")
+                || (other.text.contains(&format!("{module};")) && declares())
         };
         stem == "main" || stem == "lib" || is_discovered || self.sources().iter().any(names_it)
     }
@@ -114,11 +119,14 @@ fn in_python(source: &Source, path: &[&str]) -> Vec<NamedTest> {
         let line_start = source.text[..at].rfind('\n').map_or(0, |newline| newline + 1);
         let before = &source.text[..line_start];
         let class = before.rfind("\nclass ").filter(|_| source.text[line_start..].starts_with([' ', '\t']));
-        let is_around = |part: &&str| source.name.contains(part) || class.is_some_and(|at| before[at + 7..].starts_with(part));
+        let is_around =
+            |part: &&str| source.name.contains(part) || class.is_some_and(|at| before[at + 7..].starts_with(part));
         if above.iter().all(is_around) {
-            let module_marks = before.lines().filter(|line| line.starts_with("pytestmark")).collect::<Vec<_>>().join("\n");
+            let module_marks =
+                before.lines().filter(|line| line.starts_with("pytestmark")).collect::<Vec<_>>().join("\n");
             let marks = [decorators(before), decorators(&before[..class.unwrap_or(0)]), module_marks];
-            let is_skipped = marks.iter().any(|marks| skip.is_match(marks)) || skips_at_once.is_match(&source.text[at..]);
+            let is_skipped =
+                marks.iter().any(|marks| skip.is_match(marks)) || skips_at_once.is_match(&source.text[at..]);
             tests.push(NamedTest { place: source.place_of(found), dormant: skipped(is_skipped) });
         }
     }
@@ -142,7 +150,8 @@ fn by_title(source: &Source, title: &str) -> Vec<NamedTest> {
     let definition = fixed(&format!(r#"{opening}\s*["'`]({title})["'`]{skip}"#));
     let test = |found: regex_lite::Captures| {
         let call = found.get(1)?.as_str();
-        let is_skipped = call.starts_with('x') || call.contains(".skip(") || call.contains(".todo(") || found.get(3).is_some();
+        let is_skipped =
+            call.starts_with('x') || call.contains(".skip(") || call.contains(".todo(") || found.get(3).is_some();
         Some(NamedTest { place: source.place_of(found.get(2)?.as_str()), dormant: skipped(is_skipped) })
     };
     definition.captures_iter(&source.text).filter_map(test).collect()

@@ -100,7 +100,11 @@ fn printed_versions(subject: &Subject, runner: &dyn Runner) -> Result<Vec<Findin
     for (index, place) in subject.surface.versions.iter().enumerate().filter(|(_, place)| place.file.is_none()) {
         let printed = runner.run(&[runner.program(), place.args.clone()].concat(), &Scenario::default())?;
         let version = printed_version(&format!("{} {}", subject.name, versions::name(place)), &printed, place);
-        stated.push(Stated { name: versions::name(place), version, place: subject.place(&["version", &index.to_string(), "args"]) });
+        stated.push(Stated {
+            name: versions::name(place),
+            version,
+            place: subject.place(&["version", &index.to_string(), "args"]),
+        });
     }
     Ok(version_drift::judge(&stated))
 }
@@ -109,7 +113,9 @@ fn printed_version(shown: &str, printed: &Printed, place: &VersionPlace) -> Resu
     failure(shown, printed).map_or(Ok(()), Err)?;
     let output = format!("{}\n{}", printed.stdout, printed.stderr);
     let version = versions::in_text(&output, place.pattern.as_deref())?.into_iter().next();
-    version.map(|version| version.trim_start_matches('v').to_owned()).ok_or_else(|| format!("`{shown}` prints no version"))
+    version
+        .map(|version| version.trim_start_matches('v').to_owned())
+        .ok_or_else(|| format!("`{shown}` prints no version"))
 }
 
 fn claims(subject: &Subject, runner: &dyn Runner) -> Result<Vec<Finding>> {
@@ -117,7 +123,9 @@ fn claims(subject: &Subject, runner: &dyn Runner) -> Result<Vec<Finding>> {
     for scenario in &subject.surface.scenarios {
         let claims = subject.surface.claims.iter().enumerate();
         let resting: Vec<_> = claims.filter(|(_, claim)| claim.scenario.as_ref() == Some(&scenario.name)).collect();
-        let Some(unmet) = (!resting.is_empty()).then(|| runner.unmet(scenario)).transpose()?.flatten() else { continue };
+        let Some(unmet) = (!resting.is_empty()).then(|| runner.unmet(scenario)).transpose()?.flatten() else {
+            continue;
+        };
         for (index, claim) in resting {
             let sentence = super::sentences::find(subject, &claim.file, &claim.says).ok();
             let mut finding = claim_unproven::scenario_failed(subject, index, sentence, &unmet.why);
@@ -176,7 +184,8 @@ fn run_example(subject: &Subject, runner: &dyn Runner, example: &Example) -> Res
 /// The lines that the docs show must be printed in that order; `...` stands for any text.
 fn first_missing<'a>(shown: &'a [String], output: &str) -> Option<&'a str> {
     let mut printed = output.lines();
-    let mut wanted = shown.iter().map(|line| line.trim()).filter(|line| !["", "...", "…"].contains(line) && !line.starts_with("# "));
+    let mut wanted =
+        shown.iter().map(|line| line.trim()).filter(|line| !["", "...", "…"].contains(line) && !line.starts_with("# "));
     wanted.find(|wanted| {
         let pattern = wanted.replace("...", "…").split('…').map(regex_lite::escape).collect::<Vec<_>>().join(".*");
         let pattern = regex_lite::Regex::new(&format!("^{pattern}$"));
@@ -187,8 +196,14 @@ fn first_missing<'a>(shown: &'a [String], output: &str) -> Option<&'a str> {
 /// A directory with a copy of each file or directory of the project that the example names.
 fn with_named_files(subject: &Subject, example: &Example, scratch: &Path) -> Result<Scenario> {
     let is_separator = |character: char| character.is_whitespace() || "=<>|;&'\"".contains(character);
-    let words = example.lines.iter().flat_map(|line| line.text.split(is_separator)).map(|word| Path::new(word.trim_start_matches("./")));
-    let is_inside = |path: &&Path| path.components().next().is_some() && path.components().all(|it| matches!(it, Component::Normal(_)));
+    let words = example
+        .lines
+        .iter()
+        .flat_map(|line| line.text.split(is_separator))
+        .map(|word| Path::new(word.trim_start_matches("./")));
+    let is_inside = |path: &&Path| {
+        path.components().next().is_some() && path.components().all(|it| matches!(it, Component::Normal(_)))
+    };
     for named in words.filter(is_inside) {
         let walk = WalkDir::new(subject.dir.join(named)).sort_by_file_name().into_iter().flatten();
         for file in walk.filter(|entry| entry.file_type().is_file()).take(MOST_FILES) {

@@ -67,13 +67,17 @@ fn read_block(block: Block, items: &mut Items, pending: &mut Vec<Block>) {
                 attributes.clear();
             }
             (TokenTree::Ident(word), Some(TokenTree::Ident(name))) if word == "mod" => module = Some(plain(name)),
-            (TokenTree::Ident(word), Some(TokenTree::Ident(name))) if word == "fn" && attributes.iter().any(marks_a_test) => {
+            (TokenTree::Ident(word), Some(TokenTree::Ident(name)))
+                if word == "fn" && attributes.iter().any(marks_a_test) =>
+            {
                 let start = name.span().start();
                 let path = block.modules.iter().cloned().chain([plain(name)]).collect();
                 let is_ignored = is_off || attributes.iter().any(always_ignores);
                 items.tests.push(Test { path, line: start.line as u32, column: start.column as u32 + 1, is_ignored });
             }
-            (TokenTree::Ident(word), Some(TokenTree::Ident(name))) if (word == "const" || word == "static") && !is_sign(1, '\'') => {
+            (TokenTree::Ident(word), Some(TokenTree::Ident(name)))
+                if (word == "const" || word == "static") && !is_sign(1, '\'') =>
+            {
                 items.constants.push(Constant { name: plain(name), text: first_string(&tokens[index..]) });
             }
             _ => {}
@@ -88,7 +92,14 @@ fn plain(name: &Ident) -> String {
 /// An attribute's name and the first level of its arguments, without spaces.
 fn compact(attribute: TokenStream) -> String {
     let shallow = |token: TokenTree| match token {
-        TokenTree::Group(group) => if group.stream().is_empty() { "()" } else if group.stream().into_iter().all(|it| matches!(it, TokenTree::Ident(name) if name == "test")) { "(test)" } else { "(…)" }.to_owned(),
+        TokenTree::Group(group) => if group.stream().is_empty() {
+            "()"
+        } else if group.stream().into_iter().all(|it| matches!(it, TokenTree::Ident(name) if name == "test")) {
+            "(test)"
+        } else {
+            "(…)"
+        }
+        .to_owned(),
         other => other.to_string(),
     };
     let word = |token: TokenTree| match token {

@@ -19,7 +19,8 @@ pub(super) fn find(subject: &Subject, file: &str, sentence: &str) -> Result<Plac
 fn span_of(text: &str, is_markdown: bool, sentence: &str) -> Option<Range<usize>> {
     let text = if is_markdown { shown_words(text) } else { words(text, 0) };
     [words(sentence, 0), shown_words(sentence)].iter().filter(|wanted| !wanted.is_empty()).find_map(|wanted| {
-        let found = text.windows(wanted.len()).find(|run| run.iter().map(|it| &it.0).eq(wanted.iter().map(|it| &it.0)))?;
+        let found =
+            text.windows(wanted.len()).find(|run| run.iter().map(|it| &it.0).eq(wanted.iter().map(|it| &it.0)))?;
         Some(found.first()?.1.start..found.last()?.1.end)
     })
 }
@@ -36,7 +37,9 @@ fn words(text: &str, offset: usize) -> Vec<(String, Range<usize>)> {
                 word.extend(character.to_lowercase());
                 whole.end = span.end;
             }
-            _ if character.is_alphanumeric() || "<>=".contains(character) => words.push((character.to_lowercase().collect(), span)),
+            _ if character.is_alphanumeric() || "<>=".contains(character) => {
+                words.push((character.to_lowercase().collect(), span))
+            }
             _ => {}
         }
         in_word = is_letter(character);
@@ -55,7 +58,8 @@ fn shown_words(markdown: &str) -> Vec<(String, Range<usize>)> {
             }
             Event::Text(_) | Event::Code(_) => shown.extend(words(&markdown[span.clone()], span.start)),
             Event::Start(pulldown_cmark::Tag::HtmlBlock) => {
-                let text = markup.replace_all(&markdown[span.clone()], |tag: &regex_lite::Captures| " ".repeat(tag[0].len()));
+                let text =
+                    markup.replace_all(&markdown[span.clone()], |tag: &regex_lite::Captures| " ".repeat(tag[0].len()));
                 shown.extend(words(&text, span.start));
             }
             _ => {}
@@ -75,7 +79,9 @@ mod tests {
         let markdown = "> Two *spellings* of one [directory](https://example.org/dirs)\n> give **one** `identity`.";
         assert!(span_of(markdown, true, SENTENCE).is_some());
         assert!(span_of(&format!("<p align=\"center\">\n{SENTENCE}\n</p>"), true, SENTENCE).is_some());
-        assert!(span_of("    /// Two spellings of one\n    /// directory give one identity.\n", false, SENTENCE).is_some());
+        assert!(
+            span_of("    /// Two spellings of one\n    /// directory give one identity.\n", false, SENTENCE).is_some()
+        );
     }
 
     #[test]

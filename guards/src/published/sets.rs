@@ -40,7 +40,10 @@ pub(super) fn lines(text: &str, set: &ParitySet, locate: impl Fn(&str) -> Option
             captured(&pattern(written, "{name}", name, false)?, text)
         }
     };
-    Ok(names.into_iter().map(|name| Entry { name: name.to_owned(), compared: name.to_owned(), place: locate(name) }).collect())
+    Ok(names
+        .into_iter()
+        .map(|name| Entry { name: name.to_owned(), compared: name.to_owned(), place: locate(name) })
+        .collect())
 }
 
 fn members(subject: &Subject, kind: MemberKind, set: &ParitySet) -> Side {

@@ -11,10 +11,17 @@ use super::text::{Source, captured, fixed, pattern, read};
 use crate::Subject;
 
 /// Dotted numbers, then perhaps a pre-release and build metadata; not the `.tar.gz` or `-linux` of a file name.
-const VERSION: &str = r"\d+(?:\.\d+)+(?:[-_.~]?(?i:alpha|beta|rc|pre|dev|post|snapshot|nightly|a|b)(?:[-.]?\d+)*\b)*(?:\+[\w.]*\w)?";
+const VERSION: &str =
+    r"\d+(?:\.\d+)+(?:[-_.~]?(?i:alpha|beta|rc|pre|dev|post|snapshot|nightly|a|b)(?:[-.]?\d+)*\b)*(?:\+[\w.]*\w)?";
 /// Where manifests keep it.
-const KEYS: [&str; 6] =
-    ["package.version", "workspace.package.version", "project.version", "tool.poetry.version", "version", "info.version"];
+const KEYS: [&str; 6] = [
+    "package.version",
+    "workspace.package.version",
+    "project.version",
+    "tool.poetry.version",
+    "version",
+    "info.version",
+];
 
 /// One statement of the version.
 pub(crate) struct Stated {
@@ -77,7 +84,10 @@ fn in_file(source: &Source, path: &Path, place: &VersionPlace) -> Result<Vec<(St
         let last = regex_lite::escape(name.rsplit('.').next().unwrap_or(name));
         (assigned(&source.text, &last).into_iter().map(located).collect(), format!("no version in `{name}`"))
     } else {
-        (by_convention(&source.text, path).into_iter().map(located).collect(), "no version that upheld recognizes".into())
+        (
+            by_convention(&source.text, path).into_iter().map(located).collect(),
+            "no version that upheld recognizes".into(),
+        )
     };
     if found.is_empty() { Err(format!("`{}` has {sought}", source.name)) } else { Ok(found) }
 }
@@ -165,7 +175,8 @@ mod tests {
 
     #[test]
     fn a_constant_is_not_read_from_a_comment_or_a_longer_name() {
-        let text = "// VERSION = \"0.1.0\"\nconst MIN_VERSION = \"0.2.0\";\nexport const VERSION: string = \"1.0.0-rc.1\";";
+        let text =
+            "// VERSION = \"0.1.0\"\nconst MIN_VERSION = \"0.2.0\";\nexport const VERSION: string = \"1.0.0-rc.1\";";
         assert_eq!(assigned(text, "VERSION"), Some("1.0.0-rc.1"));
     }
 

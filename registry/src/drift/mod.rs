@@ -215,7 +215,10 @@ fn on_every_command(found: &Registry, command: &str, name: &str) -> Option<Flag>
 fn offered_elsewhere(found: &Registry, command: &str, name: &str, declared: &Flag) -> Option<Flag> {
     let inherited = found.scopes().contains(command).then(|| found.flags_taken(command).get(name).copied()).flatten();
     let is_shadowed = |it: &&Flag| found.flags_of(command).any(|(key, _)| it.spellings(name).contains(&spelling(key)));
-    inherited.filter(|it| !is_shadowed(it)).cloned().or_else(|| on_every_command(found, command, name).filter(|_| declared.global))
+    inherited
+        .filter(|it| !is_shadowed(it))
+        .cloned()
+        .or_else(|| on_every_command(found, command, name).filter(|_| declared.global))
 }
 
 fn is_declared_elsewhere(declared: &Registry, command: &str, key: &str, found: &Flag) -> bool {

@@ -31,36 +31,66 @@ fn members<T: std::fmt::Debug + 'static>(
 
 fn flags() -> BoxedStrategy<IndexMap<String, Flag>> {
     let names = (weighted(0.5, select(&['n', 'v', 'x', '?'][..])), words(&["--colour", "-C"]));
-    let value = (weighted(0.6, word(&["N", "<A B>"])), weighted(0.4, word(&["a", "b", ""])), words(&["a", "b", "$(c)"]));
+    let value =
+        (weighted(0.6, word(&["N", "<A B>"])), weighted(0.4, word(&["a", "b", ""])), words(&["a", "b", "$(c)"]));
     let flag = (text(), names, value, weighted(0.2, word(&["APP_A", "APP_F"])), any::<[bool; 5]>());
     let flag = flag.prop_map(|(about, (short, aliases), (value, default, choices), env, switches)| {
         let [global, required, repeatable, hidden, value_optional] = switches;
-        Flag { about, short, aliases, value, default, choices, env, global, required, repeatable, hidden, value_optional, ..Flag::default() }
+        Flag {
+            about,
+            short,
+            aliases,
+            value,
+            default,
+            choices,
+            env,
+            global,
+            required,
+            repeatable,
+            hidden,
+            value_optional,
+            ..Flag::default()
+        }
     });
     members(&["limit", "color", "colour", "-x", "-name", "help"], flag)
 }
 
 fn arguments() -> BoxedStrategy<IndexMap<String, Argument>> {
     let argument = (text(), any::<bool>(), any::<bool>());
-    let argument = argument.prop_map(|(about, required, repeatable)| Argument { about, required, repeatable, ..Argument::default() });
+    let argument = argument.prop_map(|(about, required, repeatable)| Argument {
+        about,
+        required,
+        repeatable,
+        ..Argument::default()
+    });
     members(&["FROM", "to", "more files"], argument)
 }
 
 fn setting() -> impl Strategy<Value = Setting> {
-    let values: Vec<Value> = vec![json!(80), json!(-0.5), json!(true), json!("a\n'b'"), json!([1, "x"]), json!({"k": {"j": 1}})];
-    let value_type = select(&[ValueType::Integer, ValueType::Float, ValueType::String, ValueType::Array, ValueType::Table][..]);
+    let values: Vec<Value> =
+        vec![json!(80), json!(-0.5), json!(true), json!("a\n'b'"), json!([1, "x"]), json!({"k": {"j": 1}})];
+    let value_type =
+        select(&[ValueType::Integer, ValueType::Float, ValueType::String, ValueType::Array, ValueType::Table][..]);
     (text(), weighted(0.6, value_type), weighted(0.6, select(values)), weighted(0.3, word(&["APP_A", "APP_S"])))
         .prop_map(|(about, value_type, default, env)| Setting { about, value_type, default, env, ..Setting::default() })
 }
 
 /// Anything that a reader of source might come up with.
 pub(super) fn found() -> impl Strategy<Value = Registry> {
-    let command = (text(), words(&["ls", "add"]), flags(), arguments())
-        .prop_map(|(about, aliases, flags, arguments)| Command { about, aliases, flags, arguments, ..Command::default() });
+    let command =
+        (text(), words(&["ls", "add"]), flags(), arguments()).prop_map(|(about, aliases, flags, arguments)| Command {
+            about,
+            aliases,
+            flags,
+            arguments,
+            ..Command::default()
+        });
     let variable = (text(), select(&[Direction::In, Direction::Out][..]), weighted(0.3, text()))
         .prop_map(|(about, direction, default)| Variable { about, direction, default, ..Variable::default() });
-    let field = (text(), any::<bool>()).prop_map(|(about, required)| RouteField { about, required, ..RouteField::default() });
-    let route = (text(), members(&["q", "a.b"], field)).prop_map(|(about, query)| Route { about, query, ..Route::default() });
+    let field =
+        (text(), any::<bool>()).prop_map(|(about, required)| RouteField { about, required, ..RouteField::default() });
+    let route =
+        (text(), members(&["q", "a.b"], field)).prop_map(|(about, query)| Route { about, query, ..Route::default() });
     (
         (flags(), arguments()),
         members(&["list", "remote", "remote add", "deep er still"], command),

@@ -30,7 +30,10 @@ fn a_field_that_is_left_out_drifts_only_where_others_have_it() {
 fn two_ways_to_say_one_thing_do_not_drift() {
     for (declared, found) in [
         ("flag.a = { about = 'Mine.', value = 'N', default = '4', try = ['1'], since = '1.0' }", "flag.a.value = 'N'"),
-        ("command.c = {}\nsetting.w = { flag = '--w', env = 'W' }", "command.c.flag.w.value = 'N'\nsetting.w = {}\nenv.W = {}"),
+        (
+            "command.c = {}\nsetting.w = { flag = '--w', env = 'W' }",
+            "command.c.flag.w.value = 'N'\nsetting.w = {}\nenv.W = {}",
+        ),
         ("flag.v.global = true\ncommand.c = {}", "command.c.flag.v = {}"),
         ("env.'APP_*' = {}", "env.APP_A = {}"),
         ("env.APP_A = {}", "env.'APP_*' = {}"),

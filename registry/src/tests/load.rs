@@ -12,7 +12,8 @@ fn refusal(text: &str) -> String {
 
 #[test]
 fn a_misspelt_key_is_shown_with_its_place_and_the_key_that_was_meant() {
-    let expected = "upheld.toml:3:1: unknown key `abuot`\n  |\n3 | abuot = \"x\"\n  | ^^^^^\n  = help: did you mean `about`?";
+    let expected =
+        "upheld.toml:3:1: unknown key `abuot`\n  |\n3 | abuot = \"x\"\n  | ^^^^^\n  = help: did you mean `about`?";
     assert_eq!(refusal("format = 1\n[flag.a]\nabuot = \"x\"\n"), expected);
 }
 

@@ -51,7 +51,12 @@ impl Project<'_> {
         let output = upheld_sandbox::run(command, b"", Limits::new(Duration::from_secs(120)))
             .with_context(|| format!("cannot start {}; is it installed?", program.display()))?;
         let [stdout, stderr] = [&output.stdout, &output.stderr].map(|bytes| String::from_utf8_lossy(bytes));
-        ensure!(output.succeeded() && stderr.is_empty(), "{} {args:?}: {}\n{stdout}{stderr}", program.display(), output.end);
+        ensure!(
+            output.succeeded() && stderr.is_empty(),
+            "{} {args:?}: {}\n{stdout}{stderr}",
+            program.display(),
+            output.end
+        );
         Ok(stdout.into_owned())
     }
 
@@ -102,7 +107,11 @@ impl Project<'_> {
         if !python.exists() {
             repo::run(Command::new("python3").args(["-m", "venv"]).arg(&environment))?;
         }
-        repo::run(Command::new(&python).args(["-m", "pip", "install", "--quiet", "--disable-pip-version-check"]).args(VALIDATORS))?;
+        repo::run(
+            Command::new(&python)
+                .args(["-m", "pip", "install", "--quiet", "--disable-pip-version-check"])
+                .args(VALIDATORS),
+        )?;
         let script = repo::root().join("xtask/src/peers/generated/validate.py");
         print!("{}", self.run(&python, &[&script.to_string_lossy(), &repo::root().to_string_lossy()])?);
         Ok(())

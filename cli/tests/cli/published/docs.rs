@@ -50,7 +50,8 @@ fn bash_completes_below_a_name_with_a_dash_and_runs_nothing() {
     let script = "source out/completions/book-shelf.bash; COMP_WORDS=(book-shelf list --order ''); COMP_CWORD=3
         _book__shelf book-shelf '' --order; echo \"${COMPREPLY[@]}\"; source out/example.env";
     let mut bash = std::process::Command::new("bash");
-    let output = bash.env_clear().env("PATH", "/usr/bin:/bin").current_dir(project.path()).args(["-c", script]).output();
+    let output =
+        bash.env_clear().env("PATH", "/usr/bin:/bin").current_dir(project.path()).args(["-c", script]).output();
     assert_eq!(String::from_utf8(output.unwrap().stdout).unwrap(), "title year\n");
     assert!(!project.path().join("ran").exists());
 }
@@ -58,7 +59,8 @@ fn bash_completes_below_a_name_with_a_dash_and_runs_nothing() {
 #[test]
 fn the_output_does_not_depend_on_directory_locale_time_zone_or_environment() {
     let elsewhere = Project::from_fixture("published/awkward");
-    let settings = [("LC_ALL", "tr_TR.UTF-8"), ("TZ", "Pacific/Kiritimati"), ("COLUMNS", "20"), ("SHELF_ORDER", "year")];
+    let settings =
+        [("LC_ALL", "tr_TR.UTF-8"), ("TZ", "Pacific/Kiritimati"), ("COLUMNS", "20"), ("SHELF_ORDER", "year")];
     elsewhere.command().current_dir("/").envs(settings).arg("docs").arg(elsewhere.path()).assert().success();
     assert_eq!(files(&elsewhere), files(&awkward()));
 }
@@ -107,13 +109,22 @@ fn a_refusal_names_its_cause_and_changes_nothing() {
         ("openapi = 'same'\nenv-example = './same'", "would both write"),
     ];
     if cfg!(unix) {
-        cases.extend([("openapi = 'link/api.json'", "outside the project"), ("openapi = '/api.json'", "not a relative path")]);
+        cases.extend([
+            ("openapi = 'link/api.json'", "outside the project"),
+            ("openapi = '/api.json'", "not a relative path"),
+        ]);
     }
     for (line, cause) in cases {
         let registry = format!("[program]\nname = 'p'\n[flag.a]\n[generate]\nman = 'new/man'\n{line}\n");
         let begin = "Mine.\n<!-- upheld:begin -->\n";
         let twice = format!("{begin}<!-- upheld:end -->\n").repeat(2);
-        let project = Project::new(&[("upheld.toml", &registry), ("half.md", begin), ("twice.md", &twice), ("mine.md", "Mine.\n"), ("locked.json", "{}")]);
+        let project = Project::new(&[
+            ("upheld.toml", &registry),
+            ("half.md", begin),
+            ("twice.md", &twice),
+            ("mine.md", "Mine.\n"),
+            ("locked.json", "{}"),
+        ]);
         let mut permissions = fs::metadata(project.path().join("locked.json")).unwrap().permissions();
         permissions.set_readonly(true);
         fs::set_permissions(project.path().join("locked.json"), permissions).unwrap();

@@ -39,12 +39,22 @@ fn check_reports_each_fault_and_nothing_else() {
 #[test]
 fn probe_reports_each_fault_that_only_running_shows() {
     let probed = |project: &Project| {
-        findings(&project.upheld(&["probe", "--only", "version-drift,claim-unproven,parity-gap,waiver-stale", "--format", "json"]))
+        findings(&project.upheld(&[
+            "probe",
+            "--only",
+            "version-drift,claim-unproven,parity-gap,waiver-stale",
+            "--format",
+            "json",
+        ]))
     };
     assert_eq!(probed(&shelf()), [""; 0]);
     for (old, new, found) in [
         ("shelf {VERSION}", "shelf 1.3.0", "version-drift --version"),
-        ("os.path.relpath(os.path.realpath(arguments.directory))", "arguments.directory", "claim-unproven one-identity"),
+        (
+            "os.path.relpath(os.path.realpath(arguments.directory))",
+            "arguments.directory",
+            "claim-unproven one-identity",
+        ),
         ("sorted(titles)", "titles", &format!("claim-unproven {EXAMPLE}")),
         ("\"identify\"]", "\"identify\", \"lend\"]", "parity-gap lend"),
         (", \"identify\"]", "]", "parity-gap identify"),
@@ -81,7 +91,12 @@ fn a_named_test_proves_a_claim_only_if_it_runs() {
         ("TestSorts", "a_test.go", "func TestSorts(t *testing.T) {\n\tsort()\n}", true),
         ("TestSorts", "a_test.go", "func TestSorts(t *testing.T) {\n\tt.Skip()\n}", false),
         ("test_sorts", "test_a.py", "@pytest.mark.skipif(WINDOWS)\ndef test_sorts():\n    pass\n", true),
-        ("Old::test_sorts", "test_a.py", "\n@unittest.skip('')\nclass Old:\n    def test_sorts(self):\n        pass\n", false),
+        (
+            "Old::test_sorts",
+            "test_a.py",
+            "\n@unittest.skip('')\nclass Old:\n    def test_sorts(self):\n        pass\n",
+            false,
+        ),
     ] {
         assert_eq!(with_test(test, file, source).is_empty(), runs, "{source}");
     }
@@ -92,7 +107,8 @@ fn a_cargo_version_is_followed_into_its_workspace_and_its_constants() {
     let places = "[[version]]\nfile = 'Cargo.toml'\n[[version]]\nfile = 'src/main.rs'\nconstant = 'VERSION'\n";
     let manifest = "[workspace.package]\nversion = '2.0.0'\n[package]\nname = 'p'\nversion.workspace = true\n";
     let with = |value: &str| {
-        let source = format!("// const VERSION: &str = \"0.1.0\";\nconst VERSION: &'static str = {value};\nfn main() {{}}\n");
+        let source =
+            format!("// const VERSION: &str = \"0.1.0\";\nconst VERSION: &'static str = {value};\nfn main() {{}}\n");
         checked(&Project::new(&[("upheld.toml", places), ("Cargo.toml", manifest), ("src/main.rs", &source)]))
     };
     assert_eq!(with("env!(\"CARGO_PKG_VERSION\")"), [""; 0]);

@@ -68,7 +68,9 @@ fn misnumbered(epochs: &Epochs, base: &str, has_breaks: bool) -> Option<Finding>
             let state = head.map_or("the epoch was removed, and".into(), |head| format!("epoch {head} fell behind:"));
             let (number, help) = match has_breaks || raised_here {
                 true => (next, format!("write `epoch = {next}`")),
-                false => (taken, format!("write `epoch = {taken}`, or `epoch = {next}` if this branch breaks something")),
+                false => {
+                    (taken, format!("write `epoch = {taken}`, or `epoch = {next}` if this branch breaks something"))
+                }
             };
             (format!("{state} `{base}` is at {taken}; take {number}"), help)
         }

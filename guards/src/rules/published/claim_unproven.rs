@@ -42,7 +42,8 @@ pub(crate) fn judge(subject: &Subject, index: usize, evidence: &Evidence) -> Vec
         findings.push(showing(finding, [(declared("says"), "claimed here")]));
     }
     let mut report = |key: &str, why: String, help: &str, proof: Option<Place>| {
-        let places = [(evidence.sentence.clone().ok(), "said here"), (declared(key), "claimed here"), (proof, "never runs")];
+        let places =
+            [(evidence.sentence.clone().ok(), "said here"), (declared(key), "claimed here"), (proof, "never runs")];
         findings.push(showing(unproven(claim, &why).help(help), places));
     };
     if claim.scenario.is_none() && claim.test.is_none() && claim.check.is_none() {
@@ -54,10 +55,19 @@ pub(crate) fn judge(subject: &Subject, index: usize, evidence: &Evidence) -> Vec
     if let Some(name) = &claim.test {
         if evidence.tests.is_empty() {
             let place = claim.test_file.as_ref().map(|file| format!(" in `{file}`")).unwrap_or_default();
-            report("test", format!("there is no test `{name}`{place}"), "write the test, or name the one that proves it", None);
+            report(
+                "test",
+                format!("there is no test `{name}`{place}"),
+                "write the test, or name the one that proves it",
+                None,
+            );
         }
         if let Some((test, why)) = evidence.tests.iter().find_map(|test| Some((test, test.dormant?))) {
-            let help = if evidence.tests.len() > 1 { "let it run, or tell the tests of that name apart with `test-file`" } else { "let it run" };
+            let help = if evidence.tests.len() > 1 {
+                "let it run, or tell the tests of that name apart with `test-file`"
+            } else {
+                "let it run"
+            };
             report("test", format!("the test `{name}` {why}"), help, Some(test.place.clone()));
         }
     }
@@ -89,10 +99,13 @@ pub(crate) fn judge_examples(surface: &Registry, program: &str, examples: &[Exam
     for example in examples {
         for line in example.lines.iter().filter(|line| !line.shows_a_failure()) {
             let commands = line.commands();
-            let calls = commands.iter().filter(|words| words[0].rsplit('/').next() == Some(program)).map(|words| &words[1..]);
+            let calls =
+                commands.iter().filter(|words| words[0].rsplit('/').next() == Some(program)).map(|words| &words[1..]);
             // A block without a language or a prompt may as well be output or prose.
             let is_command = |words: &&[String]| example.is_shell || words.iter().any(|word| word.starts_with('-'));
-            findings.extend(calls.filter(is_command).find_map(|words| surface.misuse(words)).map(|it| refused(line, &it.why)));
+            findings.extend(
+                calls.filter(is_command).find_map(|words| surface.misuse(words)).map(|it| refused(line, &it.why)),
+            );
         }
     }
     findings
@@ -109,7 +122,10 @@ pub(crate) fn scenario_failed(subject: &Subject, index: usize, sentence: Option<
     let claim = &subject.surface.claims[index];
     let finding = unproven(claim, &format!("the scenario `{}` fails", claim.scenario.as_deref().unwrap_or_default()));
     let declared = subject.place(&["claim", &index.to_string(), "scenario"]);
-    showing(finding.note(why).help("mend the program, or what the docs say"), [(sentence, "said here"), (declared, "claimed here")])
+    showing(
+        finding.note(why).help("mend the program, or what the docs say"),
+        [(sentence, "said here"), (declared, "claimed here")],
+    )
 }
 
 #[cfg(feature = "effect")]
@@ -117,5 +133,9 @@ pub(crate) fn example_failed(line: &Line, why: &str, output: &str) -> Finding {
     let finding = Finding::new(RULE.id, &line.text, format!("this example fails: {why}"))
         .at(line.place.clone(), "marked as runnable")
         .help("mend the program, or the example");
-    if output.trim().is_empty() { finding } else { finding.note(format!("it printed:\n{}", crate::published::text::excerpt(output, 20))) }
+    if output.trim().is_empty() {
+        finding
+    } else {
+        finding.note(format!("it printed:\n{}", crate::published::text::excerpt(output, 20)))
+    }
 }

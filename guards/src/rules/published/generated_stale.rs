@@ -45,7 +45,9 @@ fn finding(subject: &Subject, target: &Target) -> Finding {
             let line = (same + 1).min(current.lines().count()).max(1);
             let diff = TextDiff::configure().timeout(Duration::from_secs(2)).diff_lines(&current, &wanted);
             let diff = diff.unified_diff().context_radius(1).header(&file, "generated").to_string();
-            stale("is stale").at(Place::new(&file, line as u32, 1, 1), "the first difference").note(excerpt(&diff, LONGEST_DIFF))
+            stale("is stale")
+                .at(Place::new(&file, line as u32, 1, 1), "the first difference")
+                .note(excerpt(&diff, LONGEST_DIFF))
         }
         (None, None, _) => showing(stale("has not been generated"), [named]),
         (None, Some(_), None) => showing(stale("is the page of a command that is gone"), [named]),

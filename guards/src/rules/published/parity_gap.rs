@@ -38,7 +38,8 @@ pub(crate) fn judge(subject: &Subject, index: usize, sides: &[Side; 2]) -> Vec<F
     };
     let gap = |(entry, other): (&Entry, &ParitySet)| {
         let message = format!("`{}` has no counterpart among {}", entry.name, described(&subject.name, other));
-        let finding = Finding::new(RULE.id, &entry.name, message).help("add one, name it under `pairs`, or waive this with a reason");
+        let finding = Finding::new(RULE.id, &entry.name, message)
+            .help("add one, name it under `pairs`, or waive this with a reason");
         showing(finding, [(entry.place.clone(), "has no counterpart"), (declared.clone(), "promised here")])
     };
     let mut named = HashSet::new();
@@ -53,9 +54,11 @@ fn unmatched<'a>(parity: &'a Parity, left: &'a [Entry], right: &'a [Entry]) -> V
         paired.cloned().unwrap_or_else(|| shape(&entry.compared))
     };
     let answers = |entry: &Entry| [shape(&entry.compared), shape(&entry.name)];
-    let (asked, offered): (HashSet<_>, HashSet<_>) = (left.iter().map(wanted).collect(), right.iter().flat_map(answers).collect());
+    let (asked, offered): (HashSet<_>, HashSet<_>) =
+        (left.iter().map(wanted).collect(), right.iter().flat_map(answers).collect());
     let only_left = left.iter().filter(|entry| !offered.contains(&wanted(entry))).map(|entry| (entry, &parity.right));
-    let only_right = right.iter().filter(|entry| !parity.one_way && !answers(entry).iter().any(|it| asked.contains(it)));
+    let only_right =
+        right.iter().filter(|entry| !parity.one_way && !answers(entry).iter().any(|it| asked.contains(it)));
     only_left.chain(only_right.map(|entry| (entry, &parity.left))).collect()
 }
 
