@@ -5,8 +5,6 @@ use super::public::paragraphs;
 /// One line of text, for use inside a paragraph or a cell.
 pub(super) fn text(line: &str) -> String {
     let characters: Vec<_> = line.chars().collect();
-    // Two dollar signs make a formula on GitHub.
-    let has_formula = line.matches('$').count() > 1;
     let mut escaped = String::new();
     for (at, &character) in characters.iter().enumerate() {
         let is_letter = |at: Option<usize>| at.and_then(|at| characters.get(at)).is_some_and(|c| c.is_alphanumeric());
@@ -15,8 +13,7 @@ pub(super) fn text(line: &str) -> String {
             '>' => escaped.push_str("&gt;"),
             '&' => escaped.push_str("&amp;"),
             '_' if is_letter(at.checked_sub(1)) && is_letter(Some(at + 1)) => escaped.push('_'),
-            '\\' | '`' | '*' | '_' | '[' | ']' | '|' | '~' => escaped.extend(['\\', character]),
-            '$' if has_formula => escaped.push_str("\\$"),
+            '\\' | '`' | '*' | '_' | '[' | ']' | '|' | '~' | '$' => escaped.extend(['\\', character]),
             _ => escaped.push(character),
         }
     }
