@@ -8,6 +8,8 @@ use serde_json::Value;
 use crate::names::{ancestors, is_within, split_command};
 use crate::{Argument, FORMAT, Flag, Registry, Setting, ValueType, spelling};
 
+pub(crate) type Spelt<'a> = std::collections::HashMap<String, (String, &'a Flag)>;
+
 /// The kinds of thing that a registry declares.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "kebab-case")]
@@ -100,6 +102,18 @@ impl Registry {
         taken
     }
 
+    /// Each spelling that this command understands, with the flag's main spelling and the flag.
+    pub(crate) fn flags_spelt<'a>(&'a self, command: &str) -> Spelt<'a> {
+        let mut spelt = Spelt::new();
+        for (main, flag) in self.flags_taken(command) {
+            for other in flag.spellings(&main) {
+                spelt.entry(other).or_insert_with(|| (main.clone(), flag));
+            }
+            spelt.insert(main.clone(), (main, flag));
+        }
+        spelt
+    }
+
     /// The commands directly below this one: their words, and their last word.
     pub(crate) fn commands_below<'a>(&'a self, command: &'a str) -> impl Iterator<Item = (&'a str, &'a str)> {
         let split = self.commands.keys().map(|words| (words.as_str(), split_command(words)));
@@ -113,19 +127,18 @@ impl Registry {
         named.for_each(|words| _ = whole.commands.entry(words.clone()).or_default());
         let command = |words: &str| (words.to_owned(), whole.commands.get(words).cloned().unwrap_or_default());
         whole.commands = whole.scopes().into_iter().skip(1).map(command).collect();
+        let understood: IndexMap<_, _> =
+            whole.scopes().iter().map(|it| (it.to_string(), self.flags_spelt(it))).collect();
         for setting in self.settings.values() {
             let Some(name) = setting.flag.as_deref().map(spelling) else { continue };
-            let has_it = |command: &&str| {
-                self.flags_taken(command).iter().any(|(key, flag)| flag.spellings(key).contains(&name))
-            };
             let (mut commands, everywhere) = (setting.commands.clone(), setting.commands.is_empty());
-            if everywhere && !self.scopes().iter().any(has_it) {
+            if everywhere && !understood.values().any(|flags| flags.contains_key(&name)) {
                 commands.push(String::new());
             }
-            for command in commands.iter().filter(|command| !has_it(&command.as_str())) {
+            for command in commands.iter().filter(|command| !understood[*command].contains_key(&name)) {
+                let has_commands = whole.commands_below(command).next().is_some();
+                let global = has_commands && (everywhere || !command.is_empty());
                 let flags = whole.commands.get_mut(command).map_or(&mut whole.flags, |command| &mut command.flags);
-                let global = (everywhere || !command.is_empty())
-                    && self.commands.keys().any(|it| it != command && is_within(it, command));
                 flags.insert(name.clone(), Flag { global, ..setting.as_flag() });
             }
         }

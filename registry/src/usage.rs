@@ -1,7 +1,8 @@
 //! Whether a command line would be accepted by the program that a registry describes.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashSet;
 
+use crate::surface::Spelt;
 use crate::{Flag, Registry, closest};
 
 /// Why a command line would be refused.
@@ -53,17 +54,9 @@ impl<'a> Line<'a> {
         Err(Some(Misuse { name: name.to_owned(), command: self.command.to_owned(), why }))
     }
 
-    fn flags(&self) -> HashMap<String, (String, &'a Flag)> {
-        let taken = self.registry.flags_taken(self.command);
-        let spelt = |(name, &flag): (&String, &&'a Flag)| {
-            flag.spellings(name).into_iter().map(|it| (it, (name.clone(), flag))).collect::<Vec<_>>()
-        };
-        taken.iter().rev().flat_map(spelt).collect()
-    }
-
     fn read(&mut self, words: &'a [String]) -> Result<(), Stop> {
         let mut words = words.iter().map(String::as_str).peekable();
-        let mut flags = self.flags();
+        let mut flags = self.registry.flags_spelt(self.command);
         while let Some(word) = words.next() {
             if word == "--" {
                 self.is_open = true;
@@ -78,7 +71,7 @@ impl<'a> Line<'a> {
             } else if let Some(below) = self.subcommand(word) {
                 (self.command, self.is_open) = (below, false);
                 self.values.clear();
-                flags = self.flags();
+                flags = self.registry.flags_spelt(self.command);
             } else {
                 self.values.push(word);
             }
@@ -135,11 +128,11 @@ impl<'a> Line<'a> {
         if may_expand || (may_name_a_command && (arguments.is_empty() || !self.values.is_empty())) {
             return Ok(());
         }
+        let known = self.registry.flags_spelt(self.command);
         for (name, flag) in self.registry.flags_taken(self.command) {
             if flag.required && flag.env.is_none() && flag.default.is_none() && !self.given.contains(&name) {
                 return self.refuse(&name, format!("`{name}` is required"));
             }
-            let known = self.flags();
             let is_missing = |needed: &String| {
                 let has_fallback = known.get(needed).is_none_or(|(_, it)| it.env.is_some() || it.default.is_some());
                 self.given.contains(&name) && !self.given.contains(needed) && !has_fallback
@@ -168,7 +161,7 @@ impl<'a> Line<'a> {
 type Given<'f, 'w> = (&'f str, &'f Flag, Option<&'w str>);
 
 /// The flags in one word, such as `--limit=3` or `-vn3`; `None` if one is unknown.
-fn split_flags<'f, 'w>(flags: &'f HashMap<String, (String, &'f Flag)>, word: &'w str) -> Option<Vec<Given<'f, 'w>>> {
+fn split_flags<'f, 'w>(flags: &'f Spelt<'f>, word: &'w str) -> Option<Vec<Given<'f, 'w>>> {
     let (spelt, attached) = word.split_once('=').map_or((word, None), |(spelt, value)| (spelt, Some(value)));
     if let Some((name, flag)) = flags.get(spelt) {
         return Some(vec![(name, flag, attached)]);

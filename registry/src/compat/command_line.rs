@@ -1,5 +1,7 @@
 //! Changes to commands, flags and arguments.
 
+use std::collections::{HashMap, HashSet};
+
 use super::{Changes, Effect, missing, quoted, successor};
 use crate::names::{argument_shape, split_command};
 use crate::{Command, Flag, MemberKind, Registry, spelling};
@@ -12,17 +14,15 @@ fn choices(flag: &Flag) -> Vec<String> {
     flag.choices.iter().chain(flag.choice_aliases.keys().filter(|_| !flag.choices.is_empty())).cloned().collect()
 }
 
-/// The flag that this command understands by `name`, with its main spelling.
-fn flag_named<'a>(registry: &'a Registry, command: &str, name: &str) -> Option<(String, &'a Flag)> {
-    let taken = registry.flags_taken(command);
-    let spelt = || taken.iter().find(|(main, flag)| flag.spellings(main).iter().any(|it| it == name));
-    taken.get_key_value(name).or_else(spelt).map(|(main, flag)| (main.clone(), *flag))
+/// The flags that are declared on exactly this command: each one's key, by its main spelling.
+fn own_keys<'a>(registry: &'a Registry, command: &str) -> HashMap<String, &'a String> {
+    registry.flags_of(command).map(|(key, _)| (spelling(key), key)).collect()
 }
 
-/// A flag that stands for a setting has its default, choices and variable compared there.
-fn is_channel(registry: &Registry, command: &str, name: &str) -> bool {
-    registry.settings.values().any(|setting| setting.flag_on(command).as_deref() == Some(name))
-        && registry.flags_of(command).any(|(key, _)| key == name)
+/// A flag that only stands for a setting has its default and choices compared there.
+fn is_channel(registry: &Registry, command: &str, key: Option<&&String>) -> bool {
+    let has_it = |key: &&String| registry.settings.values().any(|it| it.flag_on(command).as_ref() == Some(key));
+    key.is_some_and(|key| key.starts_with('-') && has_it(key))
 }
 
 impl Changes<'_> {
@@ -65,14 +65,17 @@ impl Changes<'_> {
     fn flags(&mut self, old: &str, new: &str) {
         let (base, head) = (self.base, self.head);
         let mut added: Vec<_> = head.flags_of(new).collect();
-        added.retain(|(key, _)| flag_named(base, old, &spelling(key)).is_none());
+        let (understood, understands) = (base.flags_spelt(old), head.flags_spelt(new));
+        let (old_keys, new_keys) = (own_keys(base, old), own_keys(head, new));
+        let above = head.flags_spelt(split_command(new).0);
+        let kept: HashSet<_> = old_keys.keys().filter_map(|name| Some(&understands.get(name)?.0)).collect();
+        added.retain(|(key, _)| !understood.contains_key(&spelling(key)) && !kept.contains(&spelling(key)));
         for (name, before) in base.flags_taken(old) {
-            let now = flag_named(head, new, &name);
-            let own_key = now.as_ref().and_then(|(main, _)| head.flags_of(new).find(|(key, _)| spelling(key) == *main));
-            let is_own = base.flags_of(old).any(|(key, _)| spelling(key) == name);
+            let now = understands.get(&name);
+            let (old_key, new_key) = (old_keys.get(&name), now.and_then(|(main, _)| new_keys.get(main)));
             // What happened to a global flag is said where it is declared, unless only this command lost it.
-            let lost_here = now.is_none() && flag_named(head, split_command(new).0, &name).is_some();
-            if !is_own && own_key.is_none() && !lost_here {
+            let lost_here = now.is_none() && above.contains_key(&name);
+            if old_key.is_none() && new_key.is_none() && !lost_here {
                 continue;
             }
             let Some((main, now)) = now else {
@@ -83,11 +86,10 @@ impl Changes<'_> {
                 member.gone(renamed.map(|key| spelling(key)).as_deref());
                 continue;
             };
-            added.retain(|(key, _)| spelling(key) != main);
             let mut member = self.member(MemberKind::Flag, old, &name, &name);
-            member.path = MemberKind::Flag.path(new, own_key.map_or(&main, |(key, _)| key));
-            member.spellings(&before.spellings(&name), &now.spellings(&main));
-            if is_channel(base, old, &name) && is_channel(head, new, &main) {
+            member.path = MemberKind::Flag.path(new, new_key.unwrap_or(&main));
+            member.spellings(&before.spellings(&name), &now.spellings(main));
+            if is_channel(base, old, old_key) && is_channel(head, new, new_key) {
                 continue;
             }
             match (&before.value, &now.value) {

@@ -205,7 +205,9 @@ impl Walk<'_> {
 
 /// One global flag and the same flag on each command are two ways to say one thing. This is what they have in common.
 fn on_every_command(found: &Registry, command: &str, name: &str) -> Option<Flag> {
-    let is_leaf = |words: &&String| is_within(words, command) && found.commands_below(words).next().is_none();
+    let is_leaf = |words: &&String| {
+        *words != command && is_within(words, command) && found.commands_below(words).next().is_none()
+    };
     let flags = found.commands.keys().filter(is_leaf).map(|words| found.flags_taken(words).get(name).copied());
     let essence = |flag: &Flag| Flag { about: String::new(), default: None, global: false, ..flag.clone() };
     let flags: Vec<_> = flags.map(|flag| flag.map(essence)).collect::<Option<_>>()?;

@@ -14,8 +14,6 @@ use crate::{Change, Drift, Error, MemberKind, Registry, Waiver, drift, validate}
 
 /// Mending can uncover more: a renamed flag's other fields, a new argument's position. It ends within this many rounds.
 const ROUNDS: usize = 4;
-/// Fields that only restate the source, and give way when it now contradicts them.
-const RESTATED: [&str; 5] = ["default", "choices", "short", "aliases", "env"];
 
 /// The registry `text` with the drifts in `apply` mended from `found`. Other drifts stay.
 pub fn sync(text: &str, found: &Registry, apply: &[Drift]) -> Result<String, Error> {
@@ -33,10 +31,8 @@ pub fn sync(text: &str, found: &Registry, apply: &[Drift]) -> Result<String, Err
         let mut document = editable(&edited)?;
         pending.sort_by_key(|drift| matches!(field_of(drift), Some("name" | "position")));
         pending.iter().for_each(|drift| mend(&mut document, &registry, &tree, drift));
-        // An old default may not fit the new type. Probe values are a person's, and are left to that person.
-        let faults = validate::member_faults(&read_back(&document)?);
-        for fault in faults.iter().filter(|fault| fault.path.last().is_some_and(|field| RESTATED.contains(&&**field))) {
-            document::remove(&mut document, &fault.path);
+        for fault in validate::member_faults(&read_back(&document)?) {
+            give_way(&mut document, &tree, &fault.path);
         }
         (edited, registry) = (document.to_string(), read_back(&document)?);
         pending = drift(&registry, &found);
@@ -117,6 +113,22 @@ fn mend(document: &mut DocumentMut, declared: &Registry, found: &Value, drift: &
         }
         Change::Differs { field, .. } => document::set(document, path, field, mend),
     }
+}
+
+/// Ends a contradiction at `path`, such as an old default under a new type, by removing the side that the source does
+/// not state. Probe values are a person's, and are left to that person.
+fn give_way(document: &mut DocumentMut, found: &Value, path: &[String]) {
+    let Some((field, member)) = path.split_last() else { return };
+    let sides: &[&str] = match field.as_str() {
+        "default" => &["default", "choices", "type"],
+        "choices" => &["choices", "type"],
+        "short" | "aliases" | "env" => return document::remove(document, path),
+        _ => return,
+    };
+    let stated = member.iter().fold(found, |tree, part| &tree[part]);
+    let unstated = sides.iter().filter(|side| stated[side].is_null());
+    let losers = if stated[field].is_null() { 1 } else { sides.len() };
+    unstated.take(losers).for_each(|side| document::set(document, member, side, None));
 }
 
 /// Takes a command that is gone out of the settings that name it.

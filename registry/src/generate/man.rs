@@ -1,5 +1,6 @@
 //! Man pages. clap_mangen writes the command line, and its `roff` the sections that clap knows nothing of.
 
+use std::collections::HashSet;
 use std::io::{self, Write};
 
 use clap::Arg;
@@ -119,8 +120,9 @@ fn clap_command(public: &Registry, words: &str, with_inherited: bool) -> clap::C
         let arg = explained(arg, &argument.about, Remarks::of_argument(argument), &argument.default);
         command = command.arg(arg.help_heading("Arguments"));
     }
+    let own: HashSet<_> = public.flags_of(words).map(|(key, _)| spelling(key)).collect();
     for (arg, flag) in parser::flags(public, words, |_| true) {
-        let is_own = public.flags_of(words).any(|(key, _)| arg.get_id() == spelling(key).as_str());
+        let is_own = own.contains(arg.get_id().as_str());
         if is_own || with_inherited {
             let arg = explained(arg, &flag.about, Remarks::of_flag(flag), &flag.default);
             command = command.arg(arg.help_heading(if is_own { "Options" } else { "Global options" }));
