@@ -17,7 +17,12 @@ pub(super) fn plan(subject: &Subject) -> Result<Vec<Target>> {
         return Ok(Vec::new());
     };
     let version = versions::in_files(subject).into_iter().next().and_then(|stated| stated.version.ok());
-    Ok(generate::plan(loaded, &subject.surface, version.as_deref(), &super::project(subject))?)
+    let mut surface = subject.surface.clone();
+    // A name that was only guessed from the directory would make the output depend on where the project lies.
+    if subject.target.is_none() && loaded.path.ends_with("upheld.toml") {
+        surface.program.name.clone_from(&loaded.registry.program.name);
+    }
+    Ok(generate::plan(loaded, &surface, version.as_deref(), &super::project(subject))?)
 }
 
 fn plans(path: &Path) -> Result<Vec<(Subject, Vec<Target>)>> {

@@ -229,7 +229,8 @@ fn is_declared_elsewhere(declared: &Registry, command: &str, key: &str, found: &
         let flag = if found.global { setting.flag.as_deref().map(spelling) } else { setting.flag_on(command) };
         flag.is_some_and(|flag| spellings.contains(&flag))
     };
-    declared.inherited_flags(command).any(|(other, _)| spelling(other) == spellings[0])
+    let inherited = declared.inherited_flags(command).find(|(other, _)| spelling(other) == spellings[0]);
+    inherited.is_some_and(|(other, flag)| flag.spellings(other).iter().all(|it| spellings.contains(it)))
         || declared.settings.values().any(is_channel)
 }
 

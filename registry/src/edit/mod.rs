@@ -32,7 +32,7 @@ pub fn sync(text: &str, found: &Registry, apply: &[Drift]) -> Result<String, Err
         pending.sort_by_key(|drift| matches!(field_of(drift), Some("name" | "position")));
         pending.iter().for_each(|drift| mend(&mut document, &registry, &tree, drift));
         for fault in validate::member_faults(&read_back(&document)?) {
-            give_way(&mut document, &tree, &fault.path);
+            give_way(&mut document, &tree, &pending, &fault.path);
         }
         (edited, registry) = (document.to_string(), read_back(&document)?);
         pending = drift(&registry, &found);
@@ -117,7 +117,7 @@ fn mend(document: &mut DocumentMut, declared: &Registry, found: &Value, drift: &
 
 /// Ends a contradiction at `path`, such as an old default under a new type, by removing the side that the source does
 /// not state. Probe values are a person's, and are left to that person.
-fn give_way(document: &mut DocumentMut, found: &Value, path: &[String]) {
+fn give_way(document: &mut DocumentMut, found: &Value, mended: &[Drift], path: &[String]) {
     let Some((field, member)) = path.split_last() else { return };
     let sides: &[&str] = match field.as_str() {
         "default" => &["default", "choices", "type"],
@@ -125,9 +125,12 @@ fn give_way(document: &mut DocumentMut, found: &Value, path: &[String]) {
         "short" | "aliases" | "env" => return document::remove(document, path),
         _ => return,
     };
-    let stated = member.iter().fold(found, |tree, part| &tree[part]);
-    let unstated = sides.iter().filter(|side| stated[side].is_null());
-    let losers = if stated[field].is_null() { 1 } else { sides.len() };
+    let in_source = member.iter().fold(found, |tree, part| &tree[part]);
+    let is_stated = |side: &str| {
+        !in_source[side].is_null() || mended.iter().any(|it| it.path == member && field_of(it) == Some(side))
+    };
+    let unstated = sides.iter().filter(|side| !is_stated(side));
+    let losers = if is_stated(field) { sides.len() } else { 1 };
     unstated.take(losers).for_each(|side| document::set(document, member, side, None));
 }
 
