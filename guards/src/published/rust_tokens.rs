@@ -68,11 +68,11 @@ fn read_block(block: Block, items: &mut Items, pending: &mut Vec<Block>) {
             }
             (TokenTree::Ident(word), Some(TokenTree::Ident(name))) if word == "mod" => module = Some(plain(name)),
             (TokenTree::Ident(word), Some(TokenTree::Ident(name)))
-                if word == "fn" && attributes.iter().any(marks_a_test) =>
+                if word == "fn" && attributes.iter().any(|it| marks_a_test(it)) =>
             {
                 let start = name.span().start();
                 let path = block.modules.iter().cloned().chain([plain(name)]).collect();
-                let is_ignored = is_off || attributes.iter().any(always_ignores);
+                let is_ignored = is_off || attributes.iter().any(|it| always_ignores(it));
                 items.tests.push(Test { path, line: start.line as u32, column: start.column as u32 + 1, is_ignored });
             }
             (TokenTree::Ident(word), Some(TokenTree::Ident(name)))
@@ -109,13 +109,13 @@ fn compact(attribute: TokenStream) -> String {
     attribute.into_iter().map(word).collect()
 }
 
-fn marks_a_test(attribute: &String) -> bool {
+fn marks_a_test(attribute: &str) -> bool {
     let name = attribute.split(['(', '=']).next().and_then(|path| path.rsplit(':').next()).unwrap_or_default();
     name.ends_with("test") || name.starts_with("test_") || name == "quickcheck"
 }
 
 /// A test that is ignored on some platform still runs on the others.
-fn always_ignores(attribute: &String) -> bool {
+fn always_ignores(attribute: &str) -> bool {
     let unconditional = ["cfg_attr(test,", "cfg_attr(all(),"].iter().find_map(|prefix| attribute.strip_prefix(prefix));
     unconditional.unwrap_or(attribute).split(['=', ')', ',']).next() == Some("ignore")
 }

@@ -40,8 +40,12 @@ pub enum Change {
 
 /// Compares a registry with what the source says. What the source leaves unsaid never drifts.
 pub fn drift(declared: &Registry, found: &Registry) -> Vec<Drift> {
-    let found = &validate::loadable(found);
-    let mut walk = Walk { declared, found, stated: fields::Stated::by(declared), drifts: Vec::new() };
+    walk(declared, &validate::loadable(found), false)
+}
+
+/// With `literal`, a flag must be declared on the very command that the source declares it on.
+pub(crate) fn walk(declared: &Registry, found: &Registry, literal: bool) -> Vec<Drift> {
+    let mut walk = Walk { declared, found, literal, stated: fields::Stated::by(declared), drifts: Vec::new() };
     walk.commands();
     for command in declared.scopes().union(&found.scopes()) {
         walk.flags(command);
@@ -56,6 +60,7 @@ pub fn drift(declared: &Registry, found: &Registry) -> Vec<Drift> {
 struct Walk<'a> {
     declared: &'a Registry,
     found: &'a Registry,
+    literal: bool,
     stated: fields::Stated<'a>,
     drifts: Vec<Drift>,
 }
@@ -103,14 +108,15 @@ impl Walk<'_> {
                 let change = Change::Differs { field: "name", declared: name, found: new_name.clone() };
                 self.push(MemberKind::Flag, command, key, change).mend = Some(new_key.as_str().into());
                 unmatched.swap_remove(&spelling(new_key));
-            } else if let Some(theirs) = offered_elsewhere(found, command, &name, ours) {
+            } else if let Some(theirs) = offered_elsewhere(found, command, &name, ours).filter(|_| !self.literal) {
                 self.compare(MemberKind::Flag, command, key, ours, &Flag { global: ours.global, ..theirs });
             } else if !found.settings.values().any(|setting| setting.flag_on(command).as_ref() == Some(&name)) {
                 self.push(MemberKind::Flag, command, key, Change::Removed);
             }
         }
         for &(key, flag) in order.iter().filter_map(|name| unmatched.get(name)) {
-            if !is_declared_elsewhere(declared, command, key, flag) {
+            let is_inherited = !self.literal && is_inherited(declared, command, key);
+            if !is_inherited && !is_a_settings_flag(declared, command, key, flag) {
                 self.push(MemberKind::Flag, command, key, Change::Added);
             }
         }
@@ -216,22 +222,20 @@ fn on_every_command(found: &Registry, command: &str, name: &str) -> Option<Flag>
 
 fn offered_elsewhere(found: &Registry, command: &str, name: &str, declared: &Flag) -> Option<Flag> {
     let inherited = found.scopes().contains(command).then(|| found.flags_taken(command).get(name).copied()).flatten();
-    let is_shadowed = |it: &&Flag| found.flags_of(command).any(|(key, _)| it.spellings(name).contains(&spelling(key)));
-    inherited
-        .filter(|it| !is_shadowed(it))
-        .cloned()
-        .or_else(|| on_every_command(found, command, name).filter(|_| declared.global))
+    inherited.cloned().or_else(|| declared.global.then(|| on_every_command(found, command, name))?)
 }
 
-fn is_declared_elsewhere(declared: &Registry, command: &str, key: &str, found: &Flag) -> bool {
+fn is_inherited(declared: &Registry, command: &str, key: &str) -> bool {
+    declared.inherited_flags(command).any(|(other, _)| spelling(other) == spelling(key))
+}
+
+fn is_a_settings_flag(declared: &Registry, command: &str, key: &str, found: &Flag) -> bool {
     let spellings = found.spellings(key);
     let is_channel = |setting: &crate::Setting| {
         let flag = if found.global { setting.flag.as_deref().map(spelling) } else { setting.flag_on(command) };
         flag.is_some_and(|flag| spellings.contains(&flag))
     };
-    let inherited = declared.inherited_flags(command).find(|(other, _)| spelling(other) == spellings[0]);
-    inherited.is_some_and(|(other, flag)| flag.spellings(other).iter().all(|it| spellings.contains(it)))
-        || declared.settings.values().any(is_channel)
+    declared.settings.values().any(is_channel)
 }
 
 /// A table may be declared as one setting, or by the settings in it.

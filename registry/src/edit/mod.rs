@@ -12,8 +12,8 @@ use crate::load::{interpret, normalized};
 use crate::names::is_within;
 use crate::{Change, Drift, Error, MemberKind, Registry, Waiver, drift, validate};
 
-/// Mending can uncover more: a renamed flag's other fields, a new argument's position. It ends within this many rounds.
-const ROUNDS: usize = 4;
+/// Mending can uncover more: a renamed flag's other fields, a new argument's position. That takes at most these rounds.
+const ROUNDS: usize = 3;
 
 /// The registry `text` with the drifts in `apply` mended from `found`. Other drifts stay.
 pub fn sync(text: &str, found: &Registry, apply: &[Drift]) -> Result<String, Error> {
@@ -27,7 +27,7 @@ pub fn sync(text: &str, found: &Registry, apply: &[Drift]) -> Result<String, Err
     let applied: HashSet<_> = apply.iter().map(identity).collect();
     let left: HashSet<_> = drift(&registry, &found).iter().map(identity).filter(|it| !applied.contains(it)).collect();
     let (mut edited, mut pending) = (normalized(text), apply.to_vec());
-    for _ in 0..ROUNDS {
+    for round in 1..=2 * ROUNDS + 1 {
         let mut document = editable(&edited)?;
         pending.sort_by_key(|drift| matches!(field_of(drift), Some("name" | "position")));
         pending.iter().for_each(|drift| mend(&mut document, &registry, &tree, drift));
@@ -35,7 +35,8 @@ pub fn sync(text: &str, found: &Registry, apply: &[Drift]) -> Result<String, Err
             give_way(&mut document, &tree, &pending, &fault.path);
         }
         (edited, registry) = (document.to_string(), read_back(&document)?);
-        pending = drift(&registry, &found);
+        // Spellings can clash for good while a global flag is declared in another place than the source has it.
+        pending = drift::walk(&registry, &found, round > ROUNDS);
         pending.retain(|drift| !left.contains(&identity(drift)));
         if pending.is_empty() {
             break;
