@@ -85,7 +85,9 @@ impl Walk<'_> {
         for (words, ours) in &self.declared.commands {
             if let Some(theirs) = self.found.commands.get(words) {
                 self.compare(MemberKind::Command, "", words, ours, theirs);
-            } else if !found.contains(words.as_str()) {
+            } else if found.contains(words.as_str()) {
+                self.compare(MemberKind::Command, "", words, ours, &crate::Command::default());
+            } else {
                 self.push(MemberKind::Command, "", words, Change::Removed);
             }
         }
