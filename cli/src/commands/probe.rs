@@ -1,15 +1,106 @@
 //! `upheld probe`.
 
-use anyhow::{Result, bail};
+use std::num::NonZeroUsize;
+use std::path::PathBuf;
+use std::sync::atomic::{AtomicUsize, Ordering};
+
+use anyhow::Result;
 use clap::Args;
+use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
+use upheld_guards::effect::{self, Options, Progress};
 use upheld_report::Outcome;
+
+use crate::output::Judging;
 
 /// Run the program with and without each member, and report what changes nothing.
 #[derive(Args)]
-pub struct Probe {}
+pub struct Probe {
+    /// A directory or a registry file.
+    #[arg(default_value = ".", conflicts_with = "command")]
+    path: PathBuf,
+    /// Copy this directory for each run of the example command.
+    #[arg(long, requires = "command")]
+    dir: Option<PathBuf>,
+    /// Probe only this member, named as findings name it.
+    #[arg(long, value_name = "NAME", allow_hyphen_values = true)]
+    member: Vec<String>,
+    /// List each member with its evidence.
+    #[arg(long)]
+    evidence: bool,
+    /// How long one run may take, whatever the registry says.
+    #[arg(long, value_name = "SECONDS")]
+    timeout: Option<f64>,
+    /// How many other members one that shows nothing alone is tried beside.
+    #[arg(long, value_name = "N")]
+    budget: Option<usize>,
+    /// How many runs go side by side.
+    #[arg(long, value_name = "N")]
+    jobs: Option<NonZeroUsize>,
+    /// Try flags that nobody declared even where namespaces are denied.
+    #[arg(long)]
+    unconfined: bool,
+    #[command(flatten)]
+    judging: Judging,
+    /// An example command line, whose flags are read from its --help.
+    #[arg(last = true, value_name = "CMD")]
+    command: Vec<String>,
+}
 
 impl Probe {
     pub fn run(self) -> Result<Outcome> {
-        bail!("`upheld probe` is not built yet")
+        self.judging.run(&self.path, &effect::rule_ids(), |selection| {
+            let bar = Bar::new();
+            let mut options = Options::default();
+            (options.members, options.timeout, options.budget) = (self.member.clone(), self.timeout, self.budget);
+            (options.jobs, options.unconfined) = (self.jobs.map(usize::from), self.unconfined);
+            (options.invocation, options.progress) = (self.invocation(), &bar);
+            let mut report = if self.command.is_empty() {
+                effect::probe(&upheld_guards::subjects(&self.path)?, &options, selection)?
+            } else {
+                effect::probe_example(&self.command, self.dir.as_deref(), &options, selection)?
+            };
+            report.show_evidence = self.evidence || !self.command.is_empty();
+            Ok(report)
+        })
+    }
+
+    /// The arguments that another run needs in order to see the same.
+    fn invocation(&self) -> Vec<String> {
+        let path = Some(self.path.display().to_string()).filter(|path| path != ".");
+        let dir = self.dir.as_ref().map(|dir| format!("--dir={}", dir.display()));
+        let timeout = self.timeout.map(|seconds| format!("--timeout={seconds}"));
+        let budget = self.budget.map(|budget| format!("--budget={budget}"));
+        let unconfined = self.unconfined.then(|| "--unconfined".to_owned());
+        let separator = (!self.command.is_empty()).then(|| "--".to_owned());
+        [path, dir, timeout, budget, unconfined, separator].into_iter().flatten().chain(self.command.clone()).collect()
+    }
+}
+
+/// Shown only where stderr is a terminal.
+pub(super) struct Bar {
+    bar: ProgressBar,
+    runs: AtomicUsize,
+}
+
+impl Bar {
+    pub(super) fn new() -> Self {
+        let style =
+            ProgressStyle::with_template("probing [{bar:30}] {pos}/{len}, {msg} runs").expect("the template is valid");
+        let bar = ProgressBar::new(0).with_style(style.progress_chars("=> ")).with_finish(ProgressFinish::AndClear);
+        Self { bar, runs: AtomicUsize::new(0) }
+    }
+}
+
+impl Progress for Bar {
+    fn plan(&self, steps: usize) {
+        self.bar.inc_length(steps as u64);
+    }
+
+    fn advance(&self) {
+        self.bar.inc(1);
+    }
+
+    fn ran(&self) {
+        self.bar.set_message((self.runs.fetch_add(1, Ordering::Relaxed) + 1).to_string());
     }
 }

@@ -1,1 +1,260 @@
 //! Behaviour diffs: what changes when a member is given.
+//!
+//! `members` walks the registry, has the `lab` run the program, and weighs the runs by the rules of `evidence`.
+//! What comes out are `facts`, which the probe rules turn into findings.
+
+mod evidence;
+mod example;
+pub(crate) mod facts;
+mod help;
+mod lab;
+mod members;
+mod promises;
+mod scaffold;
+
+use std::path::Path;
+
+use anyhow::{Context, Result, bail, ensure};
+use upheld_registry::Registry;
+use upheld_report::{Report, Selection, State};
+use upheld_sandbox::{Confinement, Files};
+
+use crate::rules::probe as rules;
+use crate::{Subject, Undecided, Verdicts, published, settle};
+use example::Example;
+use facts::Facts;
+use lab::program::Program;
+use lab::situation::{Situation, is_within};
+use lab::{Lab, shell_line};
+use members::Scope;
+pub use scaffold::add_scenarios;
+
+const DEFAULT_BUDGET: usize = 64;
+
+/// Hears how far a probe has come.
+pub trait Progress: Sync {
+    /// There are this many more steps.
+    fn plan(&self, _steps: usize) {}
+    /// One step is done.
+    fn advance(&self) {}
+    /// The program is being run once more.
+    fn ran(&self) {}
+}
+
+impl Progress for () {}
+
+#[derive(Clone)]
+#[non_exhaustive]
+pub struct Options<'a> {
+    /// Probe only the members of these names.
+    pub members: Vec<String>,
+    /// Seconds for one run, in place of the registry's.
+    pub timeout: Option<f64>,
+    /// How many companies a silent member is tried in, in place of the registry's.
+    pub budget: Option<usize>,
+    /// Runs side by side; a few more than there are cores when left out.
+    pub jobs: Option<usize>,
+    /// Try flags that nobody declared even where there are no namespaces.
+    pub unconfined: bool,
+    /// The arguments that had `upheld probe` look at this subject, for the command that reproduces a finding.
+    pub invocation: Vec<String>,
+    pub progress: &'a dyn Progress,
+}
+
+impl Default for Options<'_> {
+    fn default() -> Self {
+        Self {
+            members: Vec::new(),
+            timeout: None,
+            budget: None,
+            jobs: None,
+            unconfined: false,
+            invocation: Vec::new(),
+            progress: &(),
+        }
+    }
+}
+
+impl Options<'_> {
+    fn allow_undeclared(&self, lab: &Lab) -> Result<()> {
+        ensure!(
+            self.unconfined || lab.sandbox.confinement() == Confinement::Namespaces,
+            "{}\nhelp: flags that nobody declared could act for real; pass `--unconfined` to try them anyway",
+            confinement_note(lab).unwrap_or_default()
+        );
+        Ok(())
+    }
+}
+
+fn confinement_note(lab: &Lab) -> Option<String> {
+    let means = match lab.sandbox.confinement() {
+        Confinement::Namespaces => return None,
+        Confinement::Landlock => "namespaces are denied here, and Landlock",
+        _ => "this system has neither namespaces nor Landlock, which",
+    };
+    Some(format!("{means} leaves open to the program: {}", lab.sandbox.left_open().join("; ")))
+}
+
+/// The ids that `upheld probe` can report.
+pub fn rule_ids() -> Vec<&'static str> {
+    [&rules::ids(), published::PROBED, &[crate::rules::waiver_stale::RULE.id]].concat()
+}
+
+/// Probes each subject that has a registry. The report has an error if nothing could be examined.
+pub fn probe(subjects: &[Subject], options: &Options, selection: &Selection) -> Result<Report> {
+    let registered: Vec<&Subject> = subjects.iter().filter(|subject| subject.registry.is_some()).collect();
+    ensure!(
+        !registered.is_empty(),
+        "there is no upheld.toml with scenarios to run\nhelp: `upheld init` writes one, and `upheld probe -- CMD` needs none"
+    );
+    let (mut report, mut examined) = (Report::default(), false);
+    for subject in registered {
+        let has_work = !subject.surface.scenarios.is_empty() || published::has_work(subject);
+        examined |= has_work;
+        let judged = program(subject, has_work).and_then(|program| {
+            let lab = Lab::new(program, &subject.surface, options.progress);
+            if subject.declared().is_none() && !subject.surface.scenarios.is_empty() {
+                options.allow_undeclared(&lab)?;
+            }
+            judge(subject, &lab, &Files::default(), options, selection)
+        });
+        report.merge(judged.unwrap_or_else(|error| Report::not_judged(format!("{}: {error:#}", subject.name))));
+    }
+    if !examined {
+        report.error = Some("nothing to examine: the registry has no [[scenario]]".to_owned());
+    }
+    refuse_unknown_members(report, options)
+}
+
+fn refuse_unknown_members(report: Report, options: &Options) -> Result<Report> {
+    match options.members.iter().find(|name| !report.members.iter().any(|member| member.name == **name)) {
+        Some(name) if report.error.is_none() => bail!("`--member {name}` names no member"),
+        _ => Ok(report),
+    }
+}
+
+fn program(subject: &Subject, is_run: bool) -> Result<Program> {
+    let registry = &subject.surface;
+    match &subject.cargo {
+        _ if !is_run => Ok(Program { argv: Vec::new(), shown: Vec::new(), root: subject.dir.clone() }),
+        _ if !registry.program.run.is_empty() => Program::from_words(&registry.program.run, &subject.dir),
+        Some(binary) => Program::build(&binary.manifest, &binary.name, &registry.probe.features, &subject.dir),
+        None => bail!("[program] has no `run`, and there is no cargo binary of that name"),
+    }
+}
+
+/// Probes the flags that the help of one example command lists. Its files are copied from `dir`.
+pub fn probe_example(words: &[String], dir: Option<&Path>, options: &Options, selection: &Selection) -> Result<Report> {
+    let example = Example::read(words, dir, false, options)?;
+    let mut notes = Vec::new();
+    let files = example::files(dir, words.get(example.run.len()..).unwrap_or_default(), &mut notes)?;
+    let mut surface = example.registry.clone();
+    surface.scenarios = example.scenarios();
+    surface.arguments.clear();
+    surface.commands.values_mut().for_each(|command| command.arguments.clear());
+    let root = example.lab.program.root.clone();
+    let name = surface.program.name.clone();
+    let subject = Subject { root: root.clone(), dir: root, name, registry: None, cargo: None, surface, target: None };
+    let mut report = judge(&subject, &example.lab, &files, options, selection)?;
+    report.notes.extend(notes);
+    refuse_unknown_members(report, options)
+}
+
+/// A registry for `dir`, read from the help of the program in `words`, with the example as its first scenario.
+pub fn describe(words: &[String], dir: &Path, options: &Options) -> Result<Registry> {
+    let Example { lab, mut registry, run, mut scenario } = Example::read(words, None, true, options)?;
+    let dir = dir.canonicalize().with_context(|| format!("cannot open {}", dir.display()))?;
+    let portable = |(index, word): (usize, &String)| {
+        let path = crate::cargo::normalize(&lab.program.root.join(word));
+        if !path.is_file() || (index == 0 && !word.contains('/')) {
+            return word.clone();
+        }
+        let is_outside = Path::new(word).is_absolute() && !path.starts_with(&dir);
+        if is_outside { word.clone() } else { format!("{{root}}/{}", crate::cargo::relative(&dir, &path)) }
+    };
+    registry.program.run = run.iter().enumerate().map(portable).collect();
+    registry.probe.timeout = None;
+    if !scenario.args.is_empty() {
+        scenario.name = "example".to_owned();
+        scaffold::furnish(&mut scenario, &lab.program.root);
+        registry.scenarios.push(scenario);
+    }
+    add_scenarios(&mut registry, &dir);
+    Ok(registry)
+}
+
+fn gather(subject: &Subject, lab: &Lab, files: &Files, options: &Options) -> Result<(Facts, Verdicts, bool)> {
+    let mut registry = subject.surface.clone();
+    if options.timeout.is_some() {
+        registry.probe.timeout = options.timeout;
+        registry.scenarios.iter_mut().for_each(|scenario| scenario.timeout = None);
+    }
+    let is_barred = |command: &str| {
+        registry.commands.iter().any(|(words, declared)| declared.never_run.is_some() && is_within(command, words))
+    };
+    let mut situations = Vec::new();
+    for scenario in registry.scenarios.iter().filter(|scenario| !is_barred(&scenario.command)) {
+        situations.extend(Situation::all(&registry, scenario, &lab.program, files)?);
+    }
+    // Outside namespaces, two servers cannot share a fixed port.
+    let has_fixed_port =
+        situations.iter().any(|situation| situation.listen.as_ref().is_some_and(|listen| !listen.contains("{port}")));
+    let cores = std::thread::available_parallelism().map_or(1, usize::from);
+    let jobs = if has_fixed_port && lab.sandbox.confinement() != Confinement::Namespaces {
+        1
+    } else {
+        options.jobs.unwrap_or(cores + 2)
+    };
+    let budget = options.budget.or(registry.probe.budget).unwrap_or(DEFAULT_BUDGET);
+    let scope = Scope { members: &options.members, budget, tentative: subject.registry.is_none() };
+    let has_situations = !situations.is_empty();
+    let pool = rayon::ThreadPoolBuilder::new().num_threads(jobs).build()?;
+    let (facts, ran) = pool.install(|| members::walk(lab, &registry, situations, &scope));
+    let mut verdicts = rules::judge(subject, &facts);
+    verdicts.notes.extend(confinement_note(lab).filter(|_| has_situations));
+    Ok((facts, verdicts, ran || !has_situations))
+}
+
+fn judge(subject: &Subject, lab: &Lab, files: &Files, options: &Options, selection: &Selection) -> Result<Report> {
+    let (facts, mut verdicts, ran) = gather(subject, lab, files, options)?;
+    let split = options.invocation.iter().position(|word| word == "--").unwrap_or(options.invocation.len());
+    for finding in &mut verdicts.findings {
+        let is_member = facts.studies.iter().any(|study| study.topic.name == finding.name)
+            && rules::is_about_one_member(finding.rule);
+        let narrowed = [format!("--only={}", finding.rule)]
+            .into_iter()
+            .chain(is_member.then(|| format!("--member={}", finding.name)));
+        let (before, after) = options.invocation.split_at(split);
+        let words: Vec<String> = before.iter().cloned().chain(narrowed).chain(after.iter().cloned()).collect();
+        finding.reproduce = Some(format!("upheld probe {}", shell_line(&words)));
+    }
+    let mut applied = rule_ids();
+    if !options.members.is_empty() {
+        applied.clear();
+    } else if published::has_work(subject) {
+        verdicts.extend(published::probed(
+            subject,
+            &promises::Promises { lab, registry: &subject.surface },
+            selection,
+        )?);
+    } else {
+        applied.retain(|id| !published::PROBED.contains(id));
+    }
+    // What `check` finds in the source may need the waiver that nothing here does.
+    let shared = rules::SHARED.iter().filter(|_| subject.cargo.is_some());
+    verdicts.undecided.extend(shared.map(|rule| Undecided { rule, name: None, command: None }));
+    let mut report = settle(subject, verdicts, &applied, selection);
+    for member in report.members.iter_mut().filter(|member| member.state == State::Unknown) {
+        let on_it = |command: &String| command == member.command.as_deref().unwrap_or_default();
+        let mut waivers = subject.surface.waivers.iter();
+        if let Some(waiver) = waivers.find(|waiver| {
+            waiver.rule == "inert" && waiver.name == member.name && waiver.command.as_ref().is_none_or(on_it)
+        }) {
+            (member.state, member.evidence) = (State::Waived, waiver.reason.clone());
+        }
+    }
+    if let Some(failure) = facts.failed_scenarios.first().filter(|_| !ran) {
+        report.error = Some(format!("no baseline works: `{}` {}", failure.case.with, failure.detail));
+    }
+    Ok(report)
+}

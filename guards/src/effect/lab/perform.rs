@@ -1,0 +1,210 @@
+//! One run, from its files to its observation.
+
+use std::borrow::Cow;
+use std::path::{Path, PathBuf};
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::time::{Duration, Instant, SystemTime};
+
+use anyhow::{Context, Result};
+use upheld_registry::Registry;
+use upheld_sandbox::{Content, End, Files, Job, Limits, Output, Running, Sandbox, find_program};
+
+use super::http::{self, Answer};
+use super::program::Program;
+use super::situation::{Situation, Variation, text_of};
+use super::upstream::{Request, Upstream};
+use crate::effect::Progress;
+use crate::effect::evidence::observation::{Channel, Observation, changes, lines_of};
+
+const PLACEHOLDERS: [&str; 3] = ["{root}", "{port}", "{upstream-url}"];
+/// Pagers would wait for a key.
+const ON_TERMINAL: [(&str, &str); 3] = [("TERM", "xterm-256color"), ("PAGER", "cat"), ("GIT_PAGER", "cat")];
+
+pub(crate) struct Lab<'a> {
+    pub(crate) program: Program,
+    pub(crate) sandbox: Sandbox,
+    pub(crate) progress: &'a dyn Progress,
+}
+
+/// A run as it was.
+pub(crate) struct Performance {
+    pub(crate) output: Output,
+    pub(crate) files: std::io::Result<Files>,
+    started: SystemTime,
+    given: Vec<(String, String)>,
+    /// The files at the start, where they are not the situation's.
+    own_files: Option<Files>,
+    requests: Vec<Request>,
+    /// `None` unless it served.
+    answers: Option<Vec<Answer>>,
+    /// Texts that differ from run to run or from machine to machine, and what stands for each.
+    aliases: Vec<(String, &'static str)>,
+}
+
+impl<'a> Lab<'a> {
+    pub(crate) fn new(program: Program, registry: &Registry, progress: &'a dyn Progress) -> Self {
+        let home = std::env::home_dir().unwrap_or_default();
+        let resolved = |path: &String| path.strip_prefix("~/").map_or(program.root.join(path), |rest| home.join(rest));
+        let mut readable: Vec<PathBuf> = registry.probe.readable.iter().map(resolved).collect();
+        readable.extend(program.readable());
+        Self { sandbox: Sandbox::strongest(&readable), program, progress }
+    }
+
+    /// Runs `argv` with the situation's words after it. `leaks` cuts the wait for survivors short.
+    pub(crate) fn perform(
+        &self,
+        argv: &[String],
+        situation: &Situation,
+        variation: &Variation,
+        leaks: &AtomicBool,
+    ) -> Result<Performance> {
+        self.progress.ran();
+        let words: Vec<String> = argv.iter().cloned().chain(situation.words(variation)).collect();
+        let config = situation.config_for(variation)?;
+        let is_written = |path: &Path| {
+            situation.scenario.dir.is_none() || situation.scenario.files.keys().any(|name| path.ends_with(name))
+        };
+        let texts = situation
+            .files
+            .iter()
+            .filter(|(path, _)| is_written(path))
+            .filter_map(|(path, entry)| Some((path, text_of(&entry.content)?)));
+        let mut templates: Vec<(&Path, &str)> =
+            texts.filter(|(_, text)| PLACEHOLDERS.iter().any(|name| text.contains(name))).collect();
+        templates.extend(config.as_ref().map(|(path, text)| (*path, text.as_str())));
+        let mentions = |name: &str| {
+            let given = words.iter().chain(variation.env.values()).chain(&situation.listen).chain([&situation.stdin]);
+            given.map(String::as_str).chain(templates.iter().map(|(_, text)| *text)).any(|text| text.contains(name))
+        };
+
+        let mut cell = self.sandbox.cell().context("cannot set up a scratch directory")?;
+        let mut aliases = vec![
+            (cell.root().to_string_lossy().into_owned(), "{scratch}"),
+            (self.program.root.to_string_lossy().into_owned(), "{root}"),
+        ];
+        let mut upstream = None;
+        let reserved = mentions("{port}").then(|| cell.listen()).transpose()?;
+        if mentions("{upstream-url}") {
+            let listener = cell.listen()?;
+            let address = listener.local_addr()?;
+            aliases.extend([(format!("http://{address}"), "{upstream-url}"), (address.to_string(), "{upstream}")]);
+            upstream = Some(Upstream::start(listener, &situation.scenario.upstream)?);
+        }
+        if let Some(listener) = reserved {
+            aliases.push((listener.local_addr()?.port().to_string(), "{port}"));
+        }
+        let fill = |text: &str| {
+            let known = aliases.iter().filter(|(_, name)| PLACEHOLDERS.contains(name));
+            known.fold(text.to_owned(), |text, (value, name)| text.replace(name, value))
+        };
+        let mut files = Cow::Borrowed(&situation.files);
+        for (path, text) in templates {
+            let mode = files.get(path).map_or(0o644, |entry| entry.mode);
+            files.to_mut().insert(path, Content::Bytes(fill(text).as_bytes().into()), mode)?;
+        }
+        cell.furnish(&files).context("cannot write the scenario's files")?;
+
+        let mut limits = Limits::new(situation.timeout);
+        if leaks.load(Ordering::Relaxed) {
+            limits.linger /= 10;
+        }
+        let name = fill(words.first().context("the command is empty")?);
+        let found = (!name.contains('/')).then(|| find_program(&name, &self.program.root)).flatten();
+        let mut job = Job::new(found.unwrap_or_else(|| name.clone().into()), limits);
+        job.args = words[1..].iter().map(|word| fill(word)).collect();
+        job.env.extend(
+            ON_TERMINAL
+                .iter()
+                .filter(|_| variation.terminal)
+                .map(|(name, value)| (name.to_string(), value.to_string())),
+        );
+        job.env.extend(variation.env.iter().map(|(name, value)| (name.clone(), fill(value))));
+        (job.stdin, job.terminal, job.trace) =
+            (fill(&situation.stdin).into_bytes(), variation.terminal, variation.trace.clone());
+        let (started, given) = (SystemTime::now(), cell.environment(&job));
+        let running = cell.start(&job).with_context(|| format!("cannot start `{name}`"))?;
+        let port = situation.listen.as_deref().map(|listen| port_of(&fill(listen))).transpose()?;
+        let answers = port.and_then(|port| visit(&running, port, situation, variation));
+        let (output, after) =
+            if port.is_some() && !running.ends_within(Duration::ZERO) { running.stop() } else { running.finish() };
+        let requests = upstream.map(Upstream::requests).unwrap_or_default();
+        let own_files = if let Cow::Owned(files) = files { Some(files) } else { None };
+        Ok(Performance { output, files: after, started, given, own_files, requests, answers, aliases })
+    }
+}
+
+fn port_of(listen: &str) -> Result<u16> {
+    let port = listen.trim_end_matches('/').rsplit(':').next().and_then(|port| port.parse().ok());
+    port.with_context(|| format!("`listen = \"{listen}\"` names no port"))
+}
+
+/// Waits for the server and makes the calls. `None` if it ends or never listens.
+fn visit(running: &Running, port: u16, situation: &Situation, variation: &Variation) -> Option<Vec<Answer>> {
+    let deadline = Instant::now() + situation.timeout;
+    let mut first = running.connect(port).ok();
+    while first.is_none() {
+        if running.ends_within(Duration::from_millis(5)) || Instant::now() > deadline {
+            return None;
+        }
+        first = running.connect(port).ok();
+    }
+    let answer = |call| {
+        let stream = first.take().or_else(|| running.connect(port).ok());
+        stream
+            .map(|stream| http::exchange(stream, call, &situation.scenario.headers, situation.timeout))
+            .unwrap_or_default()
+    };
+    Some(variation.calls.iter().map(answer).collect())
+}
+
+impl Performance {
+    pub(crate) fn plainly(&self, text: String) -> String {
+        let real = self.aliases.iter().filter(|(value, _)| value.len() > 1);
+        real.fold(text, |text, (value, name)| if text.contains(value) { text.replace(value, name) } else { text })
+    }
+
+    pub(crate) fn observe(&self, situation: &Situation, variation: &Variation) -> Observation {
+        let seconds = situation.timeout.as_secs_f64();
+        let end = match (self.output.end, &self.files) {
+            (End::Flooded, _) => Err("wrote more than the limit of 64 MiB".to_owned()),
+            (_, Err(error)) => Err(format!("left files that cannot be compared: {error}")),
+            (End::TimedOut, _) if self.answers.is_some() => Ok(End::Exited(0)),
+            (End::TimedOut, _) if situation.listen.is_some() => Err(format!("did not listen within {seconds} s")),
+            (End::TimedOut, _) => Err(format!("did not end within {seconds} s")),
+            (end, _) => Ok(end),
+        };
+        let mut seen = Observation::new(end);
+        let mut put = |channel: Channel, lines: Vec<String>| {
+            seen.lines[channel as usize].extend(lines.into_iter().map(|line| self.plainly(line)))
+        };
+        let kept = if self.output.end == End::Flooded { 0 } else { usize::MAX };
+        let stream = |bytes: &[u8]| lines_of(&bytes[..bytes.len().min(kept)]);
+        put(if variation.terminal { Channel::Terminal } else { Channel::Stdout }, stream(&self.output.stdout));
+        put(Channel::Stderr, stream(&self.output.stderr));
+        if let Ok(after) = &self.files {
+            put(Channel::Files, changes(self.own_files.as_ref().unwrap_or(&situation.files), after, self.started));
+        }
+        put(Channel::Requests, self.requests.iter().flat_map(|request| request.lines.clone()).collect());
+        for (index, (call, answer)) in variation.calls.iter().zip(self.answers.iter().flatten()).enumerate() {
+            if variation.tested_call == Some(index) {
+                put(Channel::Answer, answer.lines().collect());
+            } else {
+                put(
+                    Channel::Served,
+                    answer.lines().map(|line| format!("{} {}: {line}", call.method, call.target)).collect(),
+                );
+            }
+        }
+        put(
+            Channel::Status,
+            Vec::from_iter(self.output.survivors.first().map(|_| "a process is left running".to_owned())),
+        );
+        seen.survivors = self.output.survivors.iter().map(|command| self.plainly(command.clone())).collect();
+        seen.launches = self.output.launches.clone();
+        for launch in &mut seen.launches {
+            launch.env.retain(|variable| !self.given.contains(variable));
+        }
+        (seen.requests, seen.answers) = (self.requests.clone(), self.answers.clone().unwrap_or_default());
+        seen
+    }
+}

@@ -1,0 +1,32 @@
+//! `mode-disparity`: modes that are declared to agree give different results.
+
+use upheld_report::Finding;
+
+use super::{about, runs};
+use crate::Subject;
+use crate::effect::facts::{Facts, Sighting};
+use crate::rules::Rule;
+
+pub(super) const RULE: Rule = Rule {
+    id: "mode-disparity",
+    commands: &["probe"],
+    summary: "Modes that are declared to agree give different results.",
+    explanation: "A scenario with `modes-agree = true` must give the same exit status and standard output in every \
+        mode: unchanged, and under each flag that works in both. What varies by itself is masked first.\n\n\
+        Send both modes through the same code, or drop `modes-agree`.",
+};
+
+pub(super) fn judge(subject: &Subject, facts: &Facts) -> Vec<Finding> {
+    let finding = |Sighting { topic, detail, case, certain }: &Sighting| {
+        about(
+            subject,
+            RULE.id,
+            topic,
+            format!("{detail} of scenario `{}` are declared to agree, and differ in {}", topic.name, case.channels),
+        )
+        .note(runs(case))
+        .help("make them agree, or drop `modes-agree`")
+        .certain(*certain)
+    };
+    facts.disparities.iter().map(finding).collect()
+}

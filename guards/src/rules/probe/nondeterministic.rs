@@ -1,0 +1,29 @@
+//! `nondeterministic`: output that is declared reproducible varies.
+
+use upheld_report::Finding;
+
+use super::{about, runs};
+use crate::Subject;
+use crate::effect::facts::{Facts, Sighting};
+use crate::rules::Rule;
+
+pub(super) const RULE: Rule = Rule {
+    id: "nondeterministic",
+    commands: &["probe"],
+    summary: "Output that is declared reproducible varies.",
+    explanation: "A scenario with `reproducible = true` is run ten times, with more than a second between the halves. \
+        Its output, files and requests must be the same each time, with nothing masked.\n\n\
+        Sort what comes from a hash map, and keep clocks and random numbers out of the result.",
+};
+
+pub(super) fn judge(subject: &Subject, facts: &Facts) -> Vec<Finding> {
+    let finding = |Sighting { topic, detail, case, certain }: &Sighting| {
+        let (what, how) = detail.split_once('\n').unwrap_or((detail, ""));
+        about(subject, RULE.id, topic, format!("scenario `{}` is declared reproducible, and {what}", topic.name))
+            .note(how)
+            .note(runs(case))
+            .help("remove the cause, or drop `reproducible`")
+            .certain(*certain)
+    };
+    facts.irreproducible.iter().map(finding).collect()
+}

@@ -1,0 +1,29 @@
+//! `process-leaked`: a process outlives the program that started it.
+
+use upheld_report::Finding;
+
+use super::{about, runs};
+use crate::Subject;
+use crate::effect::facts::{Facts, Sighting};
+use crate::rules::Rule;
+
+pub(super) const RULE: Rule = Rule {
+    id: "process-leaked",
+    commands: &["probe"],
+    summary: "A process outlives the program that started it.",
+    explanation: "Half a second after the program ended, a process that it started was still running, and again when \
+        the run was repeated. upheld has ended it. The finding names the command, or the flag if only that \
+        flag causes it.\n\n\
+        Wait for the child or end it. If leaving it is the point, set `daemon = true` in the scenario.",
+};
+
+pub(super) fn judge(subject: &Subject, facts: &Facts) -> Vec<Finding> {
+    let finding = |Sighting { topic, detail, case, certain }: &Sighting| {
+        about(subject, RULE.id, topic, format!("`{}` leaves a process running", topic.name))
+            .note(format!("the survivor: {detail}"))
+            .note(runs(case))
+            .help("wait for it or end it, or set `daemon = true` in the scenario")
+            .certain(*certain)
+    };
+    facts.leaks.iter().map(finding).collect()
+}

@@ -1,0 +1,40 @@
+//! `rejected`: a declared member, spelling or choice that the program refuses.
+
+use upheld_report::Finding;
+
+use super::{about, runs};
+use crate::Subject;
+use crate::effect::facts::{Case, Facts, Refused};
+use crate::rules::Rule;
+
+pub(super) const RULE: Rule = Rule {
+    id: "rejected",
+    commands: &["probe"],
+    summary: "A declared member, spelling or choice that the program refuses.",
+    explanation: "The program answered as it does to a nonsense flag, or objected to a declared value, in every \
+        scenario.\n\n\
+        A refusal of a value that upheld guessed, a conflict with another flag, and a member behind `cfg` \
+        give unknown instead.\n\n\
+        Mend the program or the registry. If the member needs another flag, name that in `requires`.",
+};
+
+pub(super) fn judge(subject: &Subject, facts: &Facts) -> Vec<Finding> {
+    let mut findings = Vec::new();
+    for study in &facts.studies {
+        for Refused { what, reason, case, certain } in &study.refusals {
+            let name = study.topic.quoted();
+            let subject_of = if what.is_empty() { name } else { format!("{what} of {name}") };
+            let finding =
+                about(subject, RULE.id, &study.topic, format!("{subject_of} is declared, and the program refuses it"));
+            let with_only = Case { without: String::new(), ..case.clone() };
+            findings.push(
+                finding
+                    .certain(*certain)
+                    .note(runs(&with_only))
+                    .note(reason)
+                    .help("accept it, or take it out of the registry"),
+            );
+        }
+    }
+    findings
+}
