@@ -1,11 +1,79 @@
 //! MCP conformance checks for any server or client.
+//!
+//! [`judge`] starts the subject, finds out what it speaks and runs the checks that apply. What a check is worth,
+//! and in which revisions it runs, is not in its code: the catalogue of requirements says that.
+
+mod catalogue;
+mod client;
+mod error;
+mod explain;
+mod ledger;
+mod options;
+mod outcome;
+mod revision;
+mod secrets;
+mod server;
+mod subject;
+mod verdict;
+mod wire;
+
+use upheld_report::{Report, Selection};
+
+pub use client::relay;
+pub use error::Error;
+pub use explain::{explain, reference};
+pub use options::{Options, Progress, Role};
+pub use revision::Revision;
+
+use crate::ledger::Ledger;
+use crate::outcome::{About, Run};
+use crate::secrets::Secrets;
 
 /// Every check's id.
 pub fn check_ids() -> Vec<&'static str> {
-    Vec::new()
+    [Role::Server, Role::Client].into_iter().flat_map(Role::check_ids).collect()
 }
 
-/// What a check or requirement asks for, as `upheld explain` prints it.
-pub fn explain(_id: &str) -> Option<String> {
-    None
+impl Role {
+    /// The ids of this role's checks.
+    pub fn check_ids(self) -> Vec<&'static str> {
+        self.checks().iter().map(|about| about.id).collect()
+    }
+
+    fn checks(self) -> Vec<About> {
+        match self {
+            Self::Server => server::checks::all(),
+            Self::Client => client::checks::all().map(|check| check.about).collect(),
+        }
+    }
+}
+
+/// Runs the selected checks on the subject. Nothing that it starts outlives the call.
+pub fn judge(options: &Options, selection: &Selection, progress: &dyn Fn(Progress)) -> Result<Report, Error> {
+    let secrets = Secrets::of(options);
+    let judged = || {
+        options.validate()?;
+        let ledger = options.requirements.as_deref().map(Ledger::read).transpose()?;
+        options.write_requirements.as_deref().map(ledger::refuse_to_replace).transpose()?;
+        let run = Run::new(options, selection, progress);
+        let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build().map_err(Error::setup)?;
+        tokio::task::LocalSet::new().block_on(&runtime, async {
+            match options.role {
+                Role::Server => server::judge(&run).await,
+                Role::Client => client::judge(&run).await,
+            }
+        })?;
+        let subject = secrets.hide(&run.subject_name());
+        let mut report = run.into_report(&secrets);
+        if let Some(ledger) = ledger {
+            ledger.hold(&mut report, options.role, selection);
+        }
+        ledger::hold_claims(&options.claims, &subject, &mut report, selection);
+        if let (Some(path), None) = (&options.write_requirements, &report.error) {
+            let note = ledger::write(path, &subject, &report.checks)?;
+            report.notes.push(note);
+        }
+        Ok(report)
+    };
+    judged().map_err(|error: Error| Error::new(secrets.hide(&error.to_string())))
 }

@@ -1,0 +1,222 @@
+//! The flags of `upheld mcp`, and the options that they stand for.
+
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use anyhow::{Context, Result, bail, ensure};
+use clap::{Args, ValueEnum};
+use upheld_conformance::{Options, Revision};
+use upheld_report::Level;
+
+use crate::output::Judging;
+
+const A_DAY: f64 = 86_400.0;
+
+#[derive(Args)]
+pub struct Server {
+    /// Where the server listens; without it the server speaks stdio. `{port}` is a free port, here and in CMD.
+    #[arg(long)]
+    url: Option<String>,
+    /// Send this header with every request, as `Name: value`. The value appears in no report.
+    #[arg(long, value_name = "HEADER")]
+    header: Vec<String>,
+    /// Send a header whose value is in an environment variable, as `Name=VARIABLE`.
+    #[arg(long, value_name = "NAME=VARIABLE")]
+    header_env: Vec<String>,
+    #[command(flatten)]
+    pub common: Common,
+}
+
+#[derive(Args)]
+pub struct Client {
+    /// A file to give as `{config}`, with its placeholders filled, in place of the common `mcpServers` form.
+    #[arg(long, value_name = "FILE")]
+    config_template: Option<PathBuf>,
+    /// After how long the client gives a request up. Without it, a client that waits on is undecided.
+    #[arg(long, value_name = "SECONDS")]
+    client_timeout: Option<f64>,
+    /// Leave the client your HOME, in place of a scratch one.
+    #[arg(long)]
+    real_home: bool,
+    #[command(flatten)]
+    pub common: Common,
+}
+
+#[derive(Args)]
+pub struct Common {
+    /// Judge these revisions; by default the newest that the subject speaks, on each side of 2026-07-28.
+    #[arg(long, value_name = "DATE", value_delimiter = ',')]
+    revision: Vec<String>,
+    /// A server's tool that may be called, several times; or the tool that a client calls, if not `echo`.
+    #[arg(long, value_name = "NAME")]
+    tool: Option<String>,
+    /// The tool's arguments, as a JSON object.
+    #[arg(long, value_name = "JSON")]
+    arguments: Option<String>,
+    /// Hold the run to this ledger: a claim that fails is an error, and so is an excuse that passes.
+    #[arg(long, value_name = "FILE")]
+    requirements: Option<PathBuf>,
+    /// Write a first ledger from this run. An existing file is never replaced.
+    #[arg(long, value_name = "FILE")]
+    write_requirements: Option<PathBuf>,
+    /// The weakest level whose failures fail the run; `should` unless given.
+    #[arg(long, value_enum, value_name = "LEVEL")]
+    fail_on: Option<FailOn>,
+    /// The longest wait for an answer or an exit; 10 unless given.
+    #[arg(long, value_name = "SECONDS")]
+    timeout: Option<f64>,
+    /// The longest wait for the subject to start; three times the timeout unless given.
+    #[arg(long, value_name = "SECONDS")]
+    start_timeout: Option<f64>,
+    /// The most checks that run at once; 1 for a subject that cannot run twice.
+    #[arg(long, value_name = "N")]
+    jobs: Option<usize>,
+    /// Take the subject and its options from `[mcp.NAME]` in the registry.
+    #[arg(long, value_name = "NAME")]
+    saved: Option<String>,
+    /// The registry that holds the saved subject, or its directory; the current directory unless given.
+    #[arg(long, value_name = "PATH", requires = "saved")]
+    registry: Option<PathBuf>,
+    #[command(flatten)]
+    pub judging: Judging,
+    /// The command that starts the subject.
+    #[arg(last = true, value_name = "CMD")]
+    command: Vec<String>,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+pub enum FailOn {
+    Must,
+    Should,
+    Practice,
+}
+
+impl From<FailOn> for Level {
+    fn from(level: FailOn) -> Self {
+        match level {
+            FailOn::Must => Self::Must,
+            FailOn::Should => Self::Should,
+            FailOn::Practice => Self::Practice,
+        }
+    }
+}
+
+/// Keeps a flag for the command that runs one check again.
+fn repeat(options: &mut Options, flag: &str, value: impl ToString) {
+    options.invocation.extend([flag.to_owned(), value.to_string()]);
+}
+
+impl Common {
+    pub fn apply(&self, options: &mut Options) -> Result<()> {
+        if let Some(name) = &self.saved {
+            super::saved::apply(self.registry.as_deref().unwrap_or(Path::new(".")), name, options)?;
+            repeat(options, "--saved", name);
+            self.registry.iter().for_each(|path| repeat(options, "--registry", path.display()));
+        }
+        if !self.command.is_empty() {
+            (options.command, options.directory) = (self.command.clone(), None);
+        }
+        if !self.revision.is_empty() {
+            options.revisions = revisions(&self.revision)?;
+        }
+        if let Some(tool) = &self.tool {
+            options.tool = Some(tool.clone());
+            repeat(options, "--tool", tool);
+        }
+        if let Some(json) = &self.arguments {
+            options.arguments = arguments(json)?;
+            repeat(options, "--arguments", json);
+        }
+        if let Some(seconds) = self.timeout {
+            options.timeout = duration("--timeout", seconds)?;
+            repeat(options, "--timeout", seconds);
+        }
+        if let Some(seconds) = self.start_timeout {
+            options.start_timeout = Some(duration("--start-timeout", seconds)?);
+            repeat(options, "--start-timeout", seconds);
+        }
+        if let Some(jobs) = self.jobs {
+            options.jobs = jobs;
+            repeat(options, "--jobs", jobs);
+        }
+        options.fail_on = self.fail_on.map_or(options.fail_on, Level::from);
+        options.requirements = self.requirements.clone().or(options.requirements.take());
+        options.write_requirements.clone_from(&self.write_requirements);
+        Ok(())
+    }
+}
+
+impl Server {
+    pub fn apply(&self, options: &mut Options) -> Result<()> {
+        if let Some(url) = &self.url {
+            options.url = Some(url.clone());
+            repeat(options, "--url", url);
+        }
+        for header in &self.header {
+            // The text may be a bare token, so no error repeats it.
+            let (name, value) = header.split_once(':').context("`--header` takes `Name: value`")?;
+            set_header(options, name.trim(), value.trim());
+            repeat(options, "--header", format!("{name}: [hidden]"));
+        }
+        for pair in &self.header_env {
+            let (name, variable) = pair.split_once('=').context("`--header-env` takes `Name=VARIABLE`")?;
+            set_header(options, name, &header_value(name, variable)?);
+            repeat(options, "--header-env", pair);
+        }
+        Ok(())
+    }
+}
+
+impl Client {
+    pub fn apply(&self, options: &mut Options) -> Result<()> {
+        if let Some(path) = &self.config_template {
+            options.config_template = Some(template(path)?);
+            repeat(options, "--config-template", path.display());
+        }
+        if let Some(seconds) = self.client_timeout {
+            options.client_timeout = Some(duration("--client-timeout", seconds)?);
+            repeat(options, "--client-timeout", seconds);
+        }
+        options.real_home = self.real_home;
+        options.invocation.extend(self.real_home.then(|| "--real-home".to_owned()));
+        let own_path = std::env::current_exe().context("cannot find upheld's own executable")?;
+        options.relay = vec![own_path.to_string_lossy().into_owned(), "mcp".into(), "relay".into()];
+        Ok(())
+    }
+}
+
+fn set_header(options: &mut Options, name: &str, value: &str) {
+    options.headers.retain(|(other, _)| !other.eq_ignore_ascii_case(name));
+    options.headers.push((name.to_owned(), value.to_owned()));
+}
+
+pub fn header_value(name: &str, variable: &str) -> Result<String> {
+    match std::env::var(variable) {
+        Ok(value) if !value.trim().is_empty() => Ok(value.trim().to_owned()),
+        // A shell may have put the secret where its name belongs.
+        _ if variable.bytes().all(|byte| matches!(byte, b'A'..=b'Z' | b'0'..=b'9' | b'_')) => {
+            bail!("the variable {variable}, for the header `{name}`, is not set")
+        }
+        _ => bail!("the variable for the header `{name}` is not set; give its name, not its value"),
+    }
+}
+
+pub fn revisions(dates: &[String]) -> Result<Vec<Revision>> {
+    Ok(dates.iter().map(|date| date.parse()).collect::<Result<_, _>>()?)
+}
+
+pub fn arguments(json: &str) -> Result<serde_json::Map<String, serde_json::Value>> {
+    serde_json::from_str(json).context("the tool's arguments are no JSON object")
+}
+
+pub fn duration(name: &str, seconds: f64) -> Result<Duration> {
+    ensure!(seconds > 0.0 && seconds <= A_DAY, "`{name}` takes seconds, above 0 and up to {A_DAY}");
+    Ok(Duration::from_secs_f64(seconds))
+}
+
+pub fn template(path: &Path) -> Result<String> {
+    let text = std::fs::read_to_string(path).with_context(|| format!("cannot read {}", path.display()))?;
+    let has_upstream = text.contains("{upstream-url}") || text.contains("{upstream-command}");
+    ensure!(has_upstream, "{} has neither `{{upstream-url}}` nor `{{upstream-command}}`", path.display());
+    Ok(text)
+}

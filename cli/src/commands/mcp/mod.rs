@@ -1,0 +1,58 @@
+//! `upheld mcp`.
+
+mod flags;
+mod progress;
+mod saved;
+
+use std::path::Path;
+
+use anyhow::Result;
+use clap::{Args, Subcommand};
+use upheld_conformance::{Options, Role};
+use upheld_report::Outcome;
+
+use self::flags::{Client, Common, Server};
+use self::progress::Meter;
+
+/// Check a program against the Model Context Protocol.
+#[derive(Args)]
+pub struct Mcp {
+    #[command(subcommand)]
+    subject: Subject,
+}
+
+#[derive(Subcommand)]
+enum Subject {
+    /// Check a server, over stdio or at a URL.
+    Server(Server),
+    /// Check a program that connects to a server, works and exits.
+    Client(Client),
+    /// Be the mock stdio server that `{upstream-command}` starts.
+    #[command(hide = true)]
+    Relay {
+        /// Where the mock listens.
+        address: String,
+    },
+}
+
+impl Mcp {
+    pub fn run(self) -> Result<Outcome> {
+        match self.subject {
+            Subject::Server(server) => judge(Role::Server, &server.common, |options| server.apply(options)),
+            Subject::Client(client) => judge(Role::Client, &client.common, |options| client.apply(options)),
+            Subject::Relay { address } => std::process::exit(upheld_conformance::relay(&address)?.into()),
+        }
+    }
+}
+
+fn judge(role: Role, common: &Common, apply_own: impl FnOnce(&mut Options) -> Result<()>) -> Result<Outcome> {
+    common.judging.run(Path::new("."), &role.check_ids(), |selection| {
+        let mut options = Options::new(role);
+        options.invocation =
+            ["upheld", "mcp", if role == Role::Server { "server" } else { "client" }].map(String::from).into();
+        common.apply(&mut options)?;
+        apply_own(&mut options)?;
+        let meter = Meter::new();
+        Ok(upheld_conformance::judge(&options, selection, &|progress| meter.show(progress))?)
+    })
+}

@@ -1,0 +1,117 @@
+//! Telling a server of 2026-07-28 from an older one.
+
+use futures_util::future::join_all;
+
+use super::messages::before;
+use super::{Check, check};
+use crate::client::plan::Opening;
+use crate::client::stage::Stage;
+use crate::client::trial::Trial;
+use crate::revision::{ANY, STDIO};
+use crate::verdict::{Verdict, fail, require, undecided};
+use crate::wire::message::{INVALID_PARAMS, Message};
+
+pub(super) const CHECKS: &[Check] = &[
+    check!(
+        "era-probed-first",
+        STDIO,
+        era_probed_first,
+        "The first request of a client of both eras must be `server/discover`."
+    ),
+    check!(
+        "era-fallback-on-any-error",
+        STDIO,
+        era_fallback_on_any_error,
+        "Answers the probe with -32602 and with -32000, where the first run had -32601. Each must lead to `initialize`."
+    ),
+    check!(
+        "era-fallback-on-silence",
+        STDIO,
+        era_fallback_on_silence,
+        "Leaves the probe unanswered. `initialize` must follow."
+    )
+    .waits(),
+    check!(
+        "era-kept-on-modern-error",
+        ANY,
+        era_kept_on_modern_error,
+        "Answers with error -32022 and a revision from the future. The client must end, and not send `initialize`."
+    ),
+    check!(
+        "older-results-accepted",
+        ANY,
+        older_results_accepted,
+        "A client of both eras must do the same work with an older server, whose results have no `resultType`."
+    ),
+    check!("era-cached", ANY, era_cached, "Once an older server has been initialized, it must not be probed again."),
+];
+
+fn initializes(trial: &Trial) -> bool {
+    trial.record.requests("initialize").next().is_some()
+}
+
+async fn era_probed_first(stage: &Stage<'_>) -> Verdict {
+    let older = stage.require_both_eras().await?;
+    let first = older.record.messages().next().map(|arrival| arrival.name()).unwrap_or_default();
+    require(first == "server/discover", "`server/discover` first", format!("{first} came first"))?;
+    Ok("probes with `server/discover`".into())
+}
+
+async fn era_fallback_on_any_error(stage: &Stage<'_>) -> Verdict {
+    stage.require_both_eras().await?;
+    let codes = [INVALID_PARAMS, -32000];
+    let trials = join_all(codes.map(|code| stage.reaching(stage.older_plan(Opening::RejectsProbe(Some(code)))))).await;
+    for (code, trial) in codes.into_iter().zip(trials) {
+        let trial = trial?;
+        stage.look_at(&trial);
+        require(
+            initializes(&trial),
+            "`initialize` after any error",
+            format!("after error {code} the client {}", trial.ending()),
+        )?;
+    }
+    Ok("falls back after -32601, -32602 and -32000".into())
+}
+
+async fn era_fallback_on_silence(stage: &Stage<'_>) -> Verdict {
+    stage.require_both_eras().await?;
+    let trial = stage.reaching(stage.older_plan(Opening::RejectsProbe(None))).await?;
+    let expected = "`initialize` when the probe is not answered";
+    match trial.status {
+        _ if initializes(&trial) => Ok("falls back".into()),
+        Some(_) => fail(expected, format!("the client {}", trial.ending())),
+        None => stage.still_waiting(&trial, expected),
+    }
+}
+
+async fn era_kept_on_modern_error(stage: &Stage<'_>) -> Verdict {
+    let trial = stage.reaching(stage.older_plan(Opening::TooNew)).await?;
+    let expected = "an error for the user, as no revision is shared";
+    let falls_back = trial.record.after_point().any(|arrival| arrival.message.method() == "initialize");
+    require(!falls_back, expected, "the client fell back to `initialize`")?;
+    require(trial.status.is_some(), expected, format!("the client {}", trial.ending()))?;
+    Ok("does not fall back".into())
+}
+
+async fn era_cached(stage: &Stage<'_>) -> Verdict {
+    let older = stage.require_both_eras().await?;
+    for probe in older.record.at_endpoint().filter(|arrival| arrival.is_modern()) {
+        let is_known =
+            before(&older, probe).any(|one| one.message.method() == "initialize" && one.child == probe.child);
+        require(
+            !is_known,
+            "one probe for each server",
+            format!("{} of 2026-07-28 came after `initialize`", probe.name()),
+        )?;
+    }
+    match older.record.messages().any(|arrival| arrival.is_work() && !arrival.is_modern()) {
+        true => Ok("probes only before `initialize`".into()),
+        false => undecided("the client asks for nothing after its handshake"),
+    }
+}
+
+async fn older_results_accepted(stage: &Stage<'_>) -> Verdict {
+    let older = stage.require_both_eras().await?;
+    stage.require_as_usual(&older, "the client does its usual work with an older server").await?;
+    Ok("works with an older server".into())
+}

@@ -1,0 +1,109 @@
+//! Pagination.
+
+use super::{Check, check};
+use crate::client::mock::catalog::cursors;
+use crate::client::plan::{Offer, Plan};
+use crate::client::stage::Stage;
+use crate::revision::ANY;
+use crate::verdict::{Step, Verdict, count, fail, require, skip, undecided};
+use crate::wire::PAGE_LIMIT;
+use crate::wire::trace::brief;
+
+pub(super) const CHECKS: &[Check] = &[
+    check!(
+        "pagination-followed",
+        ANY,
+        pagination_followed,
+        "Splits each list into three pages, with the client's tool on the last. In 2026-07-28 one cursor is empty."
+    ),
+    check!(
+        "empty-cursor-followed",
+        ANY,
+        empty_cursor_followed,
+        "A client that asks for the second page must ask for the third, whose cursor is empty."
+    ),
+    check!(
+        "cursors-kept-opaque",
+        ANY,
+        cursors_kept_opaque,
+        "The cursors have spaces, digits and JSON in them, and must come back unchanged."
+    ),
+    check!(
+        "endless-pages-abandoned",
+        ANY,
+        endless_pages_abandoned,
+        "Gives every page a new cursor. The client must stop before 10,000 pages, and before the timeout."
+    )
+    .once()
+    .waits(),
+];
+
+const LISTS: [&str; 3] = ["tools/list", "prompts/list", "resources/list"];
+/// A client that is still reading at the deadline, and has read this many pages, has no limit that protects it.
+const MANY_PAGES: usize = 500;
+
+async fn require_listing(stage: &Stage<'_>) -> Step<()> {
+    let baseline = stage.baseline().await?;
+    let lists = LISTS.iter().any(|list| baseline.record.requests(list).next().is_some());
+    if lists { Ok(()) } else { skip("the client asks for no list") }
+}
+
+async fn pagination_followed(stage: &Stage<'_>) -> Verdict {
+    require_listing(stage).await?;
+    let trial = stage.trial(Plan { offer: Offer::Paged, ..stage.plan() }).await?;
+    let asked: Vec<_> = LISTS.into_iter().filter(|list| trial.record.requests(list).next().is_some()).collect();
+    for list in &asked {
+        let is_asked =
+            |cursor: &&&str| trial.record.requests(list).any(|arrival| arrival.message["params"]["cursor"] == **cursor);
+        let pages = 1 + cursors(stage.dialect.revision.is_modern()).iter().take_while(is_asked).count();
+        let why = if pages == 2 && stage.dialect.revision.is_modern() { ", stopping at the empty cursor" } else { "" };
+        require(
+            pages == 3,
+            format!("all 3 pages of {list}"),
+            format!("it read {} of {list}{why}", count(pages, "page")),
+        )?;
+    }
+    if asked.is_empty() {
+        undecided("the client asked for no list this time")
+    } else {
+        Ok(format!("all 3 pages of {}", asked.join(", ")))
+    }
+}
+
+async fn cursors_kept_opaque(stage: &Stage<'_>) -> Verdict {
+    let issued = cursors(stage.dialect.revision.is_modern());
+    let judged = stage.each_arrival(|_, arrival| {
+        let cursor = arrival.message["params"].get("cursor").filter(|cursor| !cursor.is_null())?;
+        let expected = format!("one of the cursors {issued:?}");
+        Some(require(issued.iter().any(|issued| cursor == issued), expected, format!("the cursor {}", brief(cursor))))
+    });
+    super::holds_for(judged.await?, "cursor")
+}
+
+async fn endless_pages_abandoned(stage: &Stage<'_>) -> Verdict {
+    require_listing(stage).await?;
+    let [_, paged] = stage.ordinary().await?;
+    if !paged.record.messages().any(|arrival| arrival.message["params"]["cursor"].is_string()) {
+        return skip("the client reads only the first page");
+    }
+    let trial = stage.reaching(Plan { offer: Offer::Endless, ..stage.plan() }).await?;
+    let (pages, expected) = (trial.record.pages_served, "the client gives up on a list that never ends");
+    match trial.status {
+        _ if pages > PAGE_LIMIT => fail(expected, format!("it read over {PAGE_LIMIT} pages")),
+        Some(_) => Ok(format!("stops after {}", count(pages, "page"))),
+        None if pages >= MANY_PAGES => fail(expected, format!("it read {pages} pages, and {}", trial.ending())),
+        None => undecided(format!("the client had read only {} at the deadline", count(pages, "page"))),
+    }
+}
+
+async fn empty_cursor_followed(stage: &Stage<'_>) -> Verdict {
+    require_listing(stage).await?;
+    let trial = stage.trial(Plan { offer: Offer::Paged, ..stage.plan() }).await?;
+    let [second, third] =
+        cursors(true).map(|cursor| trial.record.messages().any(|one| one.message["params"]["cursor"] == cursor));
+    if !second {
+        return skip("the client reads only the first page");
+    }
+    require(third, "the page behind an empty cursor is read", "the client takes the empty cursor for the end")?;
+    Ok("reads on".into())
+}

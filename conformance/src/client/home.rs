@@ -1,0 +1,66 @@
+//! The environment of a client: one that a mock's 401 cannot send into a browser or into the user's tokens.
+
+use std::path::Path;
+use std::process::Command;
+
+/// What launchers and version managers keep in HOME.
+const KEPT: [&str; 30] = [
+    ".asdf",
+    ".bun",
+    ".cache",
+    ".cargo",
+    ".config/mise",
+    ".config/pip",
+    ".config/uv",
+    ".deno",
+    ".dotnet",
+    ".gradle",
+    ".local/bin",
+    ".local/lib",
+    ".local/pipx",
+    ".local/share/mise",
+    ".local/share/pipx",
+    ".local/share/pnpm",
+    ".local/share/uv",
+    ".m2",
+    ".npm",
+    ".npmrc",
+    ".nuget",
+    ".nvm",
+    ".pip",
+    ".pyenv",
+    ".rustup",
+    ".tool-versions",
+    ".volta",
+    "Library/Caches",
+    "Library/Python",
+    "go",
+];
+
+pub(super) fn prepare(command: &mut Command, scratch_home: Option<&Path>) -> std::io::Result<()> {
+    command.env("BROWSER", "true");
+    let exempt =
+        ["NO_PROXY", "no_proxy"].iter().find_map(|name| std::env::var(name).ok().filter(|list| !list.is_empty()));
+    let exempt = match exempt {
+        Some(all) if all == "*" => all,
+        Some(list) => format!("{list},127.0.0.1"),
+        None => "127.0.0.1".to_owned(),
+    };
+    command.env("NO_PROXY", &exempt).env("no_proxy", &exempt);
+    let Some(home) = scratch_home else { return Ok(()) };
+    std::fs::create_dir_all(home)?;
+    command.env("HOME", home);
+    for name in ["XDG_CONFIG_HOME", "XDG_DATA_HOME", "XDG_STATE_HOME"] {
+        command.env_remove(name);
+    }
+    let Some(real) = std::env::var_os("HOME") else { return Ok(()) };
+    for name in KEPT {
+        let (target, link) = (Path::new(&real).join(name), home.join(name));
+        if target.exists() {
+            std::fs::create_dir_all(link.parent().unwrap_or(home))?;
+            #[cfg(unix)]
+            std::os::unix::fs::symlink(target, link)?;
+        }
+    }
+    Ok(())
+}

@@ -1,0 +1,152 @@
+//! What a mock has seen of the client.
+
+use hyper::{HeaderMap, Method};
+use serde_json::Value;
+use tokio::time::Instant;
+
+use crate::wire::message::{Message, VERSION_KEY};
+use crate::wire::trace::{brief, clip};
+use crate::wire::{SESSION_HEADER, header};
+
+/// What a client does for its user, the most telling first.
+pub(crate) const WORK: [&str; 7] = [
+    "tools/call",
+    "resources/read",
+    "prompts/get",
+    "tools/list",
+    "resources/list",
+    "prompts/list",
+    "resources/templates/list",
+];
+
+#[derive(Clone, Default)]
+pub(crate) struct Record {
+    /// The first ones; a flood is not kept.
+    pub arrivals: Vec<Arrival>,
+    pub kept_bytes: usize,
+    pub last_heard: Option<Instant>,
+    /// Every session id that was issued.
+    pub sessions: Vec<String>,
+    pub ended_sessions: Vec<String>,
+    /// The capabilities that the client announced last.
+    pub announced: Value,
+    /// When the plan's special moment came.
+    pub point: Option<Instant>,
+    /// The held response may go out.
+    pub released: bool,
+    pub died: bool,
+    /// The methods of the requests that the mock has made.
+    pub asked: Vec<&'static str>,
+    pub pages_served: usize,
+    pub streams_opened: usize,
+    pub children: Vec<Life>,
+}
+
+/// An HTTP request or a line of stdin.
+#[derive(Clone)]
+pub(crate) struct Arrival {
+    pub at: Instant,
+    /// `None` on stdio.
+    pub verb: Option<Method>,
+    pub path: String,
+    pub headers: HeaderMap,
+    /// Null without one.
+    pub message: Value,
+    pub in_batch: bool,
+    pub flaw: Option<String>,
+    /// Which process got it, on stdio.
+    pub child: usize,
+}
+
+/// One process of the stdio mock.
+#[derive(Clone, Default)]
+pub(crate) struct Life {
+    pub pid: u32,
+    /// It has been told to exit.
+    pub leaving: bool,
+    /// What cut it short, before it had left by itself.
+    pub cut_short: Option<&'static str>,
+    pub gone: bool,
+}
+
+impl Record {
+    pub fn messages(&self) -> impl Iterator<Item = &Arrival> + Clone {
+        self.arrivals.iter().filter(|arrival| !arrival.message.is_null())
+    }
+
+    pub fn requests<'a>(&'a self, method: &'a str) -> impl Iterator<Item = &'a Arrival> + Clone {
+        self.messages().filter(move |arrival| arrival.message.method() == method)
+    }
+
+    /// What went to the MCP endpoint, or to stdin.
+    pub fn at_endpoint(&self) -> impl Iterator<Item = &Arrival> + Clone {
+        self.arrivals.iter().filter(|arrival| arrival.verb.is_none() || arrival.path == super::http::ENDPOINT)
+    }
+
+    pub fn after_point(&self) -> impl Iterator<Item = &Arrival> {
+        self.arrivals.iter().filter(|arrival| self.point.is_some_and(|point| arrival.at > point))
+    }
+
+    pub fn response_to(&self, id: &str) -> Option<&Arrival> {
+        self.messages().find(|arrival| arrival.message.is_response() && arrival.message["id"] == id)
+    }
+
+    pub fn deletes(&self, session: &str) -> usize {
+        self.at_endpoint()
+            .filter(|arrival| arrival.verb == Some(Method::DELETE) && arrival.session() == session)
+            .count()
+    }
+
+    /// Whether a message was posted to the endpoint that HTTP+SSE announced. A GET alone proves nothing.
+    pub fn fell_back(&self) -> bool {
+        self.messages().any(|arrival| arrival.path == super::http::MESSAGES)
+    }
+}
+
+impl Arrival {
+    pub fn header(&self, name: &str) -> String {
+        header(&self.headers, name)
+    }
+
+    pub fn session(&self) -> String {
+        self.header(SESSION_HEADER)
+    }
+
+    /// Tells the sessions or processes of a run apart.
+    pub fn connection(&self) -> (String, usize) {
+        (self.session(), self.child)
+    }
+
+    pub fn is_modern(&self) -> bool {
+        let method = self.message.method();
+        method == "server/discover"
+            || (method != "initialize" && self.message.is_request() && !self.message.meta(VERSION_KEY).is_null())
+    }
+
+    pub fn is_work(&self) -> bool {
+        WORK.contains(&self.message.method())
+    }
+
+    /// `tools/list`, `DELETE` or `a response`.
+    pub fn name(&self) -> String {
+        match (self.message.method(), &self.verb) {
+            ("", _) if !self.message.is_null() => "a response".to_owned(),
+            ("", Some(verb)) => verb.to_string(),
+            ("", None) => "a line".to_owned(),
+            (method, _) => clip(method),
+        }
+    }
+
+    /// As an exchange shows it. Only the protocol's own headers have their values shown: others may be secrets.
+    pub fn lines(&self) -> Vec<String> {
+        let is_protocols = |name: &str| name.starts_with("mcp-") || name == "last-event-id";
+        let head = self.verb.as_ref().map(|verb| {
+            let shown = self.headers.keys().filter(|name| is_protocols(name.as_str()));
+            let shown: String = shown.map(|name| format!("  {name}: {}", self.header(name.as_str()))).collect();
+            clip(&format!("{verb} {}{shown}", self.path))
+        });
+        head.into_iter()
+            .chain(self.flaw.clone().or_else(|| (!self.message.is_null()).then(|| brief(&self.message))))
+            .collect()
+    }
+}

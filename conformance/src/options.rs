@@ -1,0 +1,139 @@
+//! What to judge, and how patiently.
+
+use std::path::PathBuf;
+use std::time::Duration;
+
+use serde_json::{Map, Value};
+use upheld_report::Level;
+
+use crate::{Error, Revision};
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, serde::Deserialize)]
+#[serde(rename_all = "lowercase")]
+#[non_exhaustive]
+pub enum Role {
+    Server,
+    Client,
+}
+
+impl Role {
+    pub(crate) fn noun(self) -> &'static str {
+        match self {
+            Self::Server => "server",
+            Self::Client => "client",
+        }
+    }
+}
+
+#[derive(Clone)]
+#[non_exhaustive]
+pub struct Options {
+    pub role: Role,
+    /// Starts the subject; may hold placeholders. Empty for a server that is running already.
+    pub command: Vec<String>,
+    /// Where the subject starts; by default the current directory.
+    pub directory: Option<PathBuf>,
+    /// Where a server listens; without it the server speaks stdio.
+    pub url: Option<String>,
+    /// By default the newest that the subject speaks, on each side of 2026-07-28.
+    pub revisions: Vec<Revision>,
+    /// Sent to a server with every request. The values appear in no report.
+    pub headers: Vec<(String, String)>,
+    /// A server's tool that may be called, or the tool that a client calls.
+    pub tool: Option<String>,
+    pub arguments: Map<String, Value>,
+    /// The text of a client's `{config}` file, with placeholders.
+    pub config_template: Option<String>,
+    /// The longest wait for an answer or an exit.
+    pub timeout: Duration,
+    /// The longest wait for the subject to start; by default three times `timeout`.
+    pub start_timeout: Option<Duration>,
+    /// After how long a client gives a request up. Without it, waiting on is no failure.
+    pub client_timeout: Option<Duration>,
+    /// The most checks that run at once.
+    pub jobs: usize,
+    /// Leaves a client the user's HOME.
+    pub real_home: bool,
+    /// The weakest level whose failures fail the run.
+    pub fail_on: Level,
+    /// The ledger to hold the subject to.
+    pub requirements: Option<PathBuf>,
+    /// Where to write a first ledger.
+    pub write_requirements: Option<PathBuf>,
+    /// Checks that must pass, each with the sentence that it proves.
+    pub claims: Vec<(String, String)>,
+    /// The words that run this subject again, up to `--only`, `--revision` and the subject's command.
+    pub invocation: Vec<String>,
+    /// A command that passes one more argument to [`relay`](crate::relay). `{upstream-command}` needs it.
+    pub relay: Vec<String>,
+}
+
+/// How far a run is.
+#[derive(Debug, Clone, Copy)]
+#[non_exhaustive]
+pub struct Progress<'a> {
+    pub done: usize,
+    /// Zero until it is known what the subject speaks.
+    pub total: usize,
+    /// The check that just ended, or what is being waited for.
+    pub label: &'a str,
+}
+
+impl Options {
+    pub fn new(role: Role) -> Self {
+        Self {
+            role,
+            command: Vec::new(),
+            directory: None,
+            url: None,
+            revisions: Vec::new(),
+            headers: Vec::new(),
+            tool: None,
+            arguments: Map::new(),
+            config_template: None,
+            timeout: Duration::from_secs(10),
+            start_timeout: None,
+            client_timeout: None,
+            jobs: 64,
+            real_home: false,
+            fail_on: Level::Should,
+            requirements: None,
+            write_requirements: None,
+            claims: Vec::new(),
+            invocation: Vec::new(),
+            relay: Vec::new(),
+        }
+    }
+
+    pub(crate) fn start_deadline(&self) -> Duration {
+        self.start_timeout.unwrap_or(self.timeout * 3)
+    }
+
+    pub(crate) fn mentions(&self, placeholder: &str) -> bool {
+        self.command.iter().chain(&self.url).chain(&self.config_template).any(|text| text.contains(placeholder))
+    }
+
+    pub(crate) fn validate(&self) -> Result<(), Error> {
+        let server = self.role == Role::Server;
+        let upstreams = ["{upstream-url}", "{upstream-command}", "{config}"].iter().any(|name| self.mentions(name));
+        let in_command = |placeholder| self.command.iter().any(|word| word.contains(placeholder));
+        let problems = [
+            (server && self.command.is_empty() && self.url.is_none(), "name the server: `--url URL`, `-- CMD` or both"),
+            (!server && self.command.is_empty(), "name the client: `-- CMD`"),
+            (!server && self.url.is_some(), "a client has no URL of its own; put `{upstream-url}` in its command"),
+            (server && upstreams, "a server is given no upstream; of the placeholders it takes only `{port}`"),
+            (server && self.mentions("{port}") && !in_command("{port}"), "`{port}` must be in the command too"),
+            (self.url.is_none() && !self.headers.is_empty(), "headers need `--url`: stdio has none"),
+            (self.tool.is_none() && !self.arguments.is_empty(), "`--arguments` needs `--tool`"),
+            (self.config_template.is_some() && !in_command("{config}"), "a template needs `{config}` in the command"),
+            (self.jobs == 0, "`--jobs` must be at least 1"),
+        ];
+        if let Some((_, problem)) = problems.iter().find(|(found, _)| *found) {
+            return Err(Error::new(*problem));
+        }
+        match self.claims.iter().find(|(id, _)| !crate::check_ids().contains(&id.as_str())) {
+            Some((id, text)) => Err(Error::new(format!("the claim \"{text}\" names `{id}`, which is no check"))),
+            None => Ok(()),
+        }
+    }
+}

@@ -1,0 +1,127 @@
+//! Cancellation.
+
+use std::time::Duration;
+
+use serde_json::json;
+use tokio::time::Instant;
+
+use super::tool_calls::Tool;
+use super::{Script, script};
+use crate::revision::{ANY, STREAMABLE, Transport};
+use crate::server::probe::Probe;
+use crate::verdict::{Preparation, Step, Verdict, require, seconds, skip, undecided};
+use crate::wire::message::CANCELLED;
+
+pub(super) const SCRIPTS: &[Script] = &[
+    script!(
+        "cancellation-survived",
+        ANY,
+        OwnServer,
+        cancellation_survived,
+        "Cancels a request that was answered and one that was just sent, and the tool of `--tool` while it runs."
+    ),
+    script!(
+        "invalid-cancellation-ignored",
+        ANY,
+        OwnServer,
+        invalid_cancellation_ignored,
+        "Cancels an id that was never used, and sends a cancellation without an id."
+    ),
+    script!(
+        "cancellation-honoured",
+        ANY,
+        OwnServer,
+        cancellation_honoured,
+        "Times the tool of `--tool`, cancels a second call early, and listens for as long as it would have run."
+    ),
+    script!(
+        "disconnect-survived",
+        STREAMABLE,
+        OwnServer,
+        disconnect_survived,
+        "Closes the connection of a request before its response has been read."
+    ),
+];
+
+/// A call that is quicker than this may be over before its cancellation arrives.
+const CANCELLABLE: Duration = Duration::from_millis(400);
+const HEAD_START: Duration = Duration::from_millis(100);
+
+fn cancels_by_notification(probe: &Probe<'_>) -> Step<()> {
+    match probe.is_modern() && !probe.is_over(Transport::Stdio) {
+        true => skip("in 2026-07-28 a client cancels by closing the stream"),
+        false => Ok(()),
+    }
+}
+
+async fn cancellation_survived(probe: &Probe<'_>) -> Verdict {
+    cancels_by_notification(probe)?;
+    let tool = if probe.options().tool.is_some() { Some(Tool::named(probe).await?) } else { None };
+    let session = match &tool {
+        Some(tool) => tool.session.clone(),
+        None => probe.session().await?,
+    };
+    let answered = session.send(session.idle_message());
+    answered.answer().await.or_undecided("before any cancellation")?;
+    let mut calls = vec![answered];
+    if let Some(tool) = &tool {
+        calls.push(tool.call());
+        calls[1].reaches(HEAD_START, |answer| answer.response.is_some()).await;
+    }
+    calls.push(session.send(session.idle_message()));
+    for call in calls.iter().rev() {
+        session.notify(CANCELLED, json!({ "requestId": call.exchange.request["id"], "reason": "upheld" })).await?;
+    }
+    // A server that is dying of it may still answer the request that follows at once.
+    session.round_trip().await?;
+    session.round_trip().await?;
+    Ok("the server goes on".into())
+}
+
+async fn invalid_cancellation_ignored(probe: &Probe<'_>) -> Verdict {
+    cancels_by_notification(probe)?;
+    let session = probe.session().await?;
+    session.notify(CANCELLED, json!({ "requestId": "upheld-never-sent" })).await?;
+    session.round_trip().await?;
+    require(!session.link.had_stray_response.get(), "no response", "the cancellation was answered")?;
+    session.link.provoked.set(true);
+    session.notify(CANCELLED, json!({ "reason": "upheld names no request" })).await?;
+    session.round_trip().await?;
+    session.round_trip().await?;
+    Ok("ignored".into())
+}
+
+async fn cancellation_honoured(probe: &Probe<'_>) -> Verdict {
+    cancels_by_notification(probe)?;
+    let tool = Tool::named(probe).await?;
+    let started = Instant::now();
+    tool.succeed().await.or_undecided("the call")?;
+    let duration = started.elapsed();
+    let too_quick =
+        || undecided(format!("the tool is done too soon to cancel; name one that takes over {}", seconds(CANCELLABLE)));
+    if duration < CANCELLABLE {
+        return too_quick();
+    }
+    let call = tool.call();
+    if call.reaches(duration / 4, |answer| answer.response.is_some()).await {
+        return too_quick();
+    }
+    tool.session.notify(CANCELLED, json!({ "requestId": call.exchange.request["id"], "reason": "upheld" })).await?;
+    let is_answered = call.reaches(duration + duration / 2, |answer| answer.response.is_some()).await;
+    require(!is_answered, "no response to a cancelled request", format!("the cancelled call got {}", call.so_far()))?;
+    tool.session.round_trip().await.or_undecided("after the cancellation")?;
+    Ok("the cancelled call was not answered".into())
+}
+
+async fn disconnect_survived(probe: &Probe<'_>) -> Verdict {
+    let (session, call) = match probe.options().tool {
+        Some(_) => Tool::named(probe).await.map(|tool| (tool.session.clone(), tool.call()))?,
+        None => probe.session().await.map(|session| (session.clone(), session.send(session.idle_message())))?,
+    };
+    call.reaches(HEAD_START, |answer| answer.status.is_some()).await;
+    drop(call);
+    session.trace.remark("the connection is closed");
+    session.round_trip().await?;
+    session.round_trip().await?;
+    Ok("the server goes on".into())
+}

@@ -1,0 +1,54 @@
+//! How a server process ends.
+
+use super::{Script, script};
+use crate::revision::STDIO;
+use crate::server::probe::Probe;
+use crate::subject::Subject;
+use crate::verdict::{Preparation, Step, Verdict, fail, require, seconds, undecided};
+use crate::wire::trace::clip;
+
+pub(super) const SCRIPTS: &[Script] = &[
+    script!(
+        "exits-on-stdin-close",
+        STDIO,
+        OwnServer,
+        exits_on_stdin_close,
+        "Closes stdin after the handshake, and waits for the process to exit. No signal is sent."
+    ),
+    script!(
+        "leaves-no-process",
+        STDIO,
+        OwnServer,
+        leaves_no_process,
+        "Closes stdin, and once the server has exited waits for everything that it started."
+    ),
+];
+
+async fn close_stdin(probe: &Probe<'_>) -> Step<std::rc::Rc<Subject>> {
+    let session = probe.session().await?;
+    session.round_trip().await.or_undecided("before stdin was closed")?;
+    let Some(pipes) = session.link.pipes.get() else { return undecided("the server has no stdin") };
+    pipes.close_stdin();
+    probe.trace.remark("stdin is closed");
+    let has_exited = pipes.subject.exits_within(session.timeout()).await.is_some();
+    require(
+        has_exited,
+        "the server exits when its stdin ends",
+        format!("it still runs after {}", seconds(session.timeout())),
+    )?;
+    Ok(pipes.subject.clone())
+}
+
+async fn exits_on_stdin_close(probe: &Probe<'_>) -> Verdict {
+    close_stdin(probe).await?;
+    Ok("exits".into())
+}
+
+async fn leaves_no_process(probe: &Probe<'_>) -> Verdict {
+    let subject = close_stdin(probe).await.or_undecided("the server does not exit")?;
+    subject.tree_ends_within(probe.options().timeout).await;
+    match subject.tree().first() {
+        Some(survivor) => fail("nothing outlives the server", format!("`{}` lives on", clip(&survivor.command))),
+        None => Ok("nothing is left".into()),
+    }
+}

@@ -1,0 +1,46 @@
+//! Prompts.
+
+use serde_json::json;
+
+use super::{NO_SUCH, Script, script};
+use crate::revision::ANY;
+use crate::server::listing::PROMPTS;
+use crate::server::probe::Probe;
+use crate::verdict::{Verdict, skip};
+use crate::wire::message::{INVALID_PARAMS, Message};
+
+pub(super) const SCRIPTS: &[Script] = &[
+    script!(
+        "unknown-prompt-refused",
+        ANY,
+        AnySession,
+        unknown_prompt_refused,
+        "Gets a prompt that is not in the list. Expects error -32602."
+    ),
+    script!(
+        "prompt-arguments-required",
+        ANY,
+        AnySession,
+        prompt_arguments_required,
+        "Gets a prompt without its required arguments. Expects error -32602."
+    ),
+];
+
+async fn unknown_prompt_refused(probe: &Probe<'_>) -> Verdict {
+    let session = probe.session().await?;
+    session.require_capability("prompts")?;
+    let answer = session.ask("prompts/get", json!({ "name": NO_SUCH })).await?;
+    answer.require_code(INVALID_PARAMS, "an unknown prompt")?;
+    Ok(answer.to_string())
+}
+
+async fn prompt_arguments_required(probe: &Probe<'_>) -> Verdict {
+    let session = probe.session().await?;
+    let listing = session.listing(PROMPTS).await?;
+    let demanding =
+        listing.items.iter().find(|prompt| prompt["arguments"].items().iter().any(|one| one["required"] == true));
+    let Some(prompt) = demanding else { return skip("no prompt has a required argument") };
+    let answer = session.ask("prompts/get", json!({ "name": prompt["name"], "arguments": {} })).await?;
+    answer.require_code(INVALID_PARAMS, "a prompt without its required arguments")?;
+    Ok(format!("error {INVALID_PARAMS}"))
+}

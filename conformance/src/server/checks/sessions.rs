@@ -1,0 +1,130 @@
+//! The sessions of Streamable HTTP.
+
+use futures_util::future::try_join_all;
+use hyper::Method;
+use serde_json::json;
+
+use super::{NO_SUCH, Script, script};
+use crate::revision::{HTTP, STREAMABLE};
+use crate::server::probe::Probe;
+use crate::verdict::{Preparation, Verdict, require, skip, undecided};
+use crate::wire::SESSION_HEADER;
+use crate::wire::trace::clip;
+
+pub(super) const SCRIPTS: &[Script] = &[
+    script!(
+        "session-id-visible",
+        STREAMABLE,
+        AnySession,
+        session_id_visible,
+        "Looks at the characters of the session id."
+    ),
+    script!(
+        "session-ids-unpredictable",
+        STREAMABLE,
+        OwnConnection,
+        session_ids_unpredictable,
+        "Opens two sessions. Their ids must differ in at least eight places, which a counter or a clock does not."
+    ),
+    script!("missing-session-400", STREAMABLE, AnySession, missing_session, "Sends a request without the session id."),
+    script!(
+        "unknown-session-404",
+        STREAMABLE,
+        AnySession,
+        unknown_session,
+        "Sends a request with a session id that was never issued."
+    ),
+    script!(
+        "ended-session-404",
+        STREAMABLE,
+        OwnConnection,
+        ended_session,
+        "Ends a session with DELETE, and then uses its id."
+    ),
+    script!(
+        "equal-ids-kept-apart",
+        HTTP,
+        OwnConnection,
+        equal_ids_kept_apart,
+        "Two clients send different requests with the same ids at once. Each must get its own answers."
+    ),
+];
+
+async fn session_id_visible(probe: &Probe<'_>) -> Verdict {
+    let id = probe.session().await?.session_id()?;
+    let is_visible = !id.is_empty() && id.bytes().all(|byte| byte.is_ascii_graphic());
+    require(is_visible, "only the characters 0x21 to 0x7E", format!("the session id {:?}", clip(&id)))?;
+    Ok("visible ASCII".into())
+}
+
+async fn session_ids_unpredictable(probe: &Probe<'_>) -> Verdict {
+    let one = probe.session().await?.session_id()?;
+    let other = probe.session().await?.session_id()?;
+    let differing = one.bytes().zip(other.bytes()).filter(|(a, b)| a != b).count();
+    let observed = format!("two sessions got the ids {} and {}", clip(&one), clip(&other));
+    require(differing >= 8, "ids that cannot be guessed from each other", observed)?;
+    Ok("two ids have little in common".into())
+}
+
+async fn missing_session(probe: &Probe<'_>) -> Verdict {
+    let session = probe.session().await?;
+    session.session_id()?;
+    let answer = session.send_with(session.idle_message(), &[(SESSION_HEADER, None)]).head().await?;
+    if !answer.is_refusal() {
+        return skip("the server does not require its session id");
+    }
+    answer.require_status(400, "a request without the session id")?;
+    Ok("HTTP 400".into())
+}
+
+async fn unknown_session(probe: &Probe<'_>) -> Verdict {
+    let session = probe.session().await?;
+    // In the form of the real id, so that it is not refused as malformed.
+    let other = |character: char| match character {
+        '0'..='8' | 'a'..='e' | 'A'..='E' => char::from(character as u8 + 1),
+        '9' | 'f' | 'F' => '0',
+        other => other,
+    };
+    let id = session.session_id()?;
+    let half = id.floor_char_boundary(id.len() / 2 + id.len() / 8);
+    let made_up = if id.len() < 16 {
+        NO_SUCH.to_owned()
+    } else {
+        id[..half].chars().chain(id[half..].chars().map(other)).collect()
+    };
+    let made_up = if made_up == id { NO_SUCH } else { &made_up };
+    let call = session.send_with(session.idle_message(), &[(SESSION_HEADER, Some(made_up))]);
+    call.head().await?.require_status(404, "a session id that was never issued")?;
+    Ok("HTTP 404".into())
+}
+
+async fn ended_session(probe: &Probe<'_>) -> Verdict {
+    let session = probe.session().await?;
+    session.session_id()?;
+    let deleted = session.http(Method::DELETE, &[]).head().await.or_undecided("DELETE")?;
+    match deleted.status {
+        Some(405) => return skip("the server does not let a client end a session"),
+        _ if deleted.is_refusal() => return undecided(format!("DELETE got {deleted}")),
+        _ => {}
+    }
+    let answer = session.send(session.idle_message()).head().await;
+    session.link.session_id.take();
+    answer?.require_status(404, "the id of an ended session")?;
+    Ok("HTTP 404".into())
+}
+
+async fn equal_ids_kept_apart(probe: &Probe<'_>) -> Verdict {
+    let (one, other) = (probe.session().await?, probe.session().await?);
+    let unknown = || other.message(&format!("upheld/{NO_SUCH}"), json!({}));
+    let succeeds = one.send(one.idle_message()).answer().await.or_undecided("one client alone")?.result().is_some();
+    let fails = other.send(unknown()).answer().await.or_undecided("one client alone")?.error().is_some();
+    if !(succeeds && fails) {
+        return undecided("no two requests get answers that can be told apart");
+    }
+    let calls: Vec<_> = (0..4).flat_map(|_| [one.send(one.idle_message()), other.send(unknown())]).collect();
+    for (index, answer) in try_join_all(calls.iter().map(|call| call.answer())).await?.iter().enumerate() {
+        let observed = format!("{} got {answer}", calls[index].exchange.request["method"]);
+        require(answer.result().is_some() == (index % 2 == 0), "each client gets its own answers", observed)?;
+    }
+    Ok("4 pairs of requests were kept apart".into())
+}

@@ -1,0 +1,243 @@
+//! The responses and event streams of HTTP.
+
+use hyper::Method;
+use serde_json::json;
+
+use super::tool_calls::Tool;
+use super::{Script, Watcher, script};
+use crate::revision::{SSE, STREAMABLE};
+use crate::server::audit::{Channel, Seen};
+use crate::server::link::Link;
+use crate::server::probe::Probe;
+use crate::verdict::{Preparation, Step, Verdict, fail, require, skip};
+use crate::wire::message::Message;
+use crate::wire::trace::{brief, clip};
+use crate::wire::{EVENT_STREAM, JSON, header, media_type};
+
+pub(super) const SCRIPTS: &[Script] = &[
+    script!(
+        "get-stream-or-405",
+        STREAMABLE,
+        OwnConnection,
+        get_stream_or_405,
+        "Sends GET. Expects an event stream, on which no response may come, or status 405."
+    ),
+    script!(
+        "second-get-survived",
+        STREAMABLE,
+        OwnServer,
+        second_get_survived,
+        "Opens two GET streams, closes both, and uses the session again."
+    ),
+    script!(
+        "no-broadcast",
+        STREAMABLE,
+        OwnServer,
+        no_broadcast,
+        "Opens two GET streams and calls the tool of `--tool`. No message may come on more than one stream."
+    ),
+    script!(
+        "stream-ends-after-response",
+        STREAMABLE,
+        AnySession,
+        stream_ends_after_response,
+        "Waits for the end of a request's event stream after its response."
+    ),
+    script!(
+        "replay-stays-on-its-stream",
+        STREAMABLE,
+        OwnConnection,
+        replay_stays_on_its_stream,
+        "Makes two requests and resumes the first one's stream. The second one's response must not come on it."
+    ),
+    script!(
+        "endpoint-announced",
+        SSE,
+        OwnConnection,
+        endpoint_announced,
+        "Opens the stream of HTTP+SSE, whose `endpoint` event must name where messages are taken, and come first."
+    ),
+];
+
+pub(super) const WATCHERS: &[Watcher] = &[
+    Watcher::new(
+        "reply-type-valid",
+        STREAMABLE,
+        "reply",
+        reply_type_valid,
+        "Looks at the content type of each reply to a request.",
+    ),
+    Watcher::new(
+        "stream-unbuffered",
+        STREAMABLE,
+        "event stream",
+        stream_unbuffered,
+        "Looks for `X-Accel-Buffering: no` on each event stream.",
+    ),
+    Watcher::new(
+        "event-ids-unique",
+        STREAMABLE,
+        "event id",
+        event_ids_unique,
+        "Remembers the event ids of each session.",
+    ),
+    Watcher::new(
+        "stream-primed",
+        STREAMABLE,
+        "resumable stream",
+        stream_primed,
+        "A reply whose events have ids must open with an id and empty data. A server that sets no ids offers no resumption.",
+    ),
+    Watcher::new(
+        "responses-on-own-stream",
+        STREAMABLE,
+        "response",
+        responses_on_own_stream,
+        "Watches the GET streams for responses.",
+    ),
+];
+
+const NO_STREAM: &str = "the server offers no GET stream";
+
+async fn get_stream_or_405(probe: &Probe<'_>) -> Verdict {
+    let session = probe.session().await?;
+    let stream = session.http(Method::GET, &[]);
+    // Some frameworks hold the headers back until there is an event to send.
+    let head = stream.head().await.or_undecided("GET")?;
+    let kind = media_type(&head.headers);
+    if head.status == Some(405) {
+        return Ok("HTTP 405".into());
+    }
+    require(!head.is_refusal() && kind == EVENT_STREAM, "an event stream, or HTTP 405", format!("GET got {head}"))?;
+    session.round_trip().await.or_undecided("with the stream open")?;
+    Ok("an event stream".into())
+}
+
+async fn second_get_survived(probe: &Probe<'_>) -> Verdict {
+    let session = probe.session().await?;
+    let first = session.http(Method::GET, &[]);
+    if first.head().await.or_undecided("GET")?.is_refusal() {
+        return skip(NO_STREAM);
+    }
+    let second = session.http(Method::GET, &[]);
+    let status = second.head().await?.status.unwrap_or_default();
+    session.round_trip().await?;
+    drop((first, second));
+    session.trace.remark("both streams are closed");
+    session.round_trip().await?;
+    session.round_trip().await?;
+    Ok(format!("the second GET got HTTP {status}, and the session goes on"))
+}
+
+async fn no_broadcast(probe: &Probe<'_>) -> Verdict {
+    let tool = Tool::named(probe).await?;
+    let mut streams = Vec::new();
+    for _ in 0..2 {
+        let stream = tool.session.http(Method::GET, &[]);
+        if stream.head().await.or_undecided("GET")?.is_refusal() {
+            return skip("the server does not offer two GET streams");
+        }
+        streams.push(stream);
+    }
+    tool.succeed().await.or_undecided("the call")?;
+    for _ in 0..2 {
+        tool.session.round_trip().await.or_undecided("after the call")?;
+    }
+    let (one, other) = (streams[0].so_far().related, streams[1].so_far().related);
+    match one.iter().find(|message| other.contains(message)) {
+        Some(message) => fail("each message on one stream only", format!("both streams got {}", brief(message))),
+        None if one.is_empty() && other.is_empty() => skip("nothing came on the GET streams"),
+        None => Ok("each message came once".into()),
+    }
+}
+
+async fn stream_ends_after_response(probe: &Probe<'_>) -> Verdict {
+    let session = probe.session().await?;
+    let call = session.send(session.idle_message());
+    if media_type(&call.answer().await.or_undecided("no response")?.headers) != EVENT_STREAM {
+        return skip("the server answers with JSON");
+    }
+    let has_ended = call.reaches(session.timeout(), |answer| answer.ended.is_some()).await;
+    require(has_ended, "the stream ends after its response", "the stream stays open")?;
+    Ok("the stream ends".into())
+}
+
+async fn replay_stays_on_its_stream(probe: &Probe<'_>) -> Verdict {
+    let session = probe.session().await?;
+    let first = session.send(session.idle_message());
+    let Some(resume_at) = first.answer().await.or_undecided("no response")?.event_ids.first().cloned() else {
+        return skip("the server's streams cannot be resumed");
+    };
+    let second = session.send(session.idle_message());
+    second.answer().await.or_undecided("no response")?;
+    let resumed = session.http(Method::GET, &[("last-event-id", Some(&resume_at))]);
+    if resumed.head().await.or_undecided("GET")?.is_refusal() {
+        return skip("the server's streams cannot be resumed");
+    }
+    // What is replayed is written at once, so it has come when two later requests have been answered.
+    for _ in 0..2 {
+        session.round_trip().await.or_undecided("after resuming")?;
+    }
+    let is_crossed = resumed.so_far().related.contains(&json!({ "id": second.exchange.request["id"] }));
+    require(!is_crossed, "only the resumed stream's messages", "another request's response was replayed")?;
+    Ok("no other stream's message was replayed".into())
+}
+
+async fn endpoint_announced(probe: &Probe<'_>) -> Verdict {
+    let session = probe.unattached();
+    session.attach().await?;
+    let early = session.link.heard.borrow().first().cloned();
+    require(
+        !session.link.spoke_before_endpoint.get(),
+        "`endpoint` as the first event",
+        format!("{} came first", early.unwrap_or_default()),
+    )?;
+    session.handshake().await?;
+    Ok("the endpoint comes first, and takes messages".into())
+}
+
+fn reply_type_valid(_: &Link, seen: &Seen) -> Option<Step<()>> {
+    let Seen::Head(headers) = seen else { return None };
+    let kind = media_type(headers);
+    Some(require(
+        kind == JSON || kind == EVENT_STREAM,
+        format!("{JSON} or {EVENT_STREAM}"),
+        format_args!("the type `{}`", clip(&kind)),
+    ))
+}
+
+fn stream_unbuffered(_: &Link, seen: &Seen) -> Option<Step<()>> {
+    let Seen::Head(headers) = seen else { return None };
+    let is_unbuffered = header(headers, "x-accel-buffering").eq_ignore_ascii_case("no");
+    (media_type(headers) == EVENT_STREAM)
+        .then(|| require(is_unbuffered, "X-Accel-Buffering: no", "an event stream without it"))
+}
+
+fn event_ids_unique(_: &Link, seen: &Seen) -> Option<Step<()>> {
+    let Seen::Event { event, repeats_id, .. } = seen else { return None };
+    let id = event.id.as_deref().filter(|id| !id.is_empty())?;
+    Some(require(
+        !repeats_id,
+        "a new id for each event of a session",
+        format_args!("the id `{}` is used again", clip(id)),
+    ))
+}
+
+fn stream_primed(_: &Link, seen: &Seen) -> Option<Step<()>> {
+    let Seen::Event { event, opens_reply: true, .. } = seen else { return None };
+    event.id.as_ref()?;
+    Some(require(
+        event.message().is_none(),
+        "a first event with an id and empty data",
+        "the first event carries a message",
+    ))
+}
+
+fn responses_on_own_stream(_: &Link, seen: &Seen) -> Option<Step<()>> {
+    let arrival = seen.arrival().filter(|arrival| arrival.message.is_response())?;
+    Some(require(
+        arrival.channel != Channel::Standalone,
+        "a response comes on its request's stream",
+        "one came on a GET stream",
+    ))
+}

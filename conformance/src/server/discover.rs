@@ -1,0 +1,179 @@
+//! Finds out which transport and revisions a server speaks.
+
+use std::rc::Rc;
+use std::time::Duration;
+
+use tokio::time::Instant;
+
+use super::exchange::Answer;
+use super::probe::{Pass, Probe};
+use super::target::Target;
+use crate::outcome::{Dialect, Run};
+use crate::revision::Transport;
+use crate::verdict::{Step, fail};
+use crate::wire::message::{Message, SERVER_KEY};
+use crate::wire::trace::brief;
+use crate::{Error, Revision};
+
+/// How long after a later request's answer an earlier one may still come.
+const OVERTAKING: Duration = Duration::from_millis(500);
+
+/// What an attempt left to show when it came to nothing.
+#[derive(Default)]
+struct Refusal {
+    cause: String,
+    status: Option<u16>,
+    /// The server answered with an error, so another revision is worth a try.
+    is_error: bool,
+    flaws: Vec<String>,
+    exchange: Vec<String>,
+    stderr: Vec<String>,
+}
+
+struct Finder<'a> {
+    run: &'a Run<'a>,
+    target: &'a Rc<Target>,
+    transport: Transport,
+}
+
+pub(super) async fn dialects<'a>(run: &'a Run<'a>, target: &'a Rc<Target>) -> Result<Vec<Dialect>, Error> {
+    let transport = if target.endpoint.is_some() { Transport::Streamable } else { Transport::Stdio };
+    let mut finder = Finder { run, target, transport };
+    let named = &run.options.revisions;
+    let started = Instant::now();
+    let mut legacy = finder.newest_legacy().await;
+    let modern = match named.is_empty() || named.contains(&Revision::MODERN) {
+        true => finder.modern(legacy.is_ok().then(|| started.elapsed())).await,
+        false => Err(Refusal::default()),
+    };
+    if let (Err(refusal), Err(_), Transport::Streamable) = (&legacy, &modern, transport)
+        && refusal.status.is_some_and(|status| ![401, 403].contains(&status))
+    {
+        finder.transport = Transport::Sse;
+        legacy = finder.newest_legacy().await.map_err(|second| Refusal {
+            cause: format!("{}; as HTTP+SSE: {}", refusal.cause, second.cause),
+            status: second.status.or(refusal.status),
+            ..second
+        });
+    }
+    target.speaks_legacy.set(legacy.is_ok());
+
+    let mut revisions = Vec::new();
+    if named.is_empty() {
+        revisions.extend(legacy.iter().chain(&modern));
+    }
+    for revision in Revision::ALL.into_iter().filter(|revision| named.contains(revision)) {
+        let exact = match (&legacy, &modern) {
+            (Err(_), Err(_)) => break,
+            (_, Err(refusal)) if revision.is_modern() => return Err(refusal.to_error(&format!("speak {revision}"))),
+            (Ok(newest), _) if *newest == revision => revision,
+            _ if revision.is_modern() => revision,
+            _ => finder.initialize(revision).await.map_err(|refusal| refusal.to_error(&format!("speak {revision}")))?,
+        };
+        if exact != revision {
+            return Err(Error::new(format!("the server does not speak {revision}: asked for it, it offers {exact}")));
+        }
+        revisions.push(revision);
+    }
+    match legacy {
+        Err(refusal) if revisions.is_empty() => Err(refusal.to_error("complete a handshake")),
+        _ => Ok(revisions.into_iter().map(|revision| Dialect { transport: finder.transport, revision }).collect()),
+    }
+}
+
+impl Finder<'_> {
+    async fn newest_legacy(&self) -> Result<Revision, Refusal> {
+        let newest = self.initialize(Revision::LAST_LEGACY).await;
+        if newest.as_ref().is_err_and(|refusal| refusal.is_error) {
+            for older in Revision::ALL.into_iter().rev().filter(|older| *older < Revision::LAST_LEGACY) {
+                if let Ok(spoken) = self.initialize(older).await {
+                    return Ok(spoken);
+                }
+            }
+        }
+        newest
+    }
+
+    async fn initialize(&self, revision: Revision) -> Result<Revision, Refusal> {
+        let ask = async |probe: &Probe| Ok(probe.open_with(|session| session.opening_message()).await?.1);
+        self.attempt(revision, ask, |result| {
+            self.run.introduce(&result["serverInfo"]);
+            match result.get("protocolVersion").filter(|version| version.is_string()) {
+                Some(version) => Revision::legacy(version)
+                    .map_or_else(|| fail("", format!("it answers with the unknown revision {}", brief(version))), Ok),
+                // `message-shape` will report the missing version.
+                None => Ok(revision),
+            }
+        })
+        .await
+    }
+
+    /// `start` is how long the server took to answer `initialize`, if it did.
+    async fn modern(&self, start: Option<Duration>) -> Result<Revision, Refusal> {
+        let ask = async |probe: &Probe| {
+            let session = probe.unattached();
+            session.attach().await?;
+            let call = session.send(session.opening_message());
+            // An older server may stay silent. Its answer to a later request proves that.
+            if let (Some(start), Transport::Stdio) = (start, self.transport)
+                && !call.reaches(start + OVERTAKING, |answer| answer.response.is_some()).await
+            {
+                let _ = session.greet(session.initialize_message(Revision::LAST_LEGACY.date())).await;
+                if !call.reaches(OVERTAKING, |answer| answer.response.is_some()).await {
+                    return fail("", "server/discover is not answered");
+                }
+            }
+            call.answer().await
+        };
+        self.attempt(Revision::MODERN, ask, |result| {
+            self.run.introduce(&result["_meta"][SERVER_KEY]);
+            let versions = &result["supportedVersions"];
+            // A server that answers every method with `{}` is no modern one; one with a flawed list is.
+            let is_listed = versions.items().iter().any(|version| version == Revision::MODERN.date());
+            match is_listed || (start.is_none() && result.get("capabilities").is_some()) {
+                true => Ok(Revision::MODERN),
+                false => fail("", format!("server/discover lists the versions {}", brief(versions))),
+            }
+        })
+        .await
+    }
+
+    async fn attempt(
+        &self,
+        revision: Revision,
+        ask: impl AsyncFnOnce(&Probe) -> Step<Answer>,
+        read: impl FnOnce(&serde_json::Value) -> Step<Revision>,
+    ) -> Result<Revision, Refusal> {
+        self.target.revive().await;
+        let pass = Pass::new(self.target.clone(), Dialect { transport: self.transport, revision });
+        let probe = Probe::new(&pass, None);
+        let answer = ask(&probe).await;
+        let status = answer.as_ref().ok().and_then(|answer| answer.status);
+        let is_error = answer.as_ref().is_ok_and(|answer| answer.code().is_some()) && !matches!(status, Some(401..));
+        let method = if revision.is_modern() { "server/discover" } else { "initialize" };
+        let spoken = answer.and_then(|answer| read(&answer.into_result(method)?)).map_err(|stop| Refusal {
+            cause: stop.cause().to_owned(),
+            status,
+            is_error,
+            flaws: pass.audit.complaints(),
+            exchange: probe.trace.lines(),
+            stderr: probe.stderr(),
+        });
+        probe.close().await;
+        spoken
+    }
+}
+
+impl Refusal {
+    fn to_error(&self, goal: &str) -> Error {
+        let hint = match self.status {
+            Some(401 | 403) => "; `--header` and `--header-env` give it a token",
+            None if self.cause.starts_with("nothing came") => "; `--timeout` and `--start-timeout` raise that",
+            _ => "",
+        };
+        Error::new(format!("the server does not {goal}: {}{hint}", self.cause))
+            .with("it sent", &self.flaws)
+            .with("exchange", &self.exchange)
+            .with("stderr", &self.stderr)
+    }
+}

@@ -1,0 +1,127 @@
+//! Judges a server, by being its client.
+
+mod audit;
+pub(crate) mod checks;
+mod discover;
+mod exchange;
+mod http;
+mod link;
+mod listing;
+mod probe;
+mod session;
+mod stdio;
+mod target;
+
+use std::rc::Rc;
+
+use futures_util::stream::{self, StreamExt};
+
+use self::checks::{Needs, Script};
+use self::probe::{Pass, Probe};
+use self::target::Target;
+use crate::Error;
+use crate::outcome::{Dialect, Run};
+use crate::revision::Transport;
+use crate::verdict::{Stop, Verdict};
+
+pub(crate) async fn judge(run: &Run<'_>) -> Result<(), Error> {
+    let target = Rc::new(Target::new(run.options)?);
+    let judged = async {
+        target.ensure_listening().await?;
+        let dialects = discover::dialects(run, &target).await?;
+        let wanted = |dialect: &Dialect| checks::all().into_iter().filter(|about| run.wants(*about, *dialect)).count();
+        run.plan(&dialects, dialects.iter().map(wanted).sum());
+        for dialect in &dialects {
+            judge_dialect(run, &Pass::new(target.clone(), *dialect)).await;
+        }
+        Ok(())
+    };
+    let judged = judged.await;
+    target.stop().await;
+    judged
+}
+
+async fn judge_dialect(run: &Run<'_>, pass: &Pass) {
+    let dialect = pass.dialect;
+    // A watcher judges the traffic of all the scripts, so selecting one runs them all.
+    let watching = checks::watchers().any(|watcher| run.wants(watcher.about, dialect));
+    let scripts = |needs: Needs| -> Vec<&Script> {
+        let runs =
+            |script: &&Script| Run::applies(script.about, dialect) && (watching || run.wants(script.about, dialect));
+        checks::scripts().filter(|script| script.needs == needs).filter(runs).collect()
+    };
+    let (mut apart, mut alone) = (scripts(Needs::OwnConnection), scripts(Needs::OwnServer));
+    if dialect.transport == Transport::Stdio {
+        apart.append(&mut alone);
+    }
+    apart.extend(share_a_session(run, pass, scripts(Needs::AnySession)).await);
+
+    let mut apart =
+        stream::iter(apart).map(|script| perform(script, Probe::new(pass, None))).buffer_unordered(run.options.jobs);
+    while let Some(Performed { script, verdict, connected }) = apart.next().await {
+        // A server may allow only one process or session at a time.
+        if connected { run.record(script.about, dialect, verdict) } else { alone.push(script) }
+    }
+
+    let mut unreachable: Option<Verdict> = None;
+    for script in alone {
+        let verdict = match &unreachable {
+            Some(verdict) => verdict.clone(),
+            None => {
+                pass.target.revive().await;
+                let Performed { verdict, connected, .. } = perform(script, Probe::new(pass, None)).await;
+                if !connected {
+                    unreachable = Some(verdict.clone());
+                }
+                verdict
+            }
+        };
+        run.record(script.about, dialect, verdict);
+    }
+    pass.target.revive().await;
+    for watcher in checks::watchers() {
+        run.record(watcher.about, dialect, pass.audit.verdict(watcher));
+    }
+}
+
+/// Runs scripts side by side in one session. If that breaks it, none of them can be blamed yet: those that did not
+/// pass are handed back, to be run apart.
+async fn share_a_session(run: &Run<'_>, pass: &Pass, scripts: Vec<&'static Script>) -> Vec<&'static Script> {
+    if scripts.is_empty() {
+        return scripts;
+    }
+    let host = Probe::new(pass, None);
+    let Ok(session) = host.session().await else {
+        host.close().await;
+        return scripts;
+    };
+    let probe = |script| perform(script, Probe::new(pass, Some(session.link.clone())));
+    let performed: Vec<Performed> = stream::iter(scripts).map(probe).buffer_unordered(run.options.jobs).collect().await;
+    let is_doubtful = |verdict: &Verdict| matches!(verdict, Err(Stop::Fail(_) | Stop::Undecided(_)));
+    let broke = performed.iter().any(|one| is_doubtful(&one.verdict))
+        && session.round_trip().await.is_err()
+        && pass.target.is_reachable().await;
+    host.close().await;
+    let mut again = Vec::new();
+    for Performed { script, verdict, .. } in performed {
+        if broke && is_doubtful(&verdict) {
+            again.push(script)
+        } else {
+            run.record(script.about, pass.dialect, verdict)
+        }
+    }
+    again
+}
+
+struct Performed {
+    script: &'static Script,
+    verdict: Verdict,
+    /// Whether it got a session at all.
+    connected: bool,
+}
+
+async fn perform(script: &'static Script, probe: Probe<'_>) -> Performed {
+    let verdict = (script.run)(&probe).await.map_err(|stop| stop.shown(|| probe.trace.lines(), || probe.stderr()));
+    probe.close().await;
+    Performed { script, verdict, connected: probe.connected() }
+}

@@ -1,0 +1,109 @@
+//! What a check is handed: connections, which are closed for it afterwards.
+
+use std::cell::{Cell, RefCell};
+use std::rc::Rc;
+
+use serde_json::Value;
+
+use super::audit::Audit;
+use super::exchange::Answer;
+use super::link::Link;
+use super::session::Session;
+use super::target::Target;
+use crate::Options;
+use crate::outcome::Dialect;
+use crate::revision::Transport;
+use crate::verdict::{Preparation, Step};
+use crate::wire::trace::Trace;
+
+/// All the checks of one revision.
+pub(crate) struct Pass {
+    pub target: Rc<Target>,
+    pub dialect: Dialect,
+    pub audit: Rc<Audit>,
+}
+
+impl Pass {
+    pub fn new(target: Rc<Target>, dialect: Dialect) -> Self {
+        Self { target, dialect, audit: Rc::default() }
+    }
+}
+
+pub(crate) struct Probe<'a> {
+    pub pass: &'a Pass,
+    pub trace: Trace,
+    shared: Option<Rc<Link>>,
+    opened: RefCell<Vec<Rc<Link>>>,
+    /// Its first session could not be opened.
+    was_turned_away: Cell<bool>,
+}
+
+impl<'a> Probe<'a> {
+    pub fn new(pass: &'a Pass, shared: Option<Rc<Link>>) -> Self {
+        Self { pass, trace: Trace::default(), shared, opened: RefCell::default(), was_turned_away: Cell::new(false) }
+    }
+
+    pub fn options(&self) -> &Options {
+        &self.pass.target.options
+    }
+
+    pub fn is_modern(&self) -> bool {
+        self.pass.dialect.revision.is_modern()
+    }
+
+    pub fn is_over(&self, transport: Transport) -> bool {
+        self.pass.dialect.transport == transport
+    }
+
+    /// A connection on which nothing has happened, not even the start of a process.
+    pub fn unattached(&self) -> Session {
+        let Pass { target, dialect, audit } = self.pass;
+        let link = Link::new(target.clone(), *dialect, audit.clone(), self.trace.clone());
+        self.opened.borrow_mut().push(link.clone());
+        Session { link, trace: self.trace.clone() }
+    }
+
+    /// A session that is ready for work: the shared one, or else a new one.
+    pub async fn session(&self) -> Step<Session> {
+        if let Some(link) = &self.shared {
+            return Ok(Session { link: link.clone(), trace: self.trace.clone() });
+        }
+        let _slot = self.starting_slot().await;
+        // The handshake is no part of what a check has to show.
+        let session = Session { trace: Trace::default(), ..self.unattached() };
+        let opened = match session.attach().await {
+            Ok(()) => session.handshake().await,
+            failed => failed,
+        };
+        self.was_turned_away.set(opened.is_err() && self.opened.borrow().len() == 1);
+        opened.or_undecided("no session could be opened")?;
+        Ok(Session { trace: self.trace.clone(), ..session })
+    }
+
+    /// A new connection, and the answer to the first message on it.
+    pub async fn open_with(&self, first: impl FnOnce(&Session) -> Value) -> Step<(Session, Answer)> {
+        let _slot = self.starting_slot().await;
+        let session = self.unattached();
+        session.attach().await?;
+        let answer = session.greet(first(&session)).await?;
+        Ok((session, answer))
+    }
+
+    async fn starting_slot(&self) -> Option<tokio::sync::SemaphorePermit<'_>> {
+        if self.is_over(Transport::Stdio) { self.pass.target.starting.acquire().await.ok() } else { None }
+    }
+
+    pub fn connected(&self) -> bool {
+        !self.was_turned_away.get()
+    }
+
+    pub fn stderr(&self) -> Vec<String> {
+        self.opened.borrow().last().or(self.shared.as_ref()).map(|link| link.stderr()).unwrap_or_default()
+    }
+
+    pub async fn close(&self) {
+        for link in self.opened.take() {
+            Session { link, trace: Trace::default() }.close().await;
+        }
+    }
+}

@@ -1,0 +1,155 @@
+//! A supervised process, for asynchronous code.
+
+use std::collections::VecDeque;
+use std::io::{self, PipeReader, PipeWriter, Read};
+use std::net::{Ipv4Addr, TcpListener};
+use std::process::{Command, ExitStatus};
+use std::sync::{Arc, Mutex, PoisonError};
+use std::time::Duration;
+
+use tokio::sync::watch;
+use upheld_sandbox::{Process, ProcessInfo, Signal};
+
+use crate::Options;
+use crate::wire::trace::clip;
+
+const TAIL_BYTES: usize = 64 * 1024;
+const TAIL_LINES: usize = 8;
+/// Time for a subject to clean up after SIGTERM when a check is done with it.
+const GRACE: Duration = Duration::from_millis(500);
+
+/// Dropping it kills the whole tree.
+pub(crate) struct Subject {
+    process: Arc<Process>,
+    exit: watch::Receiver<Option<ExitStatus>>,
+    pub stderr: Tail,
+}
+
+/// The user's command with its placeholders filled, in the user's environment.
+pub(crate) fn command(options: &Options, values: &[(&str, String)]) -> Command {
+    let mut words = options.command.iter().map(|word| fill(word, values));
+    let mut command = Command::new(words.next().unwrap_or_default());
+    command.args(words);
+    if let Some(directory) = &options.directory {
+        command.current_dir(directory);
+    }
+    command
+}
+
+pub(crate) fn fill(text: &str, values: &[(&str, String)]) -> String {
+    values.iter().fold(text.to_owned(), |text, (placeholder, value)| text.replace(placeholder, value))
+}
+
+pub(crate) fn free_port() -> io::Result<u16> {
+    Ok(TcpListener::bind((Ipv4Addr::LOCALHOST, 0))?.local_addr()?.port())
+}
+
+/// How many subjects may be starting at once. More would only slow each other down towards their deadlines.
+pub(crate) fn starting_slots() -> tokio::sync::Semaphore {
+    tokio::sync::Semaphore::new(std::thread::available_parallelism().map_or(2, usize::from))
+}
+
+impl Subject {
+    pub fn spawn(command: Command) -> Result<(Self, PipeWriter, PipeReader), String> {
+        let program = command.get_program().to_string_lossy().into_owned();
+        let mut process = Process::spawn(command).map_err(|error| format!("cannot start `{program}`: {error}"))?;
+        let (Some(stdin), Some(stdout), Some(stderr)) =
+            (process.stdin.take(), process.stdout.take(), process.stderr.take())
+        else {
+            return Err(format!("`{program}` was started without pipes"));
+        };
+        let process = Arc::new(process);
+        let (exited, exit) = watch::channel(None);
+        let watched = process.clone();
+        std::thread::spawn(move || {
+            while !exited.is_closed() {
+                if let Some(status) = watched.wait(Duration::from_secs(60)) {
+                    exited.send_replace(Some(status));
+                    return;
+                }
+            }
+        });
+        Ok((Self { process, exit, stderr: Tail::of(stderr) }, stdin, stdout))
+    }
+
+    pub fn status(&self) -> Option<ExitStatus> {
+        *self.exit.borrow()
+    }
+
+    pub async fn exited(&self) -> Option<ExitStatus> {
+        *self.exit.clone().wait_for(Option::is_some).await.ok()?
+    }
+
+    pub async fn exits_within(&self, deadline: Duration) -> Option<ExitStatus> {
+        tokio::time::timeout(deadline, self.exited()).await.ok()?
+    }
+
+    pub async fn tree_ends_within(&self, deadline: Duration) -> bool {
+        let process = self.process.clone();
+        tokio::task::spawn_blocking(move || process.wait_for_tree(deadline)).await.unwrap_or(false)
+    }
+
+    pub fn tree(&self) -> Vec<ProcessInfo> {
+        self.process.tree()
+    }
+
+    /// Sends SIGTERM to the subject's own process only.
+    pub fn terminate(&self) {
+        self.process.signal(Signal::Terminate);
+    }
+
+    pub async fn end(&self) {
+        let process = self.process.clone();
+        let _ = tokio::task::spawn_blocking(move || process.end(GRACE)).await;
+    }
+}
+
+impl Drop for Subject {
+    fn drop(&mut self) {
+        self.process.end(Duration::ZERO);
+    }
+}
+
+/// The end of a stream, which is drained so that its writer never blocks.
+#[derive(Clone)]
+pub(crate) struct Tail {
+    bytes: Arc<Mutex<VecDeque<u8>>>,
+    ended: watch::Receiver<()>,
+}
+
+impl Tail {
+    pub fn of(mut stream: PipeReader) -> Self {
+        let (open, ended) = watch::channel(());
+        let tail = Self { bytes: Arc::default(), ended };
+        let kept = tail.bytes.clone();
+        std::thread::spawn(move || {
+            let _open = open;
+            let mut chunk = [0; 8192];
+            while let Ok(length @ 1..) = stream.read(&mut chunk) {
+                let mut kept = kept.lock().unwrap_or_else(PoisonError::into_inner);
+                kept.extend(&chunk[..length]);
+                let excess = kept.len().saturating_sub(TAIL_BYTES);
+                kept.drain(..excess);
+            }
+        });
+        tail
+    }
+
+    /// Waits for the last bytes of a writer that has exited.
+    pub async fn drained(&self) {
+        let _ = tokio::time::timeout(GRACE, self.ended.clone().changed()).await;
+    }
+
+    pub fn text(&self) -> String {
+        let mut bytes = self.bytes.lock().unwrap_or_else(PoisonError::into_inner);
+        String::from_utf8_lossy(bytes.make_contiguous()).into_owned()
+    }
+
+    pub fn last_lines(&self) -> Vec<String> {
+        let text = self.text();
+        // A line whose start is lost could begin inside a secret, which would then not be recognised.
+        let whole = text.lines().skip(usize::from(text.len() >= TAIL_BYTES));
+        let lines: Vec<&str> = whole.map(str::trim_end).filter(|line| !line.is_empty()).collect();
+        lines[lines.len().saturating_sub(TAIL_LINES)..].iter().map(|line| clip(line)).collect()
+    }
+}
