@@ -133,7 +133,7 @@ impl Sandbox {
     }
 
     /// A fresh cell, with nothing in it but `work`, `home` and `tmp`.
-pub fn cell(&self) -> io::Result<Cell<'_>> {
+    pub fn cell(&self) -> io::Result<Cell<'_>> {
         let place = match self.confinement {
             #[cfg(target_os = "linux")]
             Confinement::Namespaces => Place::Namespaces(namespaces::Namespaces::open(&self.mounts)?),
@@ -215,7 +215,7 @@ impl<'a> Cell<'a> {
             self.sandbox.environment.iter().cloned().collect();
         env.extend(directories.map(|(name, path)| (name.into(), root.join(path).into())));
         env.extend(job.env.iter().map(|(name, value)| (name.into(), value.into())));
-env.into_iter().map(|(name, value)| (name.to_string_lossy().into(), value.to_string_lossy().into())).collect()
+        env.into_iter().map(|(name, value)| (name.to_string_lossy().into(), value.to_string_lossy().into())).collect()
     }
 
     pub fn start(self, job: &Job) -> io::Result<Running<'a>> {

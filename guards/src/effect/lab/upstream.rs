@@ -1,11 +1,12 @@
 //! The mock at `{upstream-url}`, and the requests that it received.
 
 use std::io;
-use std::net::TcpListener;
+use std::net::{Ipv4Addr, SocketAddr, TcpListener};
+use std::thread::JoinHandle;
 
 use indexmap::IndexMap;
 use serde_json::Value;
-use tokio::runtime::Runtime;
+use tokio::sync::oneshot;
 use upheld_registry::Reply;
 use wiremock::{Mock, MockServer, ResponseTemplate, matchers};
 
@@ -22,8 +23,8 @@ pub(crate) struct Request {
 }
 
 pub(super) struct Upstream {
-    server: MockServer,
-    runtime: Runtime,
+    done: oneshot::Sender<()>,
+    served: JoinHandle<Option<Vec<wiremock::Request>>>,
 }
 
 fn answer(replies: &IndexMap<String, Reply>, request: &wiremock::Request) -> ResponseTemplate {
@@ -48,23 +49,37 @@ fn answer(replies: &IndexMap<String, Reply>, request: &wiremock::Request) -> Res
         .fold(template, |template, (name, value)| template.insert_header(name, value))
 }
 
+async fn relay(listener: tokio::net::TcpListener, mock: SocketAddr) {
+    while let Ok((mut subject, _)) = listener.accept().await {
+        tokio::spawn(async move {
+            let mut mock = tokio::net::TcpStream::connect(mock).await?;
+            subject.set_nodelay(true).and(mock.set_nodelay(true))?;
+            tokio::io::copy_bidirectional(&mut subject, &mut mock).await
+        });
+    }
+}
+
 impl Upstream {
+    /// wiremock calls its own address as it starts, and `listener` may be on another network. So the mock gets
+    /// a port of this one, and connections are relayed to it.
     pub(super) fn start(listener: TcpListener, replies: &IndexMap<String, Reply>) -> io::Result<Self> {
         let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
-        let replies = replies.clone();
-        let server = runtime.block_on(async {
-            let server = MockServer::builder().listener(listener).start().await;
-            Mock::given(matchers::any())
-                .respond_with(move |request: &_| answer(&replies, request))
-                .mount(&server)
-                .await;
-            server
-        });
-        Ok(Self { server, runtime })
+        let (own, replies) = (TcpListener::bind((Ipv4Addr::LOCALHOST, 0))?, replies.clone());
+        listener.set_nonblocking(true)?;
+        let (done, is_done) = oneshot::channel();
+        let serve = async move {
+            let server = MockServer::builder().listener(own).start().await;
+            Mock::given(matchers::any()).respond_with(move |request: &_| answer(&replies, request)).mount(&server).await;
+            tokio::spawn(relay(tokio::net::TcpListener::from_std(listener).ok()?, *server.address()));
+            let _ = is_done.await;
+            server.received_requests().await
+        };
+        Ok(Self { done, served: std::thread::Builder::new().spawn(move || runtime.block_on(serve))? })
     }
 
     pub(super) fn requests(self) -> Vec<Request> {
-        self.runtime.block_on(self.server.received_requests()).unwrap_or_default().iter().map(summarise).collect()
+        drop(self.done);
+        self.served.join().ok().flatten().unwrap_or_default().iter().map(summarise).collect()
     }
 }
 
