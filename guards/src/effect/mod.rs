@@ -56,6 +56,8 @@ pub struct Options<'a> {
     pub jobs: Option<usize>,
     /// Try flags that nobody declared even where there are no namespaces.
     pub unconfined: bool,
+    /// The registry was written just now, so that nobody has declared its flags either.
+    pub adopting: bool,
     /// The arguments that had `upheld probe` look at this subject, for the command that reproduces a finding.
     pub invocation: Vec<String>,
     pub progress: &'a dyn Progress,
@@ -69,6 +71,7 @@ impl Default for Options<'_> {
             budget: None,
             jobs: None,
             unconfined: false,
+            adopting: false,
             invocation: Vec::new(),
             progress: &(),
         }
@@ -113,7 +116,7 @@ pub fn probe(subjects: &[Subject], options: &Options, selection: &Selection) -> 
         examined |= has_work;
         let judged = program(subject, has_work).and_then(|program| {
             let lab = Lab::new(program, &subject.surface, options.progress);
-            if subject.declared().is_none() && !subject.surface.scenarios.is_empty() {
+            if (options.adopting || subject.declared().is_none()) && !subject.surface.scenarios.is_empty() {
                 options.allow_undeclared(&lab)?;
             }
             judge(subject, &lab, &Files::default(), options, selection)

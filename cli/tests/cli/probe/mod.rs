@@ -1,1 +1,55 @@
-//! Tests of the probe commands.
+//! Tests of `upheld probe` and of `upheld init -- CMD`.
+
+mod bad_input;
+mod coreutils;
+mod evidence;
+mod example;
+mod routes;
+mod rules;
+mod settings;
+
+use serde_json::Value;
+
+use crate::support::{Project, Run};
+
+const ONE_SCENARIO: &str = "[[scenario]]\nname = \"plain\"\n";
+
+/// A project whose program is `script`, run by `interpreter`. `members` follows the [program] table.
+fn project_for(interpreter: &str, members: &str, script: &str) -> Project {
+    let scenario = if members.contains("[[scenario]]") { "" } else { ONE_SCENARIO };
+    let program = format!("[program]\nname = \"shelf\"\nrun = [\"{interpreter}\", \"{{root}}/program\"]\n");
+    Project::new(&[("upheld.toml", &format!("format = 1\n{program}{members}\n{scenario}")), ("program", script)])
+}
+
+fn project(members: &str, script: &str) -> Project {
+    project_for("bash", members, script)
+}
+
+fn probe(project: &Project) -> Run {
+    project.upheld(&["probe", "--format", "json"])
+}
+
+fn probe_example(project: &Project, words: &[&str]) -> Run {
+    project.upheld(&[&["probe", "--unconfined", "--format", "json"], words].concat())
+}
+
+/// Each finding as "rule name".
+fn findings(run: &Run) -> Vec<String> {
+    let line = |finding: &Value| format!("{} {}", finding["rule"].as_str().unwrap(), finding["name"].as_str().unwrap());
+    run.json()["findings"].as_array().unwrap().iter().map(line).collect()
+}
+
+fn names_in_state(run: &Run, state: &str) -> Vec<String> {
+    let report = run.json();
+    let members = report["members"].as_array().unwrap().iter().filter(|member| member["state"] == state);
+    members.map(|member| member["name"].as_str().unwrap().to_owned()).collect()
+}
+
+/// Asserts the findings, and that every other member is proven.
+#[track_caller]
+fn assert_finds(project: &Project, expected: &[&str]) {
+    let run = probe(project);
+    assert_eq!(findings(&run), expected, "{}", run.stdout);
+    assert!(names_in_state(&run, "unknown").is_empty(), "{}", run.stdout);
+    assert_eq!(run.code, i32::from(!expected.is_empty()), "{}", run.stderr);
+}

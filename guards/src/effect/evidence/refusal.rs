@@ -121,8 +121,20 @@ impl Refusal {
             self.said.iter().take_while(|line| !line.starts_with("Try ") && !line.starts_with("For more")).cloned();
         let text = text.collect::<Vec<_>>().join(" ");
         let lowered = text.to_ascii_lowercase();
-        let markers =
-            ["valid arguments", "possible values", "choose from", "choices are", "one of", "valid values", "expected"];
+        if has_any(&text, "invalid int|invalid digit|invalid float|valid integer|not a number|an integer|strconv.parse")
+        {
+            return ["1", "2", "20", "0", "1000"].map(String::from).to_vec();
+        }
+        let markers = [
+            "valid arguments",
+            "possible values",
+            "choose from",
+            "choices are",
+            "one of",
+            "valid values",
+            " are ",
+            "expected",
+        ];
         let Some(start) = markers.iter().find_map(|marker| Some(lowered.find(marker)? + marker.len())) else {
             return Vec::new();
         };

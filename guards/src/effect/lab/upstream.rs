@@ -69,7 +69,10 @@ impl Upstream {
         let (done, is_done) = oneshot::channel();
         let serve = async move {
             let server = MockServer::builder().listener(own).start().await;
-            Mock::given(matchers::any()).respond_with(move |request: &_| answer(&replies, request)).mount(&server).await;
+            Mock::given(matchers::any())
+                .respond_with(move |request: &_| answer(&replies, request))
+                .mount(&server)
+                .await;
             tokio::spawn(relay(tokio::net::TcpListener::from_std(listener).ok()?, *server.address()));
             let _ = is_done.await;
             server.received_requests().await

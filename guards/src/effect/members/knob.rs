@@ -5,7 +5,7 @@ use serde_json::Value;
 use upheld_registry::{Argument, Direction, Flag, Registry, Setting, ValueType, Variable, spelling, typed};
 use upheld_report::Kind;
 
-use crate::effect::evidence::echo::Spoken;
+use crate::effect::evidence::echo::{Spoken, words};
 use crate::effect::facts::Topic;
 use crate::effect::lab::situation::{Situation, Variation, is_within};
 
@@ -210,6 +210,13 @@ impl Knob {
             .iter()
             .chain(&self.aliases)
             .filter_map(|way| if let Way::Flag(typed) = way { Some(typed) } else { None })
+    }
+
+    /// Whether `flag` turns this setting off, as `--no-color` does `color`.
+    pub(super) fn is_negated_by(&self, flag: &str) -> bool {
+        let is_negative =
+            |name: &str| words(name).iter().any(|word| ["no", "disable", "without"].contains(&word.as_str()));
+        self.topic.kind == Kind::Setting && is_negative(flag) && !is_negative(&self.topic.name)
     }
 
     /// Help and version end a program whatever else is given.

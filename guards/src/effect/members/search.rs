@@ -33,19 +33,23 @@ impl Given<'_> {
         match self.way {
             Way::Flag(flag) => {
                 let is_long = flag.len() > 2;
+                let is_last_command =
+                    self.knob.depth(situation) == situation.scenario.command.split_whitespace().count();
                 let joined = || vec![format!("{flag}{}{text}", if is_long { "=" } else { "" })];
                 let prefers_joined = text.starts_with('-') || (is_long && domain.repeatable);
                 let words = match domain.arity {
                     Arity::Switch if self.alternate => vec![flag.clone(), text],
-                    Arity::Switch
-                        if self.value
-                            == !(self.knob.topic.kind == Kind::Setting
-                                && flag.starts_with("--no-")
-                                && !self.knob.topic.name.contains("no")) =>
-                    {
-                        vec![flag.clone()]
-                    }
+                    Arity::Switch if self.value == !self.knob.is_negated_by(flag) => vec![flag.clone()],
                     Arity::Switch => return false,
+                    // Before an argument, some parsers would take that for the flag's value.
+                    _ if self.value.is_null()
+                        && !self.alternate
+                        && is_last_command
+                        && !variation.args.contains(&"--".into()) =>
+                    {
+                        variation.args.push(flag.clone());
+                        Vec::new()
+                    }
                     _ if self.value.is_null() => vec![flag.clone()],
                     _ if domain.value_name.contains(' ') && !self.alternate => {
                         let count = domain.value_name.split_whitespace().count();
@@ -81,7 +85,7 @@ impl Given<'_> {
         match self.way {
             Way::Flag(_) if self.knob.domain.arity == Arity::Switch => self.knob.topic.kind == Kind::Setting,
             // Set apart from its flag, an optional value would be taken for an argument.
-            Way::Flag(_) => self.knob.domain.arity == Arity::Value,
+            Way::Flag(_) => self.knob.domain.arity == Arity::Value || self.value.is_null(),
             Way::Env(_) => self.value.is_boolean(),
             _ => false,
         }

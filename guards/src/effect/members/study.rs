@@ -15,6 +15,7 @@ use crate::effect::lab::Stage;
 
 /// How many values are tried in each company.
 const VALUES_IN_COMPANY: usize = 4;
+const CONTEXTS_AFTER_REFUSAL: usize = 8;
 
 /// A knob's results in one situation.
 pub(super) struct Visit<'a> {
@@ -136,7 +137,9 @@ impl<'a> Search<'a> {
             return;
         }
         let complaints = tally.refused.first().map(|(_, refusal, _)| refusal.reason()).unwrap_or_default();
-        for (index, context) in self.contexts(visit.stage, knob, &complaints).into_iter().enumerate() {
+        // What was refused alone is taken, if at all, in the company that is named for it.
+        let most = if tally.silent.is_empty() { CONTEXTS_AFTER_REFUSAL } else { usize::MAX };
+        for (index, context) in self.contexts(visit.stage, knob, &complaints).into_iter().take(most).enumerate() {
             let Some(trial) = Trial::new(visit.stage, knob, context) else { continue };
             let mut in_company = Tally::default();
             let count = if index < 4 { 2 * VALUES_IN_COMPANY } else { VALUES_IN_COMPANY };

@@ -116,6 +116,7 @@ fn from_help(knob: &Knob) -> Vec<String> {
     let quoted = knob.about.split(['\'', '"', '`']).skip(1).step_by(2).map(String::from);
     let lists =
         knob.about.split(':').skip(1).filter(|list| list.contains([',', '|'])).flat_map(|list| list.split([',', '|']));
+    let lists = lists.flat_map(|item| item.split(" or "));
     let listed =
         lists.filter_map(|item| item.split_whitespace().find(|word| !["or", "and"].contains(word))).map(trimmed);
     attached
@@ -175,7 +176,7 @@ fn guesses(knob: &Knob, situation: &Situation, own: Option<&Value>) -> Vec<Strin
     let suited = hints
         .iter()
         .flat_map(|hint| BY_NAME.iter().filter(move |(names, _)| names.split_whitespace().any(|name| name == hint)));
-    let patterns = suited.flat_map(|(_, values)| values.split(' ')).chain(["1", "<word>", "upheld", "<file>"]);
+    let patterns = suited.flat_map(|(_, values)| values.split(' ')).chain(["1", "<word>", "upheld", "<file>", "20"]);
     guesses.extend(patterns.flat_map(|pattern| from_scenario(pattern, situation)));
     let mut seen = std::collections::HashSet::new();
     guesses.retain(|guess| seen.insert(guess.clone()));
