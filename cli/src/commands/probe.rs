@@ -1,5 +1,6 @@
 //! `upheld probe`.
 
+use std::io::Write;
 use std::num::NonZeroUsize;
 use std::path::PathBuf;
 use std::sync::atomic::{AtomicUsize, Ordering};
@@ -24,7 +25,7 @@ pub struct Probe {
     /// Probe only this member, named as findings name it.
     #[arg(long, value_name = "NAME", allow_hyphen_values = true)]
     member: Vec<String>,
-    /// List each member with its evidence.
+    /// List each member with its evidence, and count the runs.
     #[arg(long)]
     evidence: bool,
     /// How long one run may take, whatever the registry says.
@@ -60,6 +61,10 @@ impl Probe {
                 effect::probe_example(&self.command, self.dir.as_deref(), &options, selection)?
             };
             report.show_evidence = self.evidence || !self.command.is_empty();
+            if self.evidence {
+                bar.bar.finish_and_clear();
+                let _ = writeln!(std::io::stderr(), "made {} runs", bar.runs.load(Ordering::Relaxed));
+            }
             Ok(report)
         })
     }

@@ -2,7 +2,7 @@
 
 mod generated;
 mod mcp;
-mod probe;
+pub mod probe;
 
 use anyhow::Result;
 use clap::Subcommand;

@@ -119,7 +119,11 @@ impl Difference {
                 real.lopsided.get_or_insert((channel, raw[0].len() > 1));
             }
             // A mask may swallow a line that never varied, so the lines as they were have their say too.
-            let change = [&masked, &raw].into_iter().find_map(|view| Change::between(channel, &view[0], &view[1]));
+            let swallowed = || {
+                Change::between(channel, &raw[0], &raw[1])
+                    .filter(|change| !change.removed.is_empty() && !change.added.is_empty())
+            };
+            let change = Change::between(channel, &masked[0], &masked[1]).or_else(swallowed);
             let mut found = None;
             if let Some(mut change) = change {
                 let whole = change.clone();

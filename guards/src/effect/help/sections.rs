@@ -119,7 +119,7 @@ pub(super) fn arguments(lines: &[&str]) -> IndexMap<String, Argument> {
         let first = lines
             .iter()
             .find(|line| line.starts_with("Usage: "))
-            .filter(|_| !usage.contains(" or: ") && !usage.contains(" -") && !usage.contains("[-"));
+            .filter(|line| !usage.contains(" or: ") && !line.contains(" -") && !line.contains("[-"));
         let is_generic = |word: &&str| {
             ["OPTION", "COMMAND", "ARGS", "FLAG"].iter().any(|generic| word.to_uppercase().contains(generic))
         };

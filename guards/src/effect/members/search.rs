@@ -186,6 +186,11 @@ impl<'a, 'k> Trial<'a, 'k> {
         Refusal::of(&run, &plain, Some(&self.stage.control(self.knob.depth(&self.stage.situation))), spoken, wary)
     }
 
+    /// A program that takes a nonsense flag may also take, and ignore, a form that it cannot parse.
+    fn is_lenient(&self) -> bool {
+        self.stage.control(self.knob.depth(&self.stage.situation)).end == self.stage.first(self.stage.plain()).end
+    }
+
     /// The run in which all of `givens` are given.
     pub(super) fn with(&self, givens: &[&Given]) -> Option<Variation> {
         let mut variation = self.cleared.clone();
@@ -211,12 +216,20 @@ impl<'a, 'k> Trial<'a, 'k> {
         };
         if given.has_alternate() {
             let other = Given { alternate: !given.alternate, ..given.clone() };
-            let with = self.with(&[&other]).filter(|with| self.stage.first(with).end == self.stage.first(&without).end);
+            let is_taken = |with: &Variation| {
+                let (run, plain) = (self.stage.first(with), self.stage.first(&without));
+                run.end == plain.end && !(self.is_lenient() && run.lines == plain.lines)
+            };
+            let with = self.with(&[&other]).filter(is_taken);
             if let Some(with) = with.filter(|with| self.refusal(with, &without, &spoken, wary).is_none()) {
                 return Some(Ok((other, with)));
             }
         }
         Some(Err((refusal, case(self.stage, &without, &with, None))))
+    }
+
+    fn may_ignore_the_form(&self, given: &Given) -> bool {
+        matches!(given.way, Way::Env(_)) || (self.knob.domain.arity == Arity::Value && self.is_lenient())
     }
 
     pub(super) fn attempt(&self, given: &Given<'k>, tally: &mut Tally<'k>) -> Option<Witness<'k>> {
@@ -242,9 +255,12 @@ impl<'a, 'k> Trial<'a, 'k> {
                     difference: difference.clone(),
                 });
             }
-            Outcome::Same if matches!(given.way, Way::Env(_)) && given.has_alternate() && !given.alternate => {
+            Outcome::Same if given.has_alternate() && !given.alternate && self.may_ignore_the_form(&given) => {
                 tally.silent.push((given.clone(), case(None)));
-                return self.attempt(&Given { alternate: true, ..given }, tally);
+                let other = Given { alternate: true, ..given };
+                // A refusal of this form would only lead back to the first.
+                self.accepted(&other)?.ok().filter(|(taken, _)| taken.alternate)?;
+                return self.attempt(&other, &mut Tally::default());
             }
             Outcome::Same => tally.silent.push((given, case(None))),
             Outcome::Echo(echo) => tally.silent.push((given, case(Some(echo)))),
