@@ -62,12 +62,16 @@ impl Trial {
         if status.is_some() {
             watch.settle().await;
         }
-        let (record, exchange) = (mock.record.borrow().clone(), mock.trace.lines());
+        let (record, mut exchange) = (mock.record.borrow().clone(), mock.trace.lines());
         // What a client prints as it is being ended is about that, and not about the check.
         let last_stderr = status.is_none().then(|| subject.stderr.last_lines());
         subject.end().await;
         tokio::join!(stdout.drained(), subject.stderr.drained());
         let last_stderr = last_stderr.unwrap_or_else(|| subject.stderr.last_lines());
+// Some clients print their errors to stdout.
+if last_stderr.is_empty() && status.is_some_and(|status| !status.success()) {
+exchange.extend(stdout.last_lines().iter().map(|line| format!("* stdout: {line}")));
+}
         Ok(Self {
             record,
             status,

@@ -11,12 +11,15 @@ use super::target::Target;
 use crate::outcome::{Dialect, Run};
 use crate::revision::Transport;
 use crate::verdict::{Step, fail};
-use crate::wire::message::{Message, SERVER_KEY};
+use crate::wire::message::{HEADER_MISMATCH, METHOD_NOT_FOUND, Message, SERVER_KEY, UNSUPPORTED_VERSION};
 use crate::wire::trace::brief;
 use crate::{Error, Revision};
 
 /// How long after a later request's answer an earlier one may still come.
 const OVERTAKING: Duration = Duration::from_millis(500);
+
+/// What a server without `initialize` says to it, whichever revision is asked for.
+const MODERN_REFUSALS: [i64; 3] = [METHOD_NOT_FOUND, HEADER_MISMATCH, UNSUPPORTED_VERSION];
 
 /// What an attempt left to show when it came to nothing.
 #[derive(Default)]
@@ -43,7 +46,7 @@ pub(super) async fn dialects<'a>(run: &'a Run<'a>, target: &'a Rc<Target>) -> Re
     let started = Instant::now();
     let mut legacy = finder.newest_legacy().await;
     let modern = match named.is_empty() || named.contains(&Revision::MODERN) {
-        true => finder.modern(legacy.is_ok().then(|| started.elapsed())).await,
+        true => finder.modern(legacy.is_ok(), started.elapsed()).await,
         false => Err(Refusal::default()),
     };
     if let (Err(refusal), Err(_), Transport::Streamable) = (&legacy, &modern, transport)
@@ -108,14 +111,16 @@ impl Finder<'_> {
         .await
     }
 
-    /// `start` is how long the server took to answer `initialize`, if it did.
-    async fn modern(&self, start: Option<Duration>) -> Result<Revision, Refusal> {
+    /// `start` is how long the attempt with `initialize` took.
+async fn modern(&self, speaks_legacy: bool, start: Duration) -> Result<Revision, Refusal> {
         let ask = async |probe: &Probe| {
             let session = probe.unattached();
             session.attach().await?;
-            let call = session.send(session.opening_message());
+            let mut call = session.send(session.opening_message());
+// A server that has used up its starting time once does not get it again.
+if start < self.target.options.start_deadline() { call.deadline += start; }
             // An older server may stay silent. Its answer to a later request proves that.
-            if let (Some(start), Transport::Stdio) = (start, self.transport)
+            if speaks_legacy && self.transport == Transport::Stdio
                 && !call.reaches(start + OVERTAKING, |answer| answer.response.is_some()).await
             {
                 let _ = session.greet(session.initialize_message(Revision::LAST_LEGACY.date())).await;
@@ -130,7 +135,7 @@ impl Finder<'_> {
             let versions = &result["supportedVersions"];
             // A server that answers every method with `{}` is no modern one; one with a flawed list is.
             let is_listed = versions.items().iter().any(|version| version == Revision::MODERN.date());
-            match is_listed || (start.is_none() && result.get("capabilities").is_some()) {
+            match is_listed || (!speaks_legacy && result.get("capabilities").is_some()) {
                 true => Ok(Revision::MODERN),
                 false => fail("", format!("server/discover lists the versions {}", brief(versions))),
             }
@@ -149,7 +154,7 @@ impl Finder<'_> {
         let probe = Probe::new(&pass, None);
         let answer = ask(&probe).await;
         let status = answer.as_ref().ok().and_then(|answer| answer.status);
-        let is_error = answer.as_ref().is_ok_and(|answer| answer.code().is_some()) && !matches!(status, Some(401..));
+        let is_error = answer.as_ref().is_ok_and(|answer| answer.code().is_some_and(|code| !MODERN_REFUSALS.contains(&code))) && !matches!(status, Some(401..));
         let method = if revision.is_modern() { "server/discover" } else { "initialize" };
         let spoken = answer.and_then(|answer| read(&answer.into_result(method)?)).map_err(|stop| Refusal {
             cause: stop.cause().to_owned(),

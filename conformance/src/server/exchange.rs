@@ -10,7 +10,7 @@ use serde_json::Value;
 use tokio::sync::watch;
 use tokio::task::AbortHandle;
 
-use crate::verdict::{Step, fail, require, seconds};
+use crate::verdict::{Step, fail, require, seconds, undecided};
 use crate::wire::trace::{Trace, brief, clip};
 
 /// How many of a stream's messages and event ids are kept for a check to look at.
@@ -82,9 +82,11 @@ impl Call {
     }
 
     pub async fn until(&self, expected: &str, reached: impl Fn(&Answer) -> bool) -> Step<Answer> {
-        if self.reaches(self.deadline, reached).await {
-            return Ok(self.so_far());
-        }
+        let is_reached = self.reaches(self.deadline, reached).await;
+if self.exchange.answer.borrow().status == Some(429) {
+return undecided("the server limits the rate of requests (HTTP 429); `--jobs 1` sends fewer at once");
+}
+if is_reached { return Ok(self.so_far()); }
         let cause = self.so_far().ended.unwrap_or_else(|| format!("nothing came within {}", seconds(self.deadline)));
         fail(expected, cause)
     }

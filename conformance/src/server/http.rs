@@ -23,6 +23,8 @@ use crate::wire::{
 /// Headers to set, or with `None` to leave out.
 pub(crate) type Edits<'a> = [(&'a str, Option<&'a str>)];
 
+/// A request that takes longer than this is being worked on, and no longer waits to be accepted.
+const ACCEPTED_BY: Duration = Duration::from_millis(100);
 const DEFAULT_RETRY: Duration = Duration::from_millis(100);
 
 /// Where a stream that was closed early can be taken up.
@@ -30,7 +32,8 @@ const DEFAULT_RETRY: Duration = Duration::from_millis(100);
 struct Resumption {
     last_id: Option<String>,
     retry: Option<Duration>,
-    events: usize,
+    /// The next event with data is the first, and the client is known to understand an empty one.
+may_prime: bool,
 }
 
 impl Link {
@@ -109,7 +112,8 @@ impl Link {
             return Ok(format!("{} came, and no response to the request", *exchange.answer.borrow()));
         }
         loop {
-            let mut resumption = Resumption::default();
+            // Without the header, a server must take the client for one that does not understand priming.
+let mut resumption = Resumption { may_prime: headers.contains_key(VERSION_HEADER), ..Resumption::default() };
             let ended = self.read_stream(response, channel, is_replay, exchange, &mut resumption).await;
             let is_open = exchange.request.is_request() && exchange.answer.borrow().response.is_none();
             let last_id = resumption.last_id.and_then(|id| HeaderValue::try_from(id).ok());
@@ -142,7 +146,12 @@ impl Link {
             exchange.trace.sent(&excerpt(&body));
         }
         let request = endpoint.client.request(method, url.clone()).headers(headers.clone()).body(body);
-        let response = request.send().await.map_err(|error| root_cause(&error))?;
+        let slot = endpoint.connecting.acquire().await;
+let mut sending = std::pin::pin!(request.send());
+let early = tokio::time::timeout(ACCEPTED_BY, &mut sending).await;
+drop(slot);
+let response = match early { Ok(response) => response, Err(_) => sending.await };
+let response = response.map_err(|error| root_cause(&error))?;
         exchange.trace.received(&describe(&response));
         Ok(response)
     }
@@ -198,10 +207,7 @@ impl Link {
         resumption: &mut Resumption,
     ) {
         let id = event.id.as_deref().filter(|id| !id.is_empty());
-        // Before `initialize` is answered the server cannot know that the client understands priming.
-        let opens_reply = resumption.events == 0
-            && exchange.request.is_request()
-            && exchange.request.method() != "initialize"
+        let opens_reply = resumption.may_prime && exchange.request.is_request()
             && exchange.answer.borrow().event_ids.is_empty();
         let repeats_id = id.is_some_and(|id| !self.is_fresh("event", id));
         let shown = || {
@@ -212,7 +218,7 @@ impl Link {
             ]
         };
         self.audit.observe(self, &Seen::Event { event, opens_reply, repeats_id }, &shown);
-        resumption.events += usize::from(event.data.is_some());
+        resumption.may_prime &= event.data.is_none();
         resumption.retry = event.retry.map(Duration::from_millis).or(resumption.retry);
         if let Some(id) = id.filter(|id| id.len() < 1 << 12) {
             resumption.last_id = Some(id.to_owned());

@@ -110,7 +110,13 @@ impl Link {
         Call { exchange, task: None, deadline: self.target.options.timeout }
     }
 
-    /// Nothing more will arrive.
+    pub fn open_subscriptions(&self) -> Vec<Value> {
+let pending = self.pending.borrow();
+let listens = pending.values().filter(|exchange| exchange.request.method() == "subscriptions/listen");
+listens.map(|exchange| exchange.request["id"].clone()).collect()
+}
+
+/// Nothing more will arrive.
     pub fn lose(&self, cause: &str) {
         self.closed.borrow_mut().get_or_insert_with(|| cause.to_owned());
         self.pending.take().values().for_each(|exchange| exchange.end(cause));

@@ -52,7 +52,7 @@ async fn judge_dialect(run: &Run<'_>, pass: &Pass) {
     };
     let (mut apart, mut alone) = (scripts(Needs::OwnConnection), scripts(Needs::OwnServer));
     if dialect.transport == Transport::Stdio {
-        apart.append(&mut alone);
+        apart.extend(take_turns(run, pass, std::mem::take(&mut alone)).await);
     }
     apart.extend(share_a_session(run, pass, scripts(Needs::AnySession)).await);
 
@@ -97,7 +97,7 @@ async fn share_a_session(run: &Run<'_>, pass: &Pass, scripts: Vec<&'static Scrip
     };
     let probe = |script| perform(script, Probe::new(pass, Some(session.link.clone())));
     let performed: Vec<Performed> = stream::iter(scripts).map(probe).buffer_unordered(run.options.jobs).collect().await;
-    let is_doubtful = |verdict: &Verdict| matches!(verdict, Err(Stop::Fail(_) | Stop::Undecided(_)));
+    
     let broke = performed.iter().any(|one| is_doubtful(&one.verdict))
         && session.round_trip().await.is_err()
         && pass.target.is_reachable().await;
@@ -111,6 +111,32 @@ async fn share_a_session(run: &Run<'_>, pass: &Pass, scripts: Vec<&'static Scrip
         }
     }
     again
+}
+
+/// Saves starts of a stdio server: scripts follow each other in one process, until one does not pass. That one may
+/// have met the damage of another, so it and the rest are handed back, to be run apart.
+async fn take_turns(run: &Run<'_>, pass: &Pass, mut scripts: Vec<&'static Script>) -> Vec<&'static Script> {
+    if scripts.len() < 2 {
+        return scripts;
+    }
+    let host = Probe::new(pass, None);
+    if let Ok(session) = host.session().await {
+        while let Some(script) = scripts.first() {
+            session.link.had_stray_response.set(false);
+            let Performed { script, verdict, .. } = perform(script, Probe::new(pass, Some(session.link.clone()))).await;
+            if is_doubtful(&verdict) {
+                break;
+            }
+            run.record(script.about, pass.dialect, verdict);
+            scripts.remove(0);
+        }
+    }
+    host.close().await;
+    scripts
+}
+
+fn is_doubtful(verdict: &Verdict) -> bool {
+    matches!(verdict, Err(Stop::Fail(_) | Stop::Undecided(_)))
 }
 
 struct Performed {

@@ -34,6 +34,8 @@ pub(crate) struct Endpoint {
     pub url: Url,
     pub client: Client,
     pub headers: HeaderMap,
+/// Small servers queue only five connections, and drop or reset the rest.
+pub connecting: Semaphore,
     port: u16,
 }
 
@@ -132,7 +134,7 @@ impl Endpoint {
                 .map_err(|_| Error::new(format!("the value of the header `{name}` has a control character")))?;
             headers.append(key, value);
         }
-        Ok(Self { client: client(&url).map_err(Error::setup)?, url, headers, port })
+        Ok(Self { client: client(&url).map_err(Error::setup)?, url, headers, connecting: Semaphore::new(4), port })
     }
 }
 

@@ -94,18 +94,18 @@ async fn capabilities_served(stage: &Stage<'_>) -> Verdict {
 }
 
 /// The call that needed input, and its retry.
-async fn retry(stage: &Stage<'_>) -> Step<(Value, Option<Value>, String)> {
+async fn retry(stage: &Stage<'_>, twist: Twist) -> Step<(Value, Option<Value>, String)> {
     let method = stage.work().await?;
     if method.ends_with("/list") {
         return skip("the client makes no request that may need input");
     }
-    let trial = stage.twisted(Twist::NeedInput).await?;
+    let trial = stage.twisted(twist).await?;
     let mut calls = trial.record.requests(method).map(|arrival| arrival.message.clone());
     Ok((calls.next().unwrap_or_default(), calls.next(), trial.ending()))
 }
 
 async fn inputs_given(stage: &Stage<'_>, methods: &[&str]) -> Verdict {
-    let (_, retry, ending) = retry(stage).await?;
+    let (_, retry, ending) = retry(stage, Twist::NeedInput).await?;
     // A client may decline by not retrying, which looks the same as being unable to.
     let Some(retry) = retry else { return undecided(format!("the client did not retry, and {ending}")) };
     for method in methods {
@@ -118,7 +118,7 @@ async fn inputs_given(stage: &Stage<'_>, methods: &[&str]) -> Verdict {
 }
 
 async fn request_state_echoed(stage: &Stage<'_>) -> Verdict {
-    let (first, retry, ending) = retry(stage).await?;
+    let (first, retry, ending) = retry(stage, Twist::NeedRetry).await?;
     let Some(retry) = retry else { return undecided(format!("the client did not retry, and {ending}")) };
     let state = &retry["params"]["requestState"];
     require(state == STATE, format!("the state {STATE:?}"), format!("the retry has {}", brief(state)))?;

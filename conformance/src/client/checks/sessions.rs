@@ -71,12 +71,12 @@ async fn session_deleted_once(stage: &Stage<'_>) -> Verdict {
         stage.look_at(&paged);
         sessions += each_deleted_once(&paged, "at a normal end")?;
     }
-    Ok(format!("one DELETE for each of {}", count(sessions, "session")))
+    Ok(format!("{}, one DELETE each", count(sessions, "session")))
 }
 
 async fn session_deleted_on_sigterm(stage: &Stage<'_>) -> Verdict {
     let sessions = each_deleted_once(&*stage.twisted(Twist::Terminate).await?, "after SIGTERM")?;
-    Ok(format!("one DELETE for each of {}", count(sessions, "session")))
+    Ok(format!("{}, one DELETE each", count(sessions, "session")))
 }
 
 async fn reinitializes_after_404(stage: &Stage<'_>) -> Verdict {

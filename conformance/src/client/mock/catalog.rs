@@ -10,6 +10,8 @@ use crate::wire::mirror::ANNOTATION;
 
 /// Starts the text of each result, so that it can be found in the client's output.
 pub(crate) const MARK: &str = "upheld-echo";
+/// Starts the names on a list's earlier pages.
+pub(crate) const FILLER: &str = "filler-";
 pub(crate) const VALID_TOOL: &str = "upheld-sound";
 pub(crate) const INVALID_TOOL: &str = "upheld-flawed";
 pub(crate) const SCHEMA_PATH: &str = "/schema.json";
@@ -86,7 +88,7 @@ impl Mock {
 
     fn page(&self, field: &str, real: Vec<Value>, params: &Value) -> Result<Value, i64> {
         let filler = |number: usize| {
-            let name = format!("filler-{number}");
+            let name = format!("{FILLER}{number}");
             match field {
                 "tools" => json!({ "name": name, "inputSchema": { "type": "object" } }),
                 "resources" => json!({ "name": name, "uri": format!("upheld://{name}") }),

@@ -143,8 +143,10 @@ impl Mock {
             Err(code) => return Due::Response(message::error(id, code, "The mock has nothing of that name")),
         };
         let is_twisted = self.plan.twist != Twist::None && method == self.plan.at && self.reach_point();
-        if is_twisted && self.plan.twist == Twist::NeedInput {
-            result = twist::input_required(request.meta(CAPABILITIES_KEY));
+        let is_incomplete = is_twisted && matches!(self.plan.twist, Twist::NeedInput | Twist::NeedRetry);
+if is_incomplete {
+let asks = self.plan.twist == Twist::NeedInput;
+result = twist::input_required(if asks { request.meta(CAPABILITIES_KEY) } else { &Value::Null });
         } else if self.is_modern() {
             result["resultType"] = "complete".into();
             if !matches!(method, "tools/call" | "prompts/get") {
@@ -155,7 +157,7 @@ impl Mock {
             result["_meta"][SERVER_KEY] = message::implementation();
         }
         let response = message::result(id, result);
-        if is_twisted && self.plan.twist != Twist::NeedInput { Due::Twisted(response) } else { Due::Response(response) }
+        if is_twisted && !is_incomplete { Due::Twisted(response) } else { Due::Response(response) }
     }
 
     fn is_modern(&self) -> bool {

@@ -81,7 +81,7 @@ impl Mock {
                 self.trace.remark("the stream is closed");
                 return outlet.write(event.as_bytes()).await;
             }
-            Twist::None | Twist::Expire | Twist::NeedInput => {}
+            Twist::None | Twist::Expire | Twist::NeedInput | Twist::NeedRetry => {}
         }
         outlet.respond(self, response).await;
     }

@@ -11,14 +11,14 @@ pub(super) const SCRIPTS: &[Script] = &[
     script!(
         "exits-on-stdin-close",
         STDIO,
-        OwnServer,
+        OwnConnection,
         exits_on_stdin_close,
         "Closes stdin after the handshake, and waits for the process to exit. No signal is sent."
     ),
     script!(
         "leaves-no-process",
         STDIO,
-        OwnServer,
+        OwnConnection,
         leaves_no_process,
         "Closes stdin, and once the server has exited waits for everything that it started."
     ),

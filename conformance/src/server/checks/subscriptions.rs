@@ -99,16 +99,13 @@ async fn list_change_notified(probe: &Probe<'_>) -> Verdict {
     } else {
         None
     };
+    session.link.heard.send_replace(Default::default());
     let before = keys(session, &lists).await?;
     let notice = |list: &List| format!("notifications/{}/list_changed", list.capability);
-    let heard_before = session.link.heard.send_replace(Default::default());
     tool.succeed().await.or_undecided("the call")?;
     let after = keys(session, &lists).await?;
     let changed = lists.iter().zip(before.iter().zip(&after)).find(|(_, (before, after))| before != after);
-    // A list that was still settling after the handshake may have changed by itself.
-    let Some((list, _)) = changed.filter(|(list, _)| {
-        !heard_before.contains(&notice(list)) || session.link.heard.borrow().contains(&notice(list))
-    }) else {
+    let Some((list, _)) = changed else {
         return skip("the tool changes no list");
     };
     let mut heard = session.link.heard.subscribe();

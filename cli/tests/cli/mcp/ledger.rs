@@ -1,0 +1,76 @@
+use serde_json::{Value, json};
+
+use super::{LEGACY, check, error, judge};
+use crate::support::{Project, Run};
+
+fn held(entries: Value, flags: &[&str], fault: &str) -> Run {
+    let project = Project::new(&[("ledger.json", &format!("{:#}", json!({ "format": 1, "subject": "fixture", "requirements": entries })))]);
+    judge(&project, "server", &[&["--revision", LEGACY, "--requirements", "ledger.json"], flags].concat(), &["--fault", fault])
+}
+
+fn rules(run: &Run) -> Vec<Value> {
+    run.json()["findings"].as_array().unwrap().iter().map(|finding| finding["rule"].clone()).collect()
+}
+
+#[test]
+fn a_written_ledger_holds_until_the_server_changes_either_way() {
+    let project = Project::new(&[]);
+    let run = |flag, fault| judge(&project, "server", &[flag, "ledger.json"], &["--fault", fault]);
+    assert_eq!(run("--write-requirements", "tool-names-valid").code, 1);
+    let text = project.read("ledger.json");
+    let ledger: Value = serde_json::from_str(&text).unwrap();
+    let entry = ledger["requirements"].as_array().unwrap().iter().find(|entry| entry["id"] == "tool-name-form").unwrap();
+    assert_eq!([&ledger["subject"], &entry["status"], &entry["level"], &entry["checks"][0]], ["fixture", "known-failure", "should", "tool-names-valid"]);
+
+    let same = run("--requirements", "tool-names-valid");
+    assert_eq!((same.code, rules(&same)), (0, vec![]));
+    assert_eq!(check(&same, "tool-names-valid")["excused"], entry["reason"]);
+    let changed = run("--requirements", "unknown-tool-refused");
+    assert_eq!(changed.code, 1);
+    assert_eq!(rules(&changed), ["ledger-claim-broken", "ledger-excuse-stale", "ledger-excuse-stale"]);
+
+    assert!(error(&run("--write-requirements", "none")).contains("exists already"));
+    assert_eq!(project.read("ledger.json"), text);
+}
+
+#[test]
+fn a_claim_fails_the_run_at_any_level_and_is_pointed_at() {
+    let run = held(json!([{ "id": "unknown-tool-refused", "status": "implemented" }]), &[], "unknown-tool-refused");
+    let finding = &run.json()["findings"][0];
+    assert_eq!((run.code, &finding["file"], &finding["line"]), (1, &json!("ledger.json"), &json!(6)));
+}
+
+#[test]
+fn an_excuse_for_a_check_wins_over_the_claim_of_its_requirement() {
+    let excuse = json!({ "id": "cursors-stable", "status": "not-implemented-by-choice", "reason": "The list is live." });
+    let run = held(json!([{ "id": "cursors-hold", "status": "implemented" }, excuse]), &[], "cursors-stable");
+    assert_eq!((run.code, rules(&run)), (0, vec![]));
+}
+
+#[test]
+fn what_was_not_examined_is_neither_stale_nor_verified() {
+    let entries = json!([
+        { "id": "serves-http-sse", "status": "not-implemented-by-choice", "reason": "It is deprecated." },
+        { "id": "cursors-hold", "status": "known-failure", "reason": "Only one of its checks is selected." },
+        { "id": "session-deleted-once", "status": "implemented" },
+        { "id": "origin-validated", "status": "implemented" },
+        { "id": "tool-result-conforms", "status": "implemented" },
+    ]);
+    let run = held(entries, &["--only", "pagination-ends,endpoint-announced,origin-validated,tool-result-conforms"], "none");
+    assert_eq!((run.code, rules(&run)), (0, vec![json!("ledger-claim-unverified")]));
+}
+
+#[test]
+fn a_flawed_ledger_is_refused_with_the_cause() {
+    let claim = json!({ "id": "ping-answered", "status": "implemented" });
+    for (entries, cause) in [
+        (json!([{ "id": "ping-answerd", "status": "implemented" }]), "ledger.json:6:13: `ping-answerd` is neither a requirement nor a check; did you mean `ping-answered`?"),
+        (json!([{ "id": "ping-answered", "status": "known-failure", "reason": " " }]), "needs a `reason`"),
+        (json!([{ "id": "ping-answered", "status": "done" }]), "unknown variant `done`"),
+        (json!([claim, claim]), "recorded twice"),
+        (json!({}), "not a ledger"),
+    ] {
+        let error = error(&held(entries, &[], "none"));
+        assert!(error.contains(cause), "{error}");
+    }
+}
