@@ -65,9 +65,9 @@ pub(crate) enum Twist {
     /// Each GET stream ends at once.
     Flap,
     /// The call must be retried, with the state that it got and all the input that the client can give.
-NeedInput,
-/// The same without input.
-NeedRetry,
+    NeedInput,
+    /// The same without input.
+    NeedRetry,
 }
 
 /// What a stdio mock does about being shut down.
@@ -102,7 +102,7 @@ impl Spelling {
     pub const LARGE: Self = Self(1 << 8);
     pub const CHATTY: Self = Self(1 << 9);
     /// All but CR, which excludes CRLF, and LARGE, which fails so often that it would spoil the run for the rest.
-pub const MIXED: Self = Self(((1 << 10) - 1) & !Self::CR.0 & !Self::LARGE.0);
+    pub const MIXED: Self = Self(((1 << 10) - 1) & !Self::CR.0 & !Self::LARGE.0);
 
     pub fn has(self, other: Self) -> bool {
         self.0 & other.0 == other.0

@@ -68,10 +68,10 @@ impl Trial {
         subject.end().await;
         tokio::join!(stdout.drained(), subject.stderr.drained());
         let last_stderr = last_stderr.unwrap_or_else(|| subject.stderr.last_lines());
-// Some clients print their errors to stdout.
-if last_stderr.is_empty() && status.is_some_and(|status| !status.success()) {
-exchange.extend(stdout.last_lines().iter().map(|line| format!("* stdout: {line}")));
-}
+        // Some clients print their errors to stdout.
+        if last_stderr.is_empty() && status.is_some_and(|status| !status.success()) {
+            exchange.extend(stdout.last_lines().iter().map(|line| format!("* stdout: {line}")));
+        }
         Ok(Self {
             record,
             status,

@@ -112,15 +112,18 @@ impl Finder<'_> {
     }
 
     /// `start` is how long the attempt with `initialize` took.
-async fn modern(&self, speaks_legacy: bool, start: Duration) -> Result<Revision, Refusal> {
+    async fn modern(&self, speaks_legacy: bool, start: Duration) -> Result<Revision, Refusal> {
         let ask = async |probe: &Probe| {
             let session = probe.unattached();
             session.attach().await?;
             let mut call = session.send(session.opening_message());
-// A server that has used up its starting time once does not get it again.
-if start < self.target.options.start_deadline() { call.deadline += start; }
+            // A server that has used up its starting time once does not get it again.
+            if start < self.target.options.start_deadline() {
+                call.deadline += start;
+            }
             // An older server may stay silent. Its answer to a later request proves that.
-            if speaks_legacy && self.transport == Transport::Stdio
+            if speaks_legacy
+                && self.transport == Transport::Stdio
                 && !call.reaches(start + OVERTAKING, |answer| answer.response.is_some()).await
             {
                 let _ = session.greet(session.initialize_message(Revision::LAST_LEGACY.date())).await;
@@ -154,7 +157,9 @@ if start < self.target.options.start_deadline() { call.deadline += start; }
         let probe = Probe::new(&pass, None);
         let answer = ask(&probe).await;
         let status = answer.as_ref().ok().and_then(|answer| answer.status);
-        let is_error = answer.as_ref().is_ok_and(|answer| answer.code().is_some_and(|code| !MODERN_REFUSALS.contains(&code))) && !matches!(status, Some(401..));
+        let is_error =
+            answer.as_ref().is_ok_and(|answer| answer.code().is_some_and(|code| !MODERN_REFUSALS.contains(&code)))
+                && !matches!(status, Some(401..));
         let method = if revision.is_modern() { "server/discover" } else { "initialize" };
         let spoken = answer.and_then(|answer| read(&answer.into_result(method)?)).map_err(|stop| Refusal {
             cause: stop.cause().to_owned(),

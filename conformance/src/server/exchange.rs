@@ -83,10 +83,12 @@ impl Call {
 
     pub async fn until(&self, expected: &str, reached: impl Fn(&Answer) -> bool) -> Step<Answer> {
         let is_reached = self.reaches(self.deadline, reached).await;
-if self.exchange.answer.borrow().status == Some(429) {
-return undecided("the server limits the rate of requests (HTTP 429); `--jobs 1` sends fewer at once");
-}
-if is_reached { return Ok(self.so_far()); }
+        if self.exchange.answer.borrow().status == Some(429) {
+            return undecided("the server limits the rate of requests (HTTP 429); `--jobs 1` sends fewer at once");
+        }
+        if is_reached {
+            return Ok(self.so_far());
+        }
         let cause = self.so_far().ended.unwrap_or_else(|| format!("nothing came within {}", seconds(self.deadline)));
         fail(expected, cause)
     }

@@ -33,7 +33,7 @@ struct Resumption {
     last_id: Option<String>,
     retry: Option<Duration>,
     /// The next event with data is the first, and the client is known to understand an empty one.
-may_prime: bool,
+    may_prime: bool,
 }
 
 impl Link {
@@ -113,7 +113,8 @@ impl Link {
         }
         loop {
             // Without the header, a server must take the client for one that does not understand priming.
-let mut resumption = Resumption { may_prime: headers.contains_key(VERSION_HEADER), ..Resumption::default() };
+            let mut resumption =
+                Resumption { may_prime: headers.contains_key(VERSION_HEADER), ..Resumption::default() };
             let ended = self.read_stream(response, channel, is_replay, exchange, &mut resumption).await;
             let is_open = exchange.request.is_request() && exchange.answer.borrow().response.is_none();
             let last_id = resumption.last_id.and_then(|id| HeaderValue::try_from(id).ok());
@@ -147,11 +148,14 @@ let mut resumption = Resumption { may_prime: headers.contains_key(VERSION_HEADER
         }
         let request = endpoint.client.request(method, url.clone()).headers(headers.clone()).body(body);
         let slot = endpoint.connecting.acquire().await;
-let mut sending = std::pin::pin!(request.send());
-let early = tokio::time::timeout(ACCEPTED_BY, &mut sending).await;
-drop(slot);
-let response = match early { Ok(response) => response, Err(_) => sending.await };
-let response = response.map_err(|error| root_cause(&error))?;
+        let mut sending = std::pin::pin!(request.send());
+        let early = tokio::time::timeout(ACCEPTED_BY, &mut sending).await;
+        drop(slot);
+        let response = match early {
+            Ok(response) => response,
+            Err(_) => sending.await,
+        };
+        let response = response.map_err(|error| root_cause(&error))?;
         exchange.trace.received(&describe(&response));
         Ok(response)
     }
@@ -207,8 +211,8 @@ let response = response.map_err(|error| root_cause(&error))?;
         resumption: &mut Resumption,
     ) {
         let id = event.id.as_deref().filter(|id| !id.is_empty());
-        let opens_reply = resumption.may_prime && exchange.request.is_request()
-            && exchange.answer.borrow().event_ids.is_empty();
+        let opens_reply =
+            resumption.may_prime && exchange.request.is_request() && exchange.answer.borrow().event_ids.is_empty();
         let repeats_id = id.is_some_and(|id| !self.is_fresh("event", id));
         let shown = || {
             let data = excerpt(event.data.as_deref().unwrap_or_default());

@@ -31,6 +31,7 @@ pub(crate) struct Link {
     pub audit: Rc<Audit>,
     /// Of the check that opened the connection.
     pub trace: Trace,
+    pub handshake: Trace,
     pub pipes: OnceCell<Pipes>,
     /// Where HTTP+SSE takes messages.
     pub post_url: OnceCell<Url>,
@@ -66,6 +67,7 @@ impl Link {
             revision: Cell::new(dialect.revision),
             audit,
             trace,
+            handshake: Trace::default(),
             pipes: OnceCell::new(),
             post_url: OnceCell::new(),
             session_id: RefCell::default(),
@@ -111,12 +113,12 @@ impl Link {
     }
 
     pub fn open_subscriptions(&self) -> Vec<Value> {
-let pending = self.pending.borrow();
-let listens = pending.values().filter(|exchange| exchange.request.method() == "subscriptions/listen");
-listens.map(|exchange| exchange.request["id"].clone()).collect()
-}
+        let pending = self.pending.borrow();
+        let listens = pending.values().filter(|exchange| exchange.request.method() == "subscriptions/listen");
+        listens.map(|exchange| exchange.request["id"].clone()).collect()
+    }
 
-/// Nothing more will arrive.
+    /// Nothing more will arrive.
     pub fn lose(&self, cause: &str) {
         self.closed.borrow_mut().get_or_insert_with(|| cause.to_owned());
         self.pending.take().values().for_each(|exchange| exchange.end(cause));

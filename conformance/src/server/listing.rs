@@ -51,6 +51,12 @@ pub(crate) struct Listing {
 }
 
 impl List {
+    /// Shows a whole list in an exchange, by its keys.
+    pub fn show(self, trace: &Trace, keys: &[String]) {
+        trace.sent(self.method);
+        trace.received(&format!("… {}", keys.join(", ")));
+    }
+
     pub fn keys(self, items: &[Value]) -> Vec<String> {
         items.iter().map(|item| item[self.key].as_str().unwrap_or_default().to_owned()).collect()
     }

@@ -32,7 +32,7 @@ pub(crate) async fn judge(run: &Run<'_>) -> Result<(), Error> {
         let wanted = |dialect: &Dialect| checks::all().into_iter().filter(|about| run.wants(*about, *dialect)).count();
         run.plan(&dialects, dialects.iter().map(wanted).sum());
         for dialect in &dialects {
-            judge_dialect(run, &Pass::new(target.clone(), *dialect)).await;
+            judge_dialect(run, &Pass::new(target.clone(), *dialect)).await?;
         }
         Ok(())
     };
@@ -41,7 +41,7 @@ pub(crate) async fn judge(run: &Run<'_>) -> Result<(), Error> {
     judged
 }
 
-async fn judge_dialect(run: &Run<'_>, pass: &Pass) {
+async fn judge_dialect(run: &Run<'_>, pass: &Pass) -> Result<(), Error> {
     let dialect = pass.dialect;
     // A watcher judges the traffic of all the scripts, so selecting one runs them all.
     let watching = checks::watchers().any(|watcher| run.wants(watcher.about, dialect));
@@ -63,25 +63,37 @@ async fn judge_dialect(run: &Run<'_>, pass: &Pass) {
         if connected { run.record(script.about, dialect, verdict) } else { alone.push(script) }
     }
 
-    let mut unreachable: Option<Verdict> = None;
-    for script in alone {
-        let verdict = match &unreachable {
-            Some(verdict) => verdict.clone(),
-            None => {
-                pass.target.revive().await;
-                let Performed { verdict, connected, .. } = perform(script, Probe::new(pass, None)).await;
-                if !connected {
-                    unreachable = Some(verdict.clone());
-                }
-                verdict
-            }
-        };
-        run.record(script.about, dialect, verdict);
-    }
+    one_by_one(run, pass, alone).await?;
     pass.target.revive().await;
     for watcher in checks::watchers() {
         run.record(watcher.about, dialect, pass.audit.verdict(watcher));
     }
+    Ok(())
+}
+
+/// Runs scripts with nothing else going on, on a server that is brought back up if it is ours.
+async fn one_by_one(run: &Run<'_>, pass: &Pass, scripts: Vec<&'static Script>) -> Result<(), Error> {
+    let mut lost: Option<Stop> = None;
+    for script in scripts {
+        if let Some(stop) = &lost {
+            run.record(script.about, pass.dialect, Err(stop.clone()));
+            continue;
+        }
+        let mut performed = perform(script, Probe::new(pass, None)).await;
+        if !performed.connected {
+            pass.target.restart().await;
+            let probe = Probe::new(pass, None);
+            let (opened, stderr) = (probe.session().await, probe.stderr());
+            probe.close().await;
+            match opened {
+                Ok(_) => performed = perform(script, Probe::new(pass, None)).await,
+                Err(stop) if pass.has_had_session.get() => lost = Some(stop),
+                Err(stop) => return Err(Error::new(stop.cause()).with("stderr", &stderr)),
+            }
+        }
+        run.record(script.about, pass.dialect, performed.verdict);
+    }
+    Ok(())
 }
 
 /// Runs scripts side by side in one session. If that breaks it, none of them can be blamed yet: those that did not
@@ -97,7 +109,7 @@ async fn share_a_session(run: &Run<'_>, pass: &Pass, scripts: Vec<&'static Scrip
     };
     let probe = |script| perform(script, Probe::new(pass, Some(session.link.clone())));
     let performed: Vec<Performed> = stream::iter(scripts).map(probe).buffer_unordered(run.options.jobs).collect().await;
-    
+
     let broke = performed.iter().any(|one| is_doubtful(&one.verdict))
         && session.round_trip().await.is_err()
         && pass.target.is_reachable().await;
@@ -142,12 +154,12 @@ fn is_doubtful(verdict: &Verdict) -> bool {
 struct Performed {
     script: &'static Script,
     verdict: Verdict,
-    /// Whether it got a session at all.
+    /// Whether the server let it in.
     connected: bool,
 }
 
 async fn perform(script: &'static Script, probe: Probe<'_>) -> Performed {
-    let verdict = (script.run)(&probe).await.map_err(|stop| stop.shown(|| probe.trace.lines(), || probe.stderr()));
+    let verdict = (script.run)(&probe).await.map_err(|stop| stop.shown(|| probe.exchange(), || probe.stderr()));
     probe.close().await;
     Performed { script, verdict, connected: probe.connected() }
 }

@@ -21,11 +21,12 @@ pub(crate) struct Pass {
     pub target: Rc<Target>,
     pub dialect: Dialect,
     pub audit: Rc<Audit>,
+    pub has_had_session: Cell<bool>,
 }
 
 impl Pass {
     pub fn new(target: Rc<Target>, dialect: Dialect) -> Self {
-        Self { target, dialect, audit: Rc::default() }
+        Self { target, dialect, audit: Rc::default(), has_had_session: Cell::new(false) }
     }
 }
 
@@ -34,7 +35,7 @@ pub(crate) struct Probe<'a> {
     pub trace: Trace,
     shared: Option<Rc<Link>>,
     opened: RefCell<Vec<Rc<Link>>>,
-    /// Its first session could not be opened.
+    /// A connection could not be opened.
     was_turned_away: Cell<bool>,
 }
 
@@ -57,7 +58,7 @@ impl<'a> Probe<'a> {
 
     /// A connection on which nothing has happened, not even the start of a process.
     pub fn unattached(&self) -> Session {
-        let Pass { target, dialect, audit } = self.pass;
+        let Pass { target, dialect, audit, .. } = self.pass;
         let link = Link::new(target.clone(), *dialect, audit.clone(), self.trace.clone());
         self.opened.borrow_mut().push(link.clone());
         Session { link, trace: self.trace.clone() }
@@ -69,14 +70,14 @@ impl<'a> Probe<'a> {
             return Ok(Session { link: link.clone(), trace: self.trace.clone() });
         }
         let _slot = self.starting_slot().await;
-        // The handshake is no part of what a check has to show.
-        let session = Session { trace: Trace::default(), ..self.unattached() };
+        let link = self.unattached().link;
+        let session = Session { trace: link.handshake.clone(), link };
         let opened = match session.attach().await {
             Ok(()) => session.handshake().await,
             failed => failed,
         };
-        self.was_turned_away.set(opened.is_err() && self.opened.borrow().len() == 1);
-        opened.or_undecided("no session could be opened")?;
+        opened.inspect_err(|_| self.was_turned_away.set(true)).or_undecided("no session could be opened")?;
+        self.pass.has_had_session.set(true);
         Ok(Session { trace: self.trace.clone(), ..session })
     }
 
@@ -84,8 +85,11 @@ impl<'a> Probe<'a> {
     pub async fn open_with(&self, first: impl FnOnce(&Session) -> Value) -> Step<(Session, Answer)> {
         let _slot = self.starting_slot().await;
         let session = self.unattached();
-        session.attach().await?;
-        let answer = session.greet(first(&session)).await?;
+        let greeted = async {
+            session.attach().await?;
+            session.greet(first(&session)).await
+        };
+        let answer = greeted.await.inspect_err(|_| self.was_turned_away.set(true))?;
         Ok((session, answer))
     }
 
@@ -95,6 +99,16 @@ impl<'a> Probe<'a> {
 
     pub fn connected(&self) -> bool {
         !self.was_turned_away.get()
+    }
+
+    /// What the check sent and got; for one that only looked at the handshakes, those.
+    pub fn exchange(&self) -> Vec<String> {
+        let own = self.trace.lines();
+        if own.is_empty() {
+            self.shared.iter().chain(&*self.opened.borrow()).flat_map(|link| link.handshake.lines()).collect()
+        } else {
+            own
+        }
     }
 
     pub fn stderr(&self) -> Vec<String> {

@@ -170,10 +170,10 @@ impl Session {
     pub async fn close(&self) {
         if let Some(pipes) = self.link.pipes.get() {
             for id in self.link.open_subscriptions() {
-self.send(message::notification(message::CANCELLED, json!({ "requestId": id })));
-let _ = self.round_trip().await;
-}
-pipes.shut_down().await;
+                self.send(message::notification(message::CANCELLED, json!({ "requestId": id })));
+                let _ = self.round_trip().await;
+            }
+            pipes.shut_down().await;
         }
         self.link.background.take();
         if self.link.session_id.borrow().is_some() {

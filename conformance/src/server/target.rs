@@ -34,8 +34,8 @@ pub(crate) struct Endpoint {
     pub url: Url,
     pub client: Client,
     pub headers: HeaderMap,
-/// Small servers queue only five connections, and drop or reset the rest.
-pub connecting: Semaphore,
+    /// Small servers queue only five connections, and drop or reset the rest.
+    pub connecting: Semaphore,
     port: u16,
 }
 
@@ -108,6 +108,12 @@ impl Target {
     /// Starts our HTTP server anew if a check has brought it down. If that fails, the next check says so.
     pub async fn revive(&self) {
         if self.process().is_some() && !self.accepts().await {
+            self.restart().await;
+        }
+    }
+
+    pub async fn restart(&self) {
+        if self.process().is_some() {
             self.stop().await;
             let _ = self.ensure_listening().await;
         }

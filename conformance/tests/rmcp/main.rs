@@ -44,7 +44,8 @@ fn run(role: Role, words: &[&str], url: Option<&str>, left_out: &[&str]) -> Repo
     (options.command, options.relay, options.url) = (be(words), be(&["relay"]), url.map(String::from));
     (options.tool, options.real_home) = (Some("echo".into()), true);
     let ids = role.check_ids();
-    let only: Vec<String> = ids.iter().filter(|id| !left_out.iter().any(|part| id.contains(part))).map(|id| id.to_string()).collect();
+    let only: Vec<String> =
+        ids.iter().filter(|id| !left_out.iter().any(|part| id.contains(part))).map(|id| id.to_string()).collect();
     judge(&options, &Selection::new(&only, &ids).unwrap(), &|_| {}).unwrap()
 }
 
@@ -65,20 +66,36 @@ const SLOW: [&str; 4] = ["stalled", "cancellations-valid", "endless", "silence"]
 
 fn server_over_stdio() {
     let report = run(Role::Server, &["server"], None, &[]);
-    assert_verdicts(&report, &[], &["message-shape", "stdout-protocol-only", "capabilities-answer", "exits-on-stdin-close"]);
+    assert_verdicts(
+        &report,
+        &[],
+        &["message-shape", "stdout-protocol-only", "capabilities-answer", "exits-on-stdin-close"],
+    );
 }
 
 fn server_over_http() {
     let report = run(Role::Server, &["server", "{port}"], Some("http://127.0.0.1:{port}/mcp"), &[]);
-    assert_verdicts(&report, &[], &["message-shape", "origin-validated", "ended-session-404", "header-mismatch-refused"]);
+    assert_verdicts(
+        &report,
+        &[],
+        &["message-shape", "origin-validated", "ended-session-404", "header-mismatch-refused"],
+    );
 }
 
 fn client_over_http() {
     let report = run(Role::Client, &["client"], None, &SLOW);
-    assert_verdicts(&report, &[], &["session-deleted-once", "reinitializes-after-404", "pagination-followed", "version-header-sent"]);
+    assert_verdicts(
+        &report,
+        &[],
+        &["session-deleted-once", "reinitializes-after-404", "pagination-followed", "version-header-sent"],
+    );
 }
 
 fn client_over_stdio() {
     let report = run(Role::Client, &["client", "{upstream-command}"], None, &SLOW);
-    assert_verdicts(&report, &[], &["crash-fails-pending-call", "stdin-closed-first", "stubborn-child-killed", "era-probed-first"]);
+    assert_verdicts(
+        &report,
+        &[],
+        &["crash-fails-pending-call", "stdin-closed-first", "stubborn-child-killed", "era-probed-first"],
+    );
 }

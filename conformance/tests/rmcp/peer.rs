@@ -7,7 +7,9 @@ use hyper_util::rt::TokioIo;
 use rmcp::model::{CallToolRequestParams, ProtocolVersion};
 use rmcp::service::{ClientLifecycleMode, ClientServiceExt};
 use rmcp::transport::streamable_http_server::session::local::LocalSessionManager;
-use rmcp::transport::{StreamableHttpClientTransport, StreamableHttpServerConfig, StreamableHttpService, TokioChildProcess};
+use rmcp::transport::{
+    StreamableHttpClientTransport, StreamableHttpServerConfig, StreamableHttpService, TokioChildProcess,
+};
 use rmcp::{ServiceExt, tool, tool_router};
 
 pub type Outcome = Result<(), Box<dyn Error>>;
@@ -35,14 +37,16 @@ pub async fn serve_http(port: u16) -> Outcome {
     loop {
         let (socket, service) = (listener.accept().await?.0, service.clone());
         tokio::spawn(async move {
-            let handle = hyper::service::service_fn(|request| async { Ok::<_, Infallible>(service.handle(request).await) });
+            let handle =
+                hyper::service::service_fn(|request| async { Ok::<_, Infallible>(service.handle(request).await) });
             let _ = hyper::server::conn::http1::Builder::new().serve_connection(TokioIo::new(socket), handle).await;
         });
     }
 }
 
 pub async fn call_echo(server: &str) -> Outcome {
-    let lifecycle = ClientLifecycleMode::Auto { preferred_versions: vec![ProtocolVersion::V_2026_07_28], legacy_version: None };
+    let lifecycle =
+        ClientLifecycleMode::Auto { preferred_versions: vec![ProtocolVersion::V_2026_07_28], legacy_version: None };
     let client = if server.starts_with("http") {
         #[allow(deprecated, reason = "it is the provider that the crate is built with")]
         let _ = rustls::crypto::ring::default_provider().install_default();

@@ -66,7 +66,10 @@ fn broken_utf8_is_reported_and_the_other_checks_go_on() {
 
 #[test]
 fn endless_pages_end_at_the_limit() {
-    let run = server_that(r#"send(b'{"tools":[],"nextCursor":"%d"}' % number)"#, &["--only", "pagination-ends", "--timeout", "60"]);
+    let run = server_that(
+        r#"send(b'{"tools":[],"nextCursor":"%d"}' % number)"#,
+        &["--only", "pagination-ends", "--timeout", "60"],
+    );
     assert_eq!(failure(&run, "pagination-ends"), "tools/list goes on past the limit of 10000 pages");
 }
 
@@ -79,7 +82,10 @@ fn an_endless_line_ends_at_the_limit() {
 #[test]
 fn a_flood_of_messages_does_not_put_off_the_deadline() {
     let flood = r#"while True: print('{"jsonrpc":"2.0","id":1,"method":"ping"}')"#;
-    assert_eq!(failure(&server_that(flood, &["--only", "ping-answered", "--timeout", "0.5"]), "ping-answered"), "nothing came within 0.5 s");
+    assert_eq!(
+        failure(&server_that(flood, &["--only", "ping-answered", "--timeout", "0.5"]), "ping-answered"),
+        "nothing came within 0.5 s"
+    );
 }
 
 #[test]
@@ -99,6 +105,10 @@ fn bad_usage_names_its_cause_and_no_secret() {
         (&["server", "--only", "sse-fallback", "--", "true"], "matches none of"),
     ] {
         let run = project.upheld(&[&["mcp"], words].concat());
-        assert!(run.code == 2 && run.stderr.contains(cause) && !run.stderr.contains("s3cr3t"), "{words:?}: {}", run.stderr);
+        assert!(
+            run.code == 2 && run.stderr.contains(cause) && !run.stderr.contains("s3cr3t"),
+            "{words:?}: {}",
+            run.stderr
+        );
     }
 }

@@ -5,17 +5,28 @@ use crate::support::Project;
 fn the_placeholders_decide_which_checks_apply() {
     let project = Project::new(&[]);
     let flags = ["--only", "session-deleted-once,stdin-closed-first"];
-    for (args, expected) in [(vec![], ["pass", "skip"]), (vec!["{upstream-command}"], ["skip", "pass"]), (vec!["{config}"], ["pass", "pass"])] {
+    for (args, expected) in [
+        (vec![], ["pass", "skip"]),
+        (vec!["{upstream-command}"], ["skip", "pass"]),
+        (vec!["{config}"], ["pass", "pass"]),
+    ] {
         let run = judge(&project, "client", &flags, &args);
-        assert_eq!(["session-deleted-once", "stdin-closed-first"].map(|id| check(&run, id)["status"].clone()), expected);
+        assert_eq!(
+            ["session-deleted-once", "stdin-closed-first"].map(|id| check(&run, id)["status"].clone()),
+            expected
+        );
     }
 }
 
 #[test]
 fn a_template_is_filled_and_given_as_the_config() {
     let project = Project::new(&[("own.json", r#"{"mcpServers": {"mine": {"command": "{upstream-command}"}}}"#)]);
-    let run = judge(&project, "client", &["--only", "initialize-first", "--config-template", "own.json"], &["{config}"]);
-    assert_eq!(checks(&run).iter().map(|check| [&check["transport"], &check["status"]]).collect::<Vec<_>>(), [["stdio", "pass"]]);
+    let run =
+        judge(&project, "client", &["--only", "initialize-first", "--config-template", "own.json"], &["{config}"]);
+    assert_eq!(
+        checks(&run).iter().map(|check| [&check["transport"], &check["status"]]).collect::<Vec<_>>(),
+        [["stdio", "pass"]]
+    );
 }
 
 #[test]
@@ -36,7 +47,10 @@ fn a_client_that_is_still_waiting_is_undecided_without_its_timeout() {
     let flags = ["--only", "stalled-call-given-up", "--timeout", "3", "--start-timeout", "60"];
     let run = judge(&Project::new(&[]), "client", &flags, &["--timeout", "600"]);
     let stalled = check(&run, flags[1]);
-    assert!(stalled["undecided"] == true && stalled["detail"].as_str().unwrap().contains("--client-timeout"), "{stalled}");
+    assert!(
+        stalled["undecided"] == true && stalled["detail"].as_str().unwrap().contains("--client-timeout"),
+        "{stalled}"
+    );
 }
 
 #[test]

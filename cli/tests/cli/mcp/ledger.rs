@@ -4,8 +4,16 @@ use super::{LEGACY, check, error, judge};
 use crate::support::{Project, Run};
 
 fn held(entries: Value, flags: &[&str], fault: &str) -> Run {
-    let project = Project::new(&[("ledger.json", &format!("{:#}", json!({ "format": 1, "subject": "fixture", "requirements": entries })))]);
-    judge(&project, "server", &[&["--revision", LEGACY, "--requirements", "ledger.json"], flags].concat(), &["--fault", fault])
+    let project = Project::new(&[(
+        "ledger.json",
+        &format!("{:#}", json!({ "format": 1, "subject": "fixture", "requirements": entries })),
+    )]);
+    judge(
+        &project,
+        "server",
+        &[&["--revision", LEGACY, "--requirements", "ledger.json"], flags].concat(),
+        &["--fault", fault],
+    )
 }
 
 fn rules(run: &Run) -> Vec<Value> {
@@ -19,8 +27,12 @@ fn a_written_ledger_holds_until_the_server_changes_either_way() {
     assert_eq!(run("--write-requirements", "tool-names-valid").code, 1);
     let text = project.read("ledger.json");
     let ledger: Value = serde_json::from_str(&text).unwrap();
-    let entry = ledger["requirements"].as_array().unwrap().iter().find(|entry| entry["id"] == "tool-name-form").unwrap();
-    assert_eq!([&ledger["subject"], &entry["status"], &entry["level"], &entry["checks"][0]], ["fixture", "known-failure", "should", "tool-names-valid"]);
+    let entry =
+        ledger["requirements"].as_array().unwrap().iter().find(|entry| entry["id"] == "tool-name-form").unwrap();
+    assert_eq!(
+        [&ledger["subject"], &entry["status"], &entry["level"], &entry["checks"][0]],
+        ["fixture", "known-failure", "should", "tool-names-valid"]
+    );
 
     let same = run("--requirements", "tool-names-valid");
     assert_eq!((same.code, rules(&same)), (0, vec![]));
@@ -42,7 +54,8 @@ fn a_claim_fails_the_run_at_any_level_and_is_pointed_at() {
 
 #[test]
 fn an_excuse_for_a_check_wins_over_the_claim_of_its_requirement() {
-    let excuse = json!({ "id": "cursors-stable", "status": "not-implemented-by-choice", "reason": "The list is live." });
+    let excuse =
+        json!({ "id": "cursors-stable", "status": "not-implemented-by-choice", "reason": "The list is live." });
     let run = held(json!([{ "id": "cursors-hold", "status": "implemented" }, excuse]), &[], "cursors-stable");
     assert_eq!((run.code, rules(&run)), (0, vec![]));
 }
@@ -56,7 +69,8 @@ fn what_was_not_examined_is_neither_stale_nor_verified() {
         { "id": "origin-validated", "status": "implemented" },
         { "id": "tool-result-conforms", "status": "implemented" },
     ]);
-    let run = held(entries, &["--only", "pagination-ends,endpoint-announced,origin-validated,tool-result-conforms"], "none");
+    let run =
+        held(entries, &["--only", "pagination-ends,endpoint-announced,origin-validated,tool-result-conforms"], "none");
     assert_eq!((run.code, rules(&run)), (0, vec![json!("ledger-claim-unverified")]));
 }
 
@@ -64,7 +78,10 @@ fn what_was_not_examined_is_neither_stale_nor_verified() {
 fn a_flawed_ledger_is_refused_with_the_cause() {
     let claim = json!({ "id": "ping-answered", "status": "implemented" });
     for (entries, cause) in [
-        (json!([{ "id": "ping-answerd", "status": "implemented" }]), "ledger.json:6:13: `ping-answerd` is neither a requirement nor a check; did you mean `ping-answered`?"),
+        (
+            json!([{ "id": "ping-answerd", "status": "implemented" }]),
+            "ledger.json:6:13: `ping-answerd` is neither a requirement nor a check; did you mean `ping-answered`?",
+        ),
         (json!([{ "id": "ping-answered", "status": "known-failure", "reason": " " }]), "needs a `reason`"),
         (json!([{ "id": "ping-answered", "status": "done" }]), "unknown variant `done`"),
         (json!([claim, claim]), "recorded twice"),

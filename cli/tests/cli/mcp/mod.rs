@@ -19,7 +19,8 @@ fn fixture(role: &str) -> String {
 
 /// Runs `upheld mcp ROLE FLAGS -- FIXTURE ARGS` with a JSON report.
 fn judge(project: &Project, role: &str, flags: &[&str], args: &[&str]) -> Run {
-    project.upheld(&[&["mcp", role, "--format", "json"], flags, &["--", "python3", "-B", &fixture(role)], args].concat())
+    project
+        .upheld(&[&["mcp", role, "--format", "json"], flags, &["--", "python3", "-B", &fixture(role)], args].concat())
 }
 
 fn checks(run: &Run) -> Vec<Value> {

@@ -11,7 +11,9 @@ fn revisions(run: &Run) -> Vec<String> {
 #[test]
 fn the_newest_revision_of_each_era_is_judged() {
     let project = Project::new(&[]);
-    for (era, expected) in [("both", vec![LEGACY, "2026-07-28"]), ("legacy", vec![LEGACY]), ("modern", vec!["2026-07-28"])] {
+    for (era, expected) in
+        [("both", vec![LEGACY, "2026-07-28"]), ("legacy", vec![LEGACY]), ("modern", vec!["2026-07-28"])]
+    {
         assert_eq!(revisions(&judge(&project, "server", &["--only", "ids-echoed"], &["--era", era])), expected);
     }
 }
@@ -51,7 +53,8 @@ fn a_check_that_kills_the_server_is_the_only_one_to_fail() {
     let project = Project::new(&[]);
     for (flags, args) in [(vec![], vec![]), (vec!["--url", URL], vec!["--port", "{port}"])] {
         let flags = [&flags[..], &["--revision", LEGACY]].concat();
-        let run = judge(&project, "server", &flags, &[&args[..], &["--fault", "invalid-cancellation-ignored"]].concat());
+        let run =
+            judge(&project, "server", &flags, &[&args[..], &["--fault", "invalid-cancellation-ignored"]].concat());
         let odd = checks(&run).into_iter().filter(|check| check["status"] == "fail" || check["undecided"] == true);
         assert_eq!(odd.map(|check| check["id"].clone()).collect::<Vec<_>>(), ["invalid-cancellation-ignored"]);
     }
@@ -62,14 +65,28 @@ fn a_server_that_runs_only_once_at_a_time_is_judged_all_the_same() {
     let script = "import fcntl, runpy, sys\nlock = open('lock', 'w')\nfcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)\n\
                   runpy.run_path(sys.argv.pop(1))\n";
     let project = Project::new(&[("once.py", script)]);
-    let run = project.upheld(&["mcp", "server", "--format", "json", "--deny", "unknown", "--", "python3", "-B", "once.py", &fixture("server")]);
+    let run = project.upheld(&[
+        "mcp",
+        "server",
+        "--format",
+        "json",
+        "--deny",
+        "unknown",
+        "--",
+        "python3",
+        "-B",
+        "once.py",
+        &fixture("server"),
+    ]);
     assert_eq!(run.code, 0, "{}", run.stdout);
 }
 
 #[test]
 fn fail_on_says_which_failures_count() {
     let project = Project::new(&[]);
-    let code = |fault, flags: &[&str]| judge(&project, "server", &[flags, &["--revision", LEGACY]].concat(), &["--fault", fault]).code;
+    let code = |fault, flags: &[&str]| {
+        judge(&project, "server", &[flags, &["--revision", LEGACY]].concat(), &["--fault", fault]).code
+    };
     assert_eq!([code("tool-names-valid", &[]), code("tool-names-valid", &["--fail-on", "must"])], [1, 0]);
     assert_eq!([code("unknown-tool-refused", &[]), code("unknown-tool-refused", &["--fail-on", "practice"])], [0, 1]);
 }
@@ -99,9 +116,15 @@ fn a_token_comes_from_a_variable_and_is_in_no_report() {
     let server = fixture("server");
     // The token is in the command too, and the shell prints it to the server's stderr.
     let start = r#"echo "token $1" >&2; exec python3 -B "$0" --token "$1" --port "$2" --fault origin-validated"#;
-    for (format, header) in [("human", ["--header-env", "Authorization=TOKEN"]), ("json", ["--header", "Authorization: Bearer s3cr3t-t0k3n"])] {
+    for (format, header) in [
+        ("human", ["--header-env", "Authorization=TOKEN"]),
+        ("json", ["--header", "Authorization: Bearer s3cr3t-t0k3n"]),
+    ] {
         let mut command = project.command();
-        command.env("TOKEN", "Bearer s3cr3t-t0k3n").args(["mcp", "server", "--format", format, "--url", URL]).args(header);
+        command
+            .env("TOKEN", "Bearer s3cr3t-t0k3n")
+            .args(["mcp", "server", "--format", format, "--url", URL])
+            .args(header);
         command.args(["--only", "origin-validated,token-required", "--write-requirements", format]);
         let output = command.args(["--", "sh", "-c", start, &server, "s3cr3t-t0k3n", "{port}"]).output().unwrap();
         let all = String::from_utf8([output.stdout, output.stderr].concat()).unwrap() + &project.read(format);
@@ -119,7 +142,8 @@ fn a_server_that_wants_a_token_says_how_to_give_one() {
 #[test]
 fn a_port_that_is_taken_is_not_judged_in_the_commands_place() {
     let taken = std::net::TcpListener::bind("127.0.0.1:0").unwrap();
-    let run = judge(&Project::new(&[]), "server", &["--url", &format!("http://{}/mcp", taken.local_addr().unwrap())], &[]);
+    let run =
+        judge(&Project::new(&[]), "server", &["--url", &format!("http://{}/mcp", taken.local_addr().unwrap())], &[]);
     assert!(error(&run).starts_with("something listens at"));
 }
 

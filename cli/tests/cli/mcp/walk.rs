@@ -18,7 +18,10 @@ fn each_server_check_passes_without_its_fault_and_fails_with_it() {
     let http = [&TOOL[..], &["--url", URL]].concat();
     let setups = [
         (TOOL.to_vec(), vec![]),
-        ([&http[..], &["--header", "Authorization: Bearer sesame"]].concat(), vec!["--port", "{port}", "--token", "sesame"]),
+        (
+            [&http[..], &["--header", "Authorization: Bearer sesame"]].concat(),
+            vec!["--port", "{port}", "--token", "sesame"],
+        ),
         (http.clone(), vec!["--port", "{port}", "--era", "modern"]),
         (http, vec!["--port", "{port}", "--sse", "--era", "legacy"]),
         (vec!["--revision", "2025-03-26"], vec![]),
@@ -36,13 +39,16 @@ fn walk(role: Role, name: &str, setups: &[Setup]) {
     let project = Project::new(&[]);
     let correct = side_by_side(setups, |(flags, args)| {
         let run = judge(&project, name, &[&flags[..], &["--fail-on", "practice", "--deny", "unknown"]].concat(), args);
-        let odd: Vec<Value> = checks(&run).into_iter().filter(|one| one["status"] == "fail" || one["undecided"] == true).collect();
+        let odd: Vec<Value> =
+            checks(&run).into_iter().filter(|one| one["status"] == "fail" || one["undecided"] == true).collect();
         assert!(run.code == 0 && odd.is_empty(), "{flags:?} {args:?}: {odd:#?}{}", run.stderr);
         checks(&run)
     });
-    let ids: Vec<&str> = role.check_ids().into_iter().filter(|id| cfg!(target_os = "linux") || !LINUX_ONLY.contains(id)).collect();
+    let ids: Vec<&str> =
+        role.check_ids().into_iter().filter(|id| cfg!(target_os = "linux") || !LINUX_ONLY.contains(id)).collect();
     let problems = side_by_side(&ids, |id| {
-        let mut passes = setups.iter().zip(&correct).flat_map(|(setup, results)| results.iter().map(move |one| (setup, one)));
+        let mut passes =
+            setups.iter().zip(&correct).flat_map(|(setup, results)| results.iter().map(move |one| (setup, one)));
         let Some(((flags, args), pass)) = passes.find(|(_, one)| one["id"] == *id && one["status"] == "pass") else {
             return Some(format!("{id} passes on no correct subject"));
         };
@@ -51,8 +57,11 @@ fn walk(role: Role, name: &str, setups: &[Setup]) {
             flags.extend(["--revision", pass["revision"].as_str().unwrap()]);
         }
         let run = judge(&project, name, &flags, &[&args[..], &["--fault", id]].concat());
-        let is_shown = |one: &Value| ["expected", "observed", "source", "reproduce"].iter().all(|field| one[field].as_str() > Some(""));
-        let fails = checks(&run).iter().any(|one| one["status"] == "fail" && is_shown(one) && one["exchange"][0].is_string());
+        let is_shown = |one: &Value| {
+            ["expected", "observed", "source", "reproduce"].iter().all(|field| one[field].as_str() > Some(""))
+        };
+        let fails =
+            checks(&run).iter().any(|one| one["status"] == "fail" && is_shown(one) && one["exchange"][0].is_string());
         (run.code != 1 || !fails).then(|| format!("{id} does not show its fault: {}", run.stdout))
     });
     let problems: Vec<String> = problems.into_iter().flatten().collect();

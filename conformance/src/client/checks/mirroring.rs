@@ -68,11 +68,11 @@ async fn annotated(stage: &Stage<'_>) -> Step<(Value, Rc<Trial>)> {
     let call = baseline.record.requests("tools/call").next();
     let arguments = call.map(|call| call.message["params"]["arguments"].clone()).unwrap_or_default();
     let [_, paged] = stage.ordinary().await?;
-let has_arguments = arguments.as_object().is_some_and(|arguments| !arguments.is_empty());
-if !has_arguments && !paged.stdout.contains(catalog::FILLER) {
-return skip("the client neither sends an argument nor prints the tools");
-}
-let trial = stage.trial_with(Plan { offer: Offer::Annotated, ..stage.plan() }, arguments.clone()).await?;
+    let has_arguments = arguments.as_object().is_some_and(|arguments| !arguments.is_empty());
+    if !has_arguments && !paged.stdout.contains(catalog::FILLER) {
+        return skip("the client neither sends an argument nor prints the tools");
+    }
+    let trial = stage.trial_with(Plan { offer: Offer::Annotated, ..stage.plan() }, arguments.clone()).await?;
     Ok((arguments, trial))
 }
 

@@ -70,7 +70,7 @@ async fn retry_respected(stage: &Stage<'_>) -> Verdict {
 
 async fn reconnects_with_backoff(stage: &Stage<'_>) -> Verdict {
     let listens = stage.baseline().await?.record.streams_opened > 0;
-let streams = if listens { stage.twisted(Twist::Flap).await?.record.streams_opened } else { 0 };
+    let streams = if listens { stage.twisted(Twist::Flap).await?.record.streams_opened } else { 0 };
     if streams == 0 {
         return skip("the client opens no GET stream");
     }

@@ -144,9 +144,9 @@ impl Mock {
         };
         let is_twisted = self.plan.twist != Twist::None && method == self.plan.at && self.reach_point();
         let is_incomplete = is_twisted && matches!(self.plan.twist, Twist::NeedInput | Twist::NeedRetry);
-if is_incomplete {
-let asks = self.plan.twist == Twist::NeedInput;
-result = twist::input_required(if asks { request.meta(CAPABILITIES_KEY) } else { &Value::Null });
+        if is_incomplete {
+            let asks = self.plan.twist == Twist::NeedInput;
+            result = twist::input_required(if asks { request.meta(CAPABILITIES_KEY) } else { &Value::Null });
         } else if self.is_modern() {
             result["resultType"] = "complete".into();
             if !matches!(method, "tools/call" | "prompts/get") {

@@ -9,6 +9,7 @@ use super::tool_calls::Tool;
 use super::{Script, script};
 use crate::revision::{ANY, STREAMABLE, Transport};
 use crate::server::probe::Probe;
+use crate::server::session::Session;
 use crate::verdict::{Preparation, Step, Verdict, require, seconds, skip, undecided};
 use crate::wire::message::CANCELLED;
 
@@ -56,11 +57,7 @@ fn cancels_by_notification(probe: &Probe<'_>) -> Step<()> {
 
 async fn cancellation_survived(probe: &Probe<'_>) -> Verdict {
     cancels_by_notification(probe)?;
-    let tool = if probe.options().tool.is_some() { Some(Tool::named(probe).await?) } else { None };
-    let session = match &tool {
-        Some(tool) => tool.session.clone(),
-        None => probe.session().await?,
-    };
+    let (session, tool) = session_and_tool(probe).await?;
     let answered = session.send(session.idle_message());
     answered.answer().await.or_undecided("before any cancellation")?;
     let mut calls = vec![answered];
@@ -72,10 +69,7 @@ async fn cancellation_survived(probe: &Probe<'_>) -> Verdict {
     for call in calls.iter().rev() {
         session.notify(CANCELLED, json!({ "requestId": call.exchange.request["id"], "reason": "upheld" })).await?;
     }
-    // A server that is dying of it may still answer the request that follows at once.
-    session.round_trip().await?;
-    session.round_trip().await?;
-    Ok("the server goes on".into())
+    goes_on(&session, tool).await
 }
 
 async fn invalid_cancellation_ignored(probe: &Probe<'_>) -> Verdict {
@@ -114,13 +108,26 @@ async fn cancellation_honoured(probe: &Probe<'_>) -> Verdict {
 }
 
 async fn disconnect_survived(probe: &Probe<'_>) -> Verdict {
-    let (session, call) = match probe.options().tool {
-        Some(_) => Tool::named(probe).await.map(|tool| (tool.session.clone(), tool.call()))?,
-        None => probe.session().await.map(|session| (session.clone(), session.send(session.idle_message())))?,
-    };
+    let (session, tool) = session_and_tool(probe).await?;
+    let call = tool.as_ref().map_or_else(|| session.send(session.idle_message()), Tool::call);
     call.reaches(HEAD_START, |answer| answer.status.is_some()).await;
     drop(call);
     session.trace.remark("the connection is closed");
+    goes_on(&session, tool).await
+}
+
+async fn session_and_tool(probe: &Probe<'_>) -> Step<(Session, Option<Tool>)> {
+    match probe.options().tool {
+        Some(_) => Tool::named(probe).await.map(|tool| (tool.session.clone(), Some(tool))),
+        None => Ok((probe.session().await?, None)),
+    }
+}
+
+/// A server may die only when the abandoned call is done, and may answer one more request while it dies.
+async fn goes_on(session: &Session, tool: Option<Tool>) -> Verdict {
+    if let Some(tool) = tool {
+        tool.outlast().await;
+    }
     session.round_trip().await?;
     session.round_trip().await?;
     Ok("the server goes on".into())

@@ -154,6 +154,7 @@ async fn lists_same_on_every_connection(probe: &Probe<'_>) -> Verdict {
     let second = probe.session().await?;
     for (list, listing) in &before {
         let (one, mut other) = (list.keys(&listing.items), list.keys(&second.listing(*list).await?.items));
+        [&one, &other].into_iter().for_each(|keys| list.show(&probe.trace, keys));
         other.sort();
         let odd = one.iter().find(|key| other.binary_search(key).is_err());
         if odd.is_some() || one.len() != other.len() {

@@ -96,9 +96,21 @@ impl Tool {
         parameters.into_iter().map(|(name, value)| (name, mirror::encode(&value))).collect()
     }
 
+    /// Waits for as long as an earlier call may still be running, by making another.
+    pub async fn outlast(&self) {
+        self.call().reaches(self.session.timeout(), |answer| answer.response.is_some()).await;
+    }
+
     /// The result of a call that did its work.
     pub async fn succeed(&self) -> Step<Value> {
-        let answer = self.call().answer().await?;
+        let call = self.call();
+        let answer = call.answer().await;
+        // A tool may simply be slow.
+        let answer = if call.so_far().ended.is_some() {
+            answer?
+        } else {
+            answer.or_undecided("the tool may need a longer `--timeout`")?
+        };
         match answer.result() {
             Some(result) if result["resultType"] == "input_required" => undecided("the tool asks for more input"),
             Some(result) if result["isError"] == true => {

@@ -134,6 +134,7 @@ async fn tool_order_stable(probe: &Probe<'_>) -> Verdict {
     }
     for _ in 0..2 {
         let again = TOOLS.keys(&session.read_list(TOOLS).await.or_undecided("the list cannot be read again")?.items);
+        [&order, &again].into_iter().for_each(|keys| TOOLS.show(&probe.trace, keys));
         let is_reordered = again != order && again.iter().collect::<HashSet<_>>() == order.iter().collect();
         let observed = format!("first {}, then {}", clip(&order.join(", ")), clip(&again.join(", ")));
         require(!is_reordered, "the same order each time", observed)?;
