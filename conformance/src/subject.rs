@@ -13,7 +13,7 @@ use upheld_sandbox::{Process, ProcessInfo, Signal};
 use crate::Options;
 use crate::wire::trace::clip;
 
-const TAIL_BYTES: usize = 64 * 1024;
+pub(crate) const TAIL_BYTES: usize = 64 * 1024;
 const TAIL_LINES: usize = 8;
 /// Time for a subject to clean up after SIGTERM when a check is done with it.
 const GRACE: Duration = Duration::from_millis(500);

@@ -12,6 +12,7 @@ use super::mock::{Arrival, WORK};
 use super::plan::{Offer, Opening, Plan, Twist};
 use super::trial::Trial;
 use crate::outcome::Dialect;
+use crate::subject::TAIL_BYTES;
 use crate::verdict::{Step, Stop, fail, require, skip, undecided};
 use crate::{Options, Revision, subject};
 
@@ -154,8 +155,9 @@ impl<'a> Stage<'a> {
         }
         let ends_alike = trial.succeeded() || trial.status == baseline.status;
         require(ends_alike, expected, format!("the client {}", trial.ending()))?;
-        require(
-            trial.stdout.contains(MARK) || !baseline.stdout.contains(MARK),
+        // Only the end of a long output is kept.
+let is_printed = trial.stdout.contains(MARK) || trial.stdout.len() >= TAIL_BYTES;
+require(is_printed || !baseline.stdout.contains(MARK),
             expected,
             "the result is missing from the client's output",
         )
