@@ -156,8 +156,9 @@ impl<'a> Stage<'a> {
         let ends_alike = trial.succeeded() || trial.status == baseline.status;
         require(ends_alike, expected, format!("the client {}", trial.ending()))?;
         // Only the end of a long output is kept.
-let is_printed = trial.stdout.contains(MARK) || trial.stdout.len() >= TAIL_BYTES;
-require(is_printed || !baseline.stdout.contains(MARK),
+        let is_printed = trial.stdout.contains(MARK) || trial.stdout.len() >= TAIL_BYTES;
+        require(
+            is_printed || !baseline.stdout.contains(MARK),
             expected,
             "the result is missing from the client's output",
         )

@@ -68,7 +68,7 @@ fn server_over_stdio() {
     let report = run(Role::Server, &["server"], None, &[]);
     assert_verdicts(
         &report,
-&["server-identified"],
+        &["server-identified"],
         &["message-shape", "stdout-protocol-only", "capabilities-answer", "exits-on-stdin-close"],
     );
 }
@@ -76,7 +76,9 @@ fn server_over_stdio() {
 fn server_over_http() {
     let report = run(Role::Server, &["server", "{port}"], Some("http://127.0.0.1:{port}/mcp"), &[]);
     // It primes both the reply to `initialize` and the GET stream with the id 0.
-assert_verdicts(&report, &["server-identified", "event-ids-unique"],
+    assert_verdicts(
+        &report,
+        &["server-identified", "event-ids-unique"],
         &["message-shape", "origin-validated", "ended-session-404", "header-mismatch-refused"],
     );
 }
@@ -84,7 +86,9 @@ assert_verdicts(&report, &["server-identified", "event-ids-unique"],
 fn client_over_http() {
     let report = run(Role::Client, &["client"], None, &SLOW);
     // While it waits for the result of `initialize`, it takes the data of any event for a message.
-assert_verdicts(&report, &["session-deleted-on-sigterm", "sse-fallback", "sse-foreign-events-ignored"],
+    assert_verdicts(
+        &report,
+        &["session-deleted-on-sigterm", "sse-fallback", "sse-foreign-events-ignored"],
         &["session-deleted-once", "reinitializes-after-404", "pagination-followed", "version-header-sent"],
     );
 }
@@ -92,7 +96,9 @@ assert_verdicts(&report, &["session-deleted-on-sigterm", "sse-fallback", "sse-fo
 fn client_over_stdio() {
     let report = run(Role::Client, &["client", "{upstream-command}"], None, &SLOW);
     // This client has no signal handler.
-assert_verdicts(&report, &["process-tree-reaped-on-sigterm", "starting-child-reaped"],
+    assert_verdicts(
+        &report,
+        &["process-tree-reaped-on-sigterm", "starting-child-reaped"],
         &["crash-fails-pending-call", "stdin-closed-first", "stubborn-child-killed", "era-probed-first"],
     );
 }

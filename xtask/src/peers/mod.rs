@@ -1,7 +1,7 @@
 //! Runs against programs that others wrote.
 
 mod generated;
-mod mcp;
+pub mod mcp;
 pub mod probe;
 
 use anyhow::Result;

@@ -1,0 +1,73 @@
+//! Installs the pinned MCP programs under the target directory.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+use anyhow::{Context, Result};
+
+use crate::repo;
+
+const NPM: [&str; 7] = [
+    "@modelcontextprotocol/client@2.6.0",
+    "@modelcontextprotocol/conformance@0.1.16",
+    "@modelcontextprotocol/node@2.1.2",
+    "@modelcontextprotocol/sdk@1.32.3",
+    "@modelcontextprotocol/server@2.6.0",
+    "@modelcontextprotocol/server-everything@2026.8.31",
+    "zod@4.6.7",
+];
+/// The two major versions of the SDK have one package name.
+const PYTHON: [(&str, &[&str]); 2] = [("py1", &["mcp==1.30.0"]), ("py2", &["mcp==2.4.1", "fastmcp==4.2.10"])];
+/// The official suite crashes on anything older, in a way that looks like a quick run with failures.
+const NODE_MAJOR: u32 = 22;
+
+/// The directory with the programs: `node/node`, the scripts beside it, `py1` and `py2`.
+pub struct Installed(pub PathBuf);
+
+impl Installed {
+    pub fn ensure() -> Result<Self> {
+        let root = repo::target().join("peers/mcp");
+        let (node, stamp, pins) = (root.join("node"), root.join("pins"), format!("{NPM:?}{PYTHON:?}"));
+        fs::create_dir_all(&node)?;
+        if fs::read_to_string(&stamp).ok().as_ref() != Some(&pins) {
+            fs::write(node.join("package.json"), "{}")?;
+            let flags = ["install", "--ignore-scripts", "--no-audit", "--no-fund", "--save-exact"];
+            repo::run(Command::new("npm").current_dir(&node).args(flags).args(NPM))?;
+            link_node(&root)?;
+            for (name, packages) in PYTHON {
+                repo::run(Command::new("python3").args(["-m", "venv"]).arg(root.join(name)))?;
+                repo::run(Command::new(root.join(name).join("bin/pip")).args(["install", "--quiet"]).args(packages))?;
+            }
+            fs::write(stamp, pins)?;
+        }
+        // Node looks for packages beside the script.
+        for script in fs::read_dir(repo::root().join("fixtures/mcp/peers"))? {
+            let script = script?;
+            fs::copy(script.path(), node.join(script.file_name()))?;
+        }
+        Ok(Self(root))
+    }
+
+    /// A command in that directory, with nothing of the caller's but PATH.
+    pub fn command(&self, program: impl AsRef<Path>, home: &Path) -> Command {
+        let mut command = Command::new(program.as_ref());
+        command.current_dir(&self.0).env_clear().env("PATH", std::env::var_os("PATH").unwrap_or_default());
+        command.env("HOME", home).env("BROWSER", "true").env("FASTMCP_CHECK_FOR_UPDATES", "off");
+        command
+    }
+}
+
+fn link_node(root: &Path) -> Result<()> {
+    let script = format!("parseInt(process.versions.node) >= {NODE_MAJOR} ? process.execPath : ''");
+    let own = String::from_utf8(Command::new("node").args(["--print", &script]).output()?.stdout)?;
+    let prefix = root.join(format!("node{NODE_MAJOR}"));
+    let node = if own.trim().is_empty() { prefix.join("bin/node") } else { PathBuf::from(own.trim()) };
+    if !node.exists() {
+        let mut create = Command::new("micromamba");
+        create.args(["create", "--quiet", "--yes", "--channel", "conda-forge", "--prefix"]).arg(&prefix);
+        repo::run(create.arg(format!("nodejs={NODE_MAJOR}")))
+            .with_context(|| format!("install Node {NODE_MAJOR}, or micromamba to fetch it"))?;
+    }
+    repo::run(Command::new("ln").arg("-sf").arg(node).arg(root.join("node/node")))
+}
