@@ -13,7 +13,11 @@ use crate::capture::Capture;
 use crate::linux::{landlock, namespaces, trace};
 use crate::terminal::{Streams, attach};
 use crate::view::{self, Turn};
-use crate::{Content, Files, Launch, Limits, Output, Process, ScratchDir, Trace, platform, toolchain};
+use crate::{Content, Files, Launch, Limits, Output, Process, ScratchDir, Trace, interrupt, platform, toolchain};
+
+/// Below the range that the kernel hands out.
+#[cfg(target_os = "linux")]
+const FIRST_PORT: u16 = 28_080;
 
 /// How much a run is kept from.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -136,7 +140,9 @@ impl Sandbox {
     pub fn cell(&self) -> io::Result<Cell<'_>> {
         let place = match self.confinement {
             #[cfg(target_os = "linux")]
-            Confinement::Namespaces => Place::Namespaces(namespaces::Namespaces::open(&self.mounts)?),
+            Confinement::Namespaces => {
+                Place::Namespaces(interrupt::guarded(|| namespaces::Namespaces::open(&self.mounts))?)
+            }
             _ => Place::Host(ScratchDir::new()?),
         };
         let cell = Cell { sandbox: self, place, ports: Vec::new() };
@@ -186,11 +192,24 @@ impl<'a> Cell<'a> {
     pub fn listen(&mut self) -> io::Result<TcpListener> {
         let listener = match &self.place {
             #[cfg(target_os = "linux")]
-            Place::Namespaces(namespaces) => namespaces.listen(28_080 + self.ports.len() as u16)?,
+            Place::Namespaces(namespaces) => namespaces.listen(FIRST_PORT + self.ports.len() as u16)?,
             Place::Host(_) => TcpListener::bind((Ipv4Addr::LOCALHOST, 0))?,
         };
         self.ports.push(listener.local_addr()?.port());
         Ok(listener)
+    }
+
+    /// A port for the subject to listen on.
+    pub fn reserve_port(&mut self) -> io::Result<u16> {
+        let port = match &self.place {
+            #[cfg(target_os = "linux")]
+            Place::Namespaces(_) => FIRST_PORT + self.ports.len() as u16,
+            Place::Host(_) => {
+                interrupt::without_forks(|| TcpListener::bind((Ipv4Addr::LOCALHOST, 0))?.local_addr())?.port()
+            }
+        };
+        self.ports.push(port);
+        Ok(port)
     }
 
     /// Writes `files` to the cell's root, where `work` is the working directory, `home` the home directory and `tmp`

@@ -142,7 +142,9 @@ impl Files {
 
     pub(crate) fn write(&self, root: &Path) -> io::Result<()> {
         for (path, entry) in &self.entries {
-            create(&root.join(path), entry).map_err(|error| naming(path, error))?;
+            let make = || create(&root.join(path), entry).map_err(|error| naming(path, error));
+            let is_program = matches!(entry.content, Content::Bytes(_)) && entry.mode & 0o111 != 0;
+            if is_program { crate::interrupt::without_forks(make)? } else { make()? }
         }
         for (path, entry) in &self.entries {
             if let Content::HardLink(first) = &entry.content {

@@ -12,18 +12,24 @@ struct Live {
 }
 
 static LIVE: Mutex<Live> = Mutex::new(Live { trees: Vec::new(), directories: Vec::new() });
-/// Read while something is being started; written, for good, by the handler.
+/// Read while something is being started. The handler writes it for good.
 static STARTING: RwLock<()> = RwLock::new(());
 
 fn live() -> MutexGuard<'static, Live> {
     LIVE.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
-fn guarded<T>(start: impl FnOnce() -> T) -> T {
+pub(crate) fn guarded<T>(start: impl FnOnce() -> T) -> T {
     static HANDLER: Once = Once::new();
     HANDLER.call_once(install);
     let _starting = STARTING.read().unwrap_or_else(PoisonError::into_inner);
     start()
+}
+
+/// A fork holds every descriptor for a moment, which keeps a program from being started and a port from being taken.
+pub(crate) fn without_forks<T>(action: impl FnOnce() -> T) -> T {
+    let _alone = STARTING.write().unwrap_or_else(PoisonError::into_inner);
+    action()
 }
 
 pub(crate) fn track(start: impl FnOnce() -> io::Result<Arc<Watch>>) -> io::Result<Arc<Watch>> {

@@ -91,7 +91,12 @@ impl<'a> Example<'a> {
         let name = run.last().map(Path::new).and_then(Path::file_stem).unwrap_or_default().to_string_lossy();
         let mut registry = Registry::new(name);
         registry.probe.timeout = options.timeout;
-        let named = args.iter().filter(|word| Path::new(word).is_absolute() && Path::new(word).exists());
+        let home = std::env::home_dir().and_then(|home| home.canonicalize().ok());
+        let is_public =
+            |path: PathBuf| (path.is_file() || path.is_dir()) && !home.iter().any(|home| path.starts_with(home));
+        let named = args
+            .iter()
+            .filter(|word| Path::new(word).is_absolute() && Path::new(word).canonicalize().is_ok_and(is_public));
         registry.probe.readable.extend(named.cloned());
         if let [_, .., module_flag, _] = run
             && module_flag == "-m"

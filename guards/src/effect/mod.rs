@@ -257,7 +257,15 @@ fn judge(subject: &Subject, lab: &Lab, files: &Files, options: &Options, selecti
         }
     }
     if let Some(failure) = facts.failed_scenarios.first().filter(|_| !ran) {
-        report.error = Some(format!("no baseline works: `{}` {}", failure.case.with, failure.detail));
+        let is_lost = ["no such file", "not found", "permission denied"]
+            .iter()
+            .any(|sign| failure.detail.to_lowercase().contains(sign));
+        let help = if is_lost {
+            "\nhelp: a run sees copies of its files, and not your home directory; see `--dir`, or `readable` under [probe]"
+        } else {
+            ""
+        };
+        report.error = Some(format!("no baseline works: `{}` {}{help}", failure.case.with, failure.detail));
     }
     Ok(report)
 }

@@ -108,7 +108,7 @@ fn a_mock_on_the_cells_loopback_is_reached() {
 fn a_server_in_the_cell_is_reached() {
     for sandbox in sandboxes(&[]) {
         let mut cell = sandbox.cell().unwrap();
-        let port = cell.listen().unwrap().local_addr().unwrap().port();
+        let port = cell.reserve_port().unwrap();
         let serve = format!("import socket; print(socket.create_server(('127.0.0.1', {port})).accept()[0].recv(9))");
         let running = cell.start(&job(&format!("sleep 0.2; python3 -c \"{serve}\""))).unwrap();
         while !running.ends_within(Duration::from_millis(100)) {

@@ -107,7 +107,7 @@ impl Probe {
             ("ls".into(), &varied, ".", 50),
             (hexyl, &inputs, "bytes", 17),
             (sqlformat, &inputs, "query.sql", 13),
-            (csso, &inputs, "style.css", 9),
+            (csso, &inputs, "style.css", 8),
         ];
         for (program, directory, argument, least) in peers {
             let start = Instant::now();

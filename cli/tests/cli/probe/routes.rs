@@ -59,3 +59,10 @@ fn a_missing_method_is_unserved() {
     let server = SERVER.replace("\"DELETE\"", "\"ERASE\"");
     assert_finds(&project_for("python3", MEMBERS, &server), &["route-unserved DELETE /books/{id}"]);
 }
+
+#[test]
+fn a_router_that_refuses_other_methods_vouches_for_a_bare_404() {
+    let members = MEMBERS.replace("try = [2]", "try = [99]");
+    let refusal = "        if path.startswith('/books/') and method != 'DELETE': status = 405\n        client.sendall";
+    assert_finds(&project_for("python3", &members, &SERVER.replace("        client.sendall", refusal)), &[]);
+}

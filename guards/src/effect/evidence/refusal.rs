@@ -12,10 +12,13 @@ pub(crate) const NONSENSE: &str = "upheld-nonsense";
 const UNKNOWN: &str = "unrecognized|unrecognised|unknown option|unknown flag|unknown shorthand|unknown argument|\
     unknown switch|unknown field|unknown key|unknown setting|invalid option|illegal option|bad option|no such option|\
     unexpected argument|not defined|not recognized|not a valid option|unsupported option";
-const COMPLAINTS: &str = "invalid|unknown|unsupported|not supported|unexpected|expected|require|needs|must |missing|\
-    cannot be|can't be|can only|only be|only valid|only with|only work|only meaningful|not allowed|not valid|not a |conflict|\
-    incompatible|mutually|together|no such|not found|not exist|usage|bad |illegal|malformed|ambiguous|out of range|\
-    cannot open|can't open|cannot read|could not|couldn't|unable to|failed to|is a directory|not implemented";
+const BAD_USE: &str = "unsupported|not supported|not implemented|require|needs|cannot be|can't be|can only|only be|\
+    only valid|only with|only work|only meaningful|not allowed|conflict|incompatible|mutually|together|usage";
+const BAD_VALUE: &str = "invalid|unknown|unexpected|expected|must |missing|not valid|not a |bad |illegal|malformed|\
+    ambiguous|out of range";
+/// The value was acted on, and what it names is not there.
+const NOT_THERE: &str = "no such|not found|not exist|cannot open|can't open|cannot read|could not|couldn't|unable to|\
+    failed to|is a directory|enoent";
 const CRASHES: [&str; 4] = ["Traceback (most recent call last)", "panicked at", "    at ", "goroutine "];
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -92,6 +95,11 @@ impl Refusal {
         if said.iter().any(|line| is_named(line) && !is_quoted(line) && has_any(&bare(line), UNKNOWN)) {
             return refusal(Ground::Unknown);
         }
+        let says = |phrases: &str| said.iter().any(|line| has_any(&bare(line), phrases));
+        let shows_usage = control.is_some_and(|control| control.printed().any(|line| said.contains(line)));
+        if says(NOT_THERE) && !shows_usage {
+            return if wary { refusal(Ground::Objection) } else { None };
+        }
         if matches!(run.end, Ok(End::Signalled(_)))
             || said.iter().any(|line| {
                 CRASHES.iter().any(|sign| line.starts_with(sign) || (sign.len() > 10 && line.contains(sign)))
@@ -99,8 +107,7 @@ impl Refusal {
         {
             return refusal(Ground::Crash);
         }
-        let shows_usage = control.is_some_and(|control| control.printed().any(|line| said.contains(line)));
-        let complains = said.iter().any(|line| has_any(&bare(line), COMPLAINTS));
+        let complains = says(BAD_USE) || (says(BAD_VALUE) && (wary || !spoken.values.is_empty()));
         let is_about_it = wary || said.iter().any(|line| is_named(line) || is_quoted(line));
         let gave_up = wary && !said.is_empty() && run.on(Channel::Stdout).is_empty() && said.iter().any(is_quoted);
         if shows_usage || (complains && is_about_it) || gave_up { refusal(Ground::Objection) } else { None }
@@ -152,7 +159,7 @@ fn is_like_control(run: &Observation, plain: &Observation, control: &Observation
         return fails
             && [Channel::Stdout, Channel::Stderr].iter().all(|channel| run.on(*channel) == control.on(*channel));
     };
-    if !fails && !has_any(template, UNKNOWN) && !has_any(template, COMPLAINTS) {
+    if !fails && ![UNKNOWN, BAD_USE, BAD_VALUE].iter().any(|phrases| has_any(template, phrases)) {
         return false;
     }
     spoken.names.iter().filter(|name| name.starts_with('-')).any(|name| {
@@ -171,7 +178,11 @@ mod tests {
 
     fn ground(status: i32, stderr: &str, value: &str) -> Option<Ground> {
         let control = Observation::of(1, "", "tool: what is --upheld-nonsense?\nSee tool --help.");
-        let spoken = Spoken { names: vec!["--strict".into()], values: vec![value.into()], ..Spoken::default() };
+        let spoken = Spoken {
+            names: vec!["--strict".into()],
+            values: Vec::from_iter((!value.is_empty()).then(|| value.into())),
+            ..Spoken::default()
+        };
         let plain = Observation::of(0, "fine", "");
         Refusal::of(&Observation::of(status, "", stderr), &plain, Some(&control), &spoken, false)
             .map(|refusal| refusal.ground)
@@ -193,6 +204,12 @@ mod tests {
         assert_eq!(ground(1, "", ""), None);
         assert_eq!(ground(1, "error: line 3 is invalid", ""), None);
         assert_eq!(ground(1, "2 warnings count as errors under --strict", ""), None);
+    }
+
+    #[test]
+    fn a_declared_value_that_names_nothing_was_acted_on() {
+        assert_eq!(ground(1, "cannot open other/books.txt", "other"), None);
+        assert_eq!(ground(1, "--strict: book 3 has a missing title", ""), None);
     }
 
     #[test]

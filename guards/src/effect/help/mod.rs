@@ -47,9 +47,14 @@ fn plain(text: &str) -> String {
 fn parse(text: &str, program: &str) -> Page {
     let text = plain(text);
     let lines: Vec<&str> = text.lines().map(str::trim_end).collect();
+    let mut flags = options::flags(&lines);
+    let required = sections::required_flags(&lines);
+    flags
+        .iter_mut()
+        .for_each(|(key, flag)| flag.required |= flag.spellings(key).iter().any(|typed| required.contains(typed)));
     Page {
         about: sections::about(&lines),
-        flags: options::flags(&lines),
+        flags,
         arguments: sections::arguments(&lines),
         commands: sections::commands(&lines, program),
     }
@@ -62,10 +67,13 @@ fn read_page(lab: &Lab, settings: &Registry, command: &str) -> Result<Page> {
     for flag in ["--help", "-h"] {
         scenario.args = vec![flag.to_owned()];
         let situation = Situation::all(settings, &scenario, &lab.program, &Files::default())?.swap_remove(0);
-        let output = lab.perform(&lab.program.argv, &situation, &situation.plain, &AtomicBool::new(true))?.output;
-        let text = [output.stdout, output.stderr]
+        let run = lab.perform(&lab.program.argv, &situation, &situation.plain, &AtomicBool::new(true))?;
+        let output = &run.output;
+        let text = [&output.stdout, &output.stderr]
             .map(|bytes| String::from_utf8_lossy(&bytes[..bytes.len().min(1 << 20)]).into_owned())
             .join("\n");
+        // A default may be built from the home or working directory.
+        let text = run.plainly(text).replace("{scratch}/home", "~").replace("{scratch}/work", ".");
         let page = parse(&text, &settings.program.name);
         if !(page.flags.is_empty() && page.commands.is_empty()) {
             return Ok(page);

@@ -58,7 +58,9 @@ fn entry(line: &str) -> Option<(Spec, &str)> {
     for (index, (at, piece)) in all.iter().copied().enumerate() {
         let is_last = index + 1 == all.len() || all[index + 1].1.starts_with('-');
         let is_placeholder = piece.starts_with(['<', '[', '{', '=']) || !piece.contains(char::is_lowercase);
-        if piece == "/" {
+        if piece == "..." && index + 1 < all.len() {
+            break;
+        } else if piece == "/" {
             spec.opposite = Some(spec.names.len());
         } else if piece.starts_with('-') {
             let start = if piece.starts_with("--[no-]") { 7 } else { 2 };
@@ -66,12 +68,19 @@ fn entry(line: &str) -> Option<(Spec, &str)> {
                 *at >= start && "=[<.".contains(*character) && !(*character == '.' && !piece[*at..].starts_with(".."))
             });
             let (name, value) = piece.split_at(end.map_or(piece.len(), |(at, _)| at));
+            // In `--check, --check=first` the second only shows a value that may be left out.
+            if spec.names.iter().any(|known| known == name) {
+                continue;
+            }
             spec.names.push(name.to_owned());
             spec.repeatable |= value == "...";
             if !value.is_empty() && value != "..." {
                 spec.values = vec![value.to_owned()];
             }
-        } else if is_placeholder || (follows_name && is_last) {
+        } else if is_placeholder
+            || (follows_name && is_last)
+            || (column < text.len() && all.len() - index <= 2 && index <= 3)
+        {
             if follows_name {
                 spec.values.clear();
             }
@@ -88,11 +97,17 @@ fn entry(line: &str) -> Option<(Spec, &str)> {
 fn set_value(flag: &mut Flag, values: &[String]) {
     let Some(first) = values.first() else { return };
     flag.repeatable |= values.iter().any(|value| value.contains("..."));
-    let inner = first.trim_end_matches("...").trim_matches(['[', ']', '=', '<', '>', '{', '}', '(', ')', '"']);
+    let inner = first
+        .split(">[")
+        .next()
+        .unwrap_or(first)
+        .trim_end_matches("...")
+        .trim_matches(['[', ']', '=', '<', '>', '{', '}', '(', ')', '"']);
     let is_list = (inner.contains('|') || first.starts_with('{'))
         && !inner.contains(['<', '=', ' '])
         && inner.contains(char::is_lowercase);
-    flag.value_optional = (first.starts_with('[') && !is_list) || first.contains("[=");
+    flag.value_optional =
+        (first.starts_with('[') && !is_list) || (first.contains("[=") && !first.starts_with(['<', '=']));
     if is_list {
         flag.choices = inner.split(['|', ',']).map(String::from).collect();
     }
@@ -108,6 +123,11 @@ fn set_value(flag: &mut Flag, values: &[String]) {
     flag.value = Some(names.collect::<Vec<_>>().join(" ")).filter(|name| !name.is_empty());
 }
 
+/// Such as `-NUM` or `--TYPE-format`.
+fn is_pattern(name: &str) -> bool {
+    name.trim_start_matches('-').chars().take_while(char::is_ascii_uppercase).count() > 2
+}
+
 fn add(flags: &mut IndexMap<String, Flag>, mut spec: Spec, description: &[&str]) {
     if let Some(base) = spec.names.iter_mut().find(|name| name.starts_with("--[no-]")) {
         let stem = base.split_off("--[no-]".len());
@@ -119,8 +139,9 @@ fn add(flags: &mut IndexMap<String, Flag>, mut spec: Spec, description: &[&str])
     let opposite = spec.opposite.or(spec.names.iter().position(is_negation)).unwrap_or(spec.names.len());
     for (names, values) in [(&spec.names[..opposite], &spec.values[..]), (&spec.names[opposite..], &[][..])] {
         let is_taken = |name: &String| flags.iter().any(|(key, flag)| flag.spellings(key).contains(name));
-        let is_name =
-            |name: &String| name != "-NUM" && name.chars().skip(1).all(|c| c.is_alphanumeric() || "-_.?#".contains(c));
+        let is_name = |name: &String| {
+            !is_pattern(name) && name.chars().skip(1).all(|c| c.is_alphanumeric() || "-_.?#".contains(c))
+        };
         let mut free: Vec<&String> = names.iter().filter(|name| is_name(name) && !is_taken(name)).collect();
         // In `-p, --style=slash` the long form is another flag with a fixed value.
         let is_fixed = values

@@ -103,6 +103,27 @@ pub(super) fn commands(lines: &[&str], program: &str) -> IndexMap<String, Comman
     commands
 }
 
+/// The flags that stand outside all brackets in the usage, where that has a single form.
+pub(super) fn required_flags(lines: &[&str]) -> Vec<String> {
+    let mut usage = lines.iter().skip_while(|line| !line.to_lowercase().starts_with("usage: "));
+    let Some(first) = usage.next() else { return Vec::new() };
+    let wrapped: Vec<&str> =
+        usage.take_while(|line| indent(line) > 1 && (indent(line) > 6 || line.contains("or:"))).copied().collect();
+    let program = first.split_whitespace().nth(1).unwrap_or_default();
+    if wrapped.iter().any(|line| line.split_whitespace().any(|word| word == program)) {
+        return Vec::new();
+    }
+    let mut depth = 0;
+    let is_outside = |character: &char| {
+        depth += i32::from("[(<{".contains(*character)) - i32::from("])>}".contains(*character));
+        depth == 0
+    };
+    let outside: String = format!("{first} {}", wrapped.join(" ")).chars().filter(is_outside).collect();
+    let flags =
+        outside.split([' ', '=']).filter(|word| word.starts_with('-') && !outside.contains('|') && *word != "-m");
+    flags.map(String::from).collect()
+}
+
 pub(super) fn arguments(lines: &[&str]) -> IndexMap<String, Argument> {
     let usage =
         lines.iter().skip_while(|line| !line.to_lowercase().contains("usage")).take_while(|line| !line.is_empty());
@@ -138,8 +159,12 @@ pub(super) fn arguments(lines: &[&str]) -> IndexMap<String, Argument> {
         let is_first_of_many = is_written(&[format!(" {name} [{name} ")]);
         argument.required = is_first_of_many
             || !(left.starts_with('[') || is_written(&[format!("[{name}]"), format!("[{name} "), format!("[{name}.")]));
-        argument.about = about;
-        (name.starts_with(char::is_alphabetic) && !name.contains(' ') && !has_subparsers(left))
+        let (about, default) = about
+            .split_once("[default: ")
+            .map_or((about.as_str(), None), |(about, rest)| (about, rest.split(']').next()));
+        (argument.about, argument.default) = (about.trim_end().to_owned(), default.map(String::from));
+        let is_whole = left.starts_with('<') == left.contains('>');
+        (name.starts_with(char::is_alphabetic) && !name.contains(' ') && is_whole && !has_subparsers(left))
             .then(|| (name.to_owned(), argument))
     };
     listed.into_iter().filter_map(argument).collect()

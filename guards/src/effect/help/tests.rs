@@ -178,6 +178,13 @@ Commands:
 }
 
 #[test]
+fn a_flag_outside_the_brackets_of_the_usage_is_required() {
+    let page = parse("Usage: shelf [-v] --base <REV>\n\n  -v  more\n  --base <REV>  from\n  --pair a b  two", "shelf");
+    assert_eq!(page.flags.values().map(|flag| flag.required).collect::<Vec<_>>(), [false, true, false]);
+    assert_eq!(page.flags["pair"].value.as_deref(), Some("a b"));
+}
+
+#[test]
 fn a_usage_line_alone() {
     assert_eq!(surface("usage: shelf [-v] [--limit N] [--up | --down] file"), ["-v", "--limit N", "--up", "--down"]);
 }

@@ -83,16 +83,14 @@ impl<'a> Lab<'a> {
             (self.program.root.to_string_lossy().into_owned(), "{root}"),
         ];
         let mut upstream = None;
-        let reserved = mentions("{port}").then(|| cell.listen()).transpose()?;
+        let reserved = mentions("{port}").then(|| cell.reserve_port()).transpose()?;
         if mentions("{upstream-url}") {
             let listener = cell.listen()?;
             let address = listener.local_addr()?;
             aliases.extend([(format!("http://{address}"), "{upstream-url}"), (address.to_string(), "{upstream}")]);
             upstream = Some(Upstream::start(listener, &situation.scenario.upstream)?);
         }
-        if let Some(listener) = reserved {
-            aliases.push((listener.local_addr()?.port().to_string(), "{port}"));
-        }
+        aliases.extend(reserved.map(|port| (port.to_string(), "{port}")));
         let fill = |text: &str| {
             let known = aliases.iter().filter(|(_, name)| PLACEHOLDERS.contains(name));
             known.fold(text.to_owned(), |text, (value, name)| text.replace(name, value))

@@ -160,12 +160,20 @@ fn spellings<'a>(knob: &'a Knob, (trial, witness): &Proof<'a>, study: &mut Study
 
 fn false_default<'a>(trial: &Trial<'a, 'a>, working: &Given<'a>) -> Option<(String, Case)> {
     let value = working.knob.domain.default.clone().filter(|default| values::is_literal(default) && !trial.required)?;
-    // Giving a list adds to it, and a path may be missing only while nobody names it.
+    // Giving a list may add to it.
     if working.knob.domain.repeatable || value.is_array() {
         return None;
     }
-    let given = |way| Given { way, value: value.clone(), guessed: true, ..working.clone() };
-    let ways = working.knob.ways_in(&trial.stage.situation);
+    let given = |way| Given {
+        way,
+        value: value.clone(),
+        guessed: true,
+        alternate: working.alternate && way == working.way,
+        ..working.clone()
+    };
+    // Some variables mean yes by being set at all.
+    let ways =
+        working.knob.ways_in(&trial.stage.situation).filter(|way| !(value.is_boolean() && matches!(way, Way::Env(_))));
     let witness = ways.into_iter().find_map(|way| trial.attempt(&given(way), &mut Tally::default()))?;
     Some((typed(&value), witness.case))
 }

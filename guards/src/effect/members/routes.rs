@@ -170,25 +170,20 @@ impl Caller<'_> {
                 Ok(Standing::Unknown("every path is refused; give the scenario `headers` that sign in".to_owned()))
             }
             Some(404) if !self.is_like_nothing(&call, true) => seen(" until something has been created"),
-            // A handler's 404 may look like the router's, but the router knows the path for other methods too.
-            Some(404)
-                if !self.is_like_nothing(&Call { method: "OPTIONS".into(), body: None, ..call.clone() }, false)
-                    && !self.shares_path() =>
-            {
-                seen(" from its handler")
-            }
+            Some(404) if self.router_knows(&call) => seen(" from its handler"),
             _ => Err((format!("it is answered with {}, just as a path that does not exist", answer.summary()), case)),
         }
     }
 
-    /// Whether another method is declared for the path, which the router would then know in any case.
-    fn shares_path(&self) -> bool {
-        let path = |name: &str| name.rsplit(' ').next().map(String::from);
-        let is_sibling = |(name, _): &(&String, &Route)| *name != self.name && path(name) == path(self.name);
-        let answers = |(name, route): (&String, &Route)| {
-            route.never_run.is_some() || !self.is_like_nothing(&call(name, route, &[]), false)
-        };
-        self.registry.routes.iter().filter(is_sibling).any(answers)
+    /// A handler's 404 may look like the router's. But a router refuses other methods on a path that it knows,
+    /// or lists the ones that it has.
+    fn router_knows(&self, call: &Call) -> bool {
+        let [odd, options] =
+            ["PROPFIND", "OPTIONS"].map(|method| Call { method: method.into(), body: None, ..call.clone() });
+        let lists_it = |header: &String| header.starts_with("allow:") && header.contains(&call.method);
+        (self.ask(odd.clone(), false).0.status == Some(405) && !self.is_like_nothing(&odd, false))
+            || (self.ask(options.clone(), false).0.headers.iter().any(lists_it)
+                && !self.is_like_nothing(&options, false))
     }
 
     /// `Ok` if it has an effect; otherwise the case in which it was taken and had none, if there is one.
