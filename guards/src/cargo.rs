@@ -33,7 +33,6 @@ pub(crate) struct Dependency {
 #[derive(Debug, Clone)]
 pub(crate) struct Package {
     pub name: String,
-    pub version: String,
     pub description: String,
     pub dir: PathBuf,
     pub readme: Option<PathBuf>,
@@ -120,7 +119,6 @@ impl Package {
         };
         let name = text("name")?.to_owned();
         Some(Self {
-            version: text("version").unwrap_or("0.0.0").to_owned(),
             description: text("description").unwrap_or_default().to_owned(),
             readme: package.get("readme").and_then(Value::as_str).map(|file| normalize(&dir.join(file))),
             edition_2015: text("edition").is_none_or(|edition| edition == "2015"),

@@ -51,11 +51,6 @@ impl Subject {
     }
 }
 
-/// The programs at `path`, which is a directory or a registry file.
-pub fn subjects(path: &Path) -> Result<Vec<Subject>> {
-    Ok(discover(path)?.1)
-}
-
 /// The workspace and its subjects, whose surfaces are still only their registries.
 pub(crate) fn discover(path: &Path) -> Result<(Workspace, Vec<Subject>)> {
     let absolute = canonical(path).with_context(|| format!("cannot open {}", path.display()))?;

@@ -111,12 +111,14 @@ fn covers(subject: &Subject, waiver: &Waiver, finding: &Finding) -> bool {
         && waiver.file.as_ref().is_none_or(|named| file == Some(&subject.relative(&subject.dir.join(named))))
 }
 
-/// A finding on a subcommand may be about a flag that it inherits from above.
 fn concerns(finding: &Finding, member: &Member) -> bool {
+    finding.name == member.name && finding.program == member.program && is_within(&finding.command, &member.command)
+}
+
+/// A finding on a subcommand may be about a flag that it inherits from above.
+pub(crate) fn is_within(command: &Option<String>, above: &Option<String>) -> bool {
     let words = |command: &Option<String>| command.as_ref().map(|words| format!("{words} ")).unwrap_or_default();
-    finding.name == member.name
-        && finding.program == member.program
-        && words(&finding.command).starts_with(&words(&member.command))
+    words(command).starts_with(&words(above))
 }
 
 /// What the summary must say about the ways in which this run is less strict.

@@ -1,10 +1,13 @@
 //! The subcommands, one file each.
 
+mod check;
 mod diff;
 mod docs;
+mod explain;
 mod init;
 mod mcp;
 mod probe;
+mod sync;
 
 use anyhow::Result;
 use clap::Subcommand;
@@ -12,16 +15,22 @@ use upheld_report::Outcome;
 
 #[derive(Subcommand)]
 pub enum Command {
+    Check(check::Check),
     Probe(probe::Probe),
     Init(init::Init),
+    Sync(sync::Sync),
     Docs(docs::Docs),
     Diff(diff::Diff),
     Mcp(Box<mcp::Mcp>),
+    Explain(explain::Explain),
 }
 
 impl Command {
     pub fn run(self) -> Result<Outcome> {
         match self {
+            Self::Check(command) => command.run(),
+            Self::Sync(command) => command.run(),
+            Self::Explain(command) => command.run(),
             Self::Probe(command) => command.run(),
             Self::Init(command) => command.run(),
             Self::Docs(command) => command.run(),

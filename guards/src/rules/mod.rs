@@ -3,6 +3,7 @@
 #[cfg(feature = "effect")]
 pub(crate) mod probe;
 pub(crate) mod published;
+pub(crate) mod source;
 pub(crate) mod waiver_stale;
 
 /// What `upheld explain` says about a rule.
@@ -20,7 +21,9 @@ pub struct Rule {
 
 /// Every rule.
 pub fn rules() -> Vec<&'static Rule> {
-    let mut all: Vec<&Rule> = [&[&waiver_stale::RULE], published::RULES].concat();
+    let mut all: Vec<&Rule> = source::RULES.iter().map(|(rule, _)| *rule).collect();
+    all.extend(published::RULES);
+    all.push(&waiver_stale::RULE);
     #[cfg(feature = "effect")]
     all.extend(probe::RULES);
     all

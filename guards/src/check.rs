@@ -1,0 +1,122 @@
+//! `upheld check`: files to facts, facts through the rules, verdicts to a report.
+
+use std::path::Path;
+
+use anyhow::{Result, bail};
+use upheld_registry::Registry;
+use upheld_report::{Finding, Report, Selection};
+
+use crate::cargo::Workspace;
+use crate::docs::Library;
+use crate::facts::Facts;
+use crate::rules::source::{self as rules, Case};
+use crate::subject::discover;
+use crate::{Subject, Verdicts, published, settle, source, surface};
+
+/// Everything that is known about the programs at one path.
+pub(crate) struct Project {
+    workspace: Workspace,
+    pub subjects: Vec<Subject>,
+    /// From the source, or else from the registry.
+    facts: Vec<Facts>,
+    /// What the source says, where it was read.
+    pub found: Vec<Option<Registry>>,
+    library: Library,
+}
+
+impl Project {
+    pub fn open(path: &Path) -> Result<Self> {
+        let (workspace, mut subjects) = discover(path)?;
+        let (extracted, library) =
+            rayon::join(|| source::extract(&workspace, &subjects), || Library::load(&workspace, &subjects));
+        let (mut facts, mut found) = (Vec::new(), Vec::new());
+        for (subject, own) in subjects.iter_mut().zip(extracted?) {
+            found.push(own.as_ref().map(|facts| surface::found(subject, facts)));
+            found.last().into_iter().flatten().for_each(|found| surface::fill(subject, found));
+            facts.push(own.unwrap_or_else(|| surface::declared(subject)));
+        }
+        Ok(Self { workspace, subjects, facts, found, library })
+    }
+
+    pub fn case(&self, number: usize) -> Case<'_> {
+        let subject = &self.subjects[number];
+        Case {
+            subject,
+            package: subject.target.map(|(package, _)| &self.workspace.packages[package]),
+            workspace: &self.workspace,
+            facts: &self.facts[number],
+            found: self.found[number].as_ref(),
+            all: self.subjects.iter().zip(&self.facts).collect(),
+            pages: self.library.pages(number, subject),
+            library: &self.library,
+        }
+    }
+
+    pub fn judge(&self, selection: &Selection) -> Result<Report> {
+        let ran: Vec<&str> =
+            rules::RULES.iter().map(|(rule, _)| rule.id).chain(published::CHECKED.iter().copied()).collect();
+        let mut groups: Vec<(&Subject, Verdicts)> = Vec::new();
+        let mut reported: Vec<Finding> = Vec::new();
+        // What several programs share is reported once: with one that has a registry, or else with the largest.
+        let mut order: Vec<usize> = (0..self.subjects.len()).collect();
+        order.sort_by_key(|number| {
+            (
+                self.subjects[*number].registry.is_none(),
+                std::cmp::Reverse(
+                    self.facts[*number].cli.commands.iter().map(|command| command.options.len() + 1).sum::<usize>(),
+                ),
+            )
+        });
+        for number in order {
+            let subject = &self.subjects[number];
+            let mut verdicts = rules::judge(&self.case(number));
+            verdicts.extend(published::verdicts(subject)?);
+            verdicts.attribute(&subject.name);
+            let is_repeated = |finding: &Finding| {
+                !finding.rule.starts_with("flag-")
+                    && reported.iter().any(|earlier| {
+                        (earlier.rule, &earlier.name, &earlier.place) == (finding.rule, &finding.name, &finding.place)
+                    })
+            };
+            let repeated: Vec<Finding> = verdicts.findings.extract_if(.., |finding| is_repeated(finding)).collect();
+            repeated.iter().for_each(|finding| verdicts.undecided(finding.rule, &finding.name, None));
+            reported.extend(verdicts.findings.iter().filter(|_| self.subjects.len() > 1).cloned());
+            // Programs that share a file of waivers are settled together, or each would find the others' stale.
+            let file = |subject: &Subject| subject.registry.as_ref().map(|loaded| loaded.path.clone());
+            match groups.iter_mut().find(|(first, _)| subject.registry.is_some() && file(first) == file(subject)) {
+                Some((_, shared)) => shared.extend(verdicts),
+                None => groups.push((subject, verdicts)),
+            }
+        }
+        let mut report = Report::default();
+        groups.into_iter().for_each(|(subject, verdicts)| report.merge(settle(subject, verdicts, &ran, selection)));
+        let was_examined = |(subject, facts): (&Subject, &Facts)| {
+            facts.examined || (subject.target.is_none() && subject.surface != Registry::new(&subject.name))
+        };
+        if !self.subjects.iter().zip(&self.facts).any(was_examined) {
+            report.error =
+                Some("nothing to check: looked for Rust source that parses, and for members in upheld.toml".into());
+        }
+        Ok(report)
+    }
+
+    /// Fails for a path at which no source was read.
+    pub fn require_source(&self, path: &Path) -> Result<()> {
+        if self.found.iter().all(Option::is_none) {
+            bail!("no Rust source in {}: looked for a Cargo.toml with a binary or library", path.display());
+        }
+        Ok(())
+    }
+}
+
+/// Holds the source, the docs and the registry at `path` against each other. Builds and runs nothing.
+pub fn check(path: &Path, selection: &Selection) -> Result<Report> {
+    Project::open(path)?.judge(selection)
+}
+
+/// The programs at `path`, which is a directory or a registry file.
+pub fn subjects(path: &Path) -> Result<Vec<Subject>> {
+    let (_, subjects) = discover(path)?;
+    let needs_source = subjects.iter().any(|subject| subject.declared().is_none() && subject.target.is_some());
+    Ok(if needs_source { Project::open(path)?.subjects } else { subjects })
+}

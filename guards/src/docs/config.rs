@@ -1,0 +1,85 @@
+//! The keys of a configuration sample, in TOML, YAML or JSON.
+
+use saphyr_parser::{Event, Parser};
+use toml::de::{DeTable, DeValue};
+
+use super::{Block, BlockKind};
+
+const MAX_DEPTH: usize = 32;
+
+#[derive(Debug, Clone, PartialEq)]
+pub(crate) struct Key {
+    pub path: Vec<String>,
+    /// Counted from 0, in the block.
+    pub line: usize,
+    /// Where it is a plain value.
+    pub value: Option<String>,
+}
+
+/// Nothing where the block is in no such format, or does not parse.
+pub(crate) fn keys(block: &Block) -> Vec<Key> {
+    let (BlockKind::Code(format) | BlockKind::Sample(format)) = &block.kind else { return Vec::new() };
+    let mut found = Vec::new();
+    match format.as_str() {
+        "toml" => {
+            DeTable::parse(&block.text).iter().for_each(|table| of_toml(&block.text, table.get_ref(), &[], &mut found))
+        }
+        "yaml" | "yml" | "json" => found = of_yaml(&block.text).unwrap_or_default(),
+        _ => {}
+    }
+    found
+}
+
+fn of_toml(text: &str, table: &DeTable, above: &[String], found: &mut Vec<Key>) {
+    for (key, value) in table {
+        let path = [above, &[key.get_ref().to_string()]].concat();
+        let plain = match value.get_ref() {
+            DeValue::String(string) => Some(string.to_string()),
+            DeValue::Array(_) | DeValue::Table(_) => None,
+            _ => text.get(value.span()).map(str::to_owned),
+        };
+        found.push(Key { path: path.clone(), line: text[..key.span().start].matches('\n').count(), value: plain });
+        let items = value.get_ref().as_array().into_iter().flat_map(|items| items.iter());
+        items
+            .chain([value])
+            .filter_map(|item| item.get_ref().as_table())
+            .for_each(|inner| of_toml(text, inner, &path, found));
+    }
+}
+
+fn of_yaml(text: &str) -> Option<Vec<Key>> {
+    /// An open mapping, with the key whose value is being read; or an open sequence.
+    enum Open {
+        Mapping(Option<String>),
+        Sequence,
+    }
+    let mut found: Vec<Key> = Vec::new();
+    let mut open: Vec<Open> = Vec::new();
+    for item in Parser::new_from_str(text) {
+        let (event, span) = item.ok().filter(|_| open.len() < MAX_DEPTH)?;
+        match (event, open.last_mut()) {
+            (Event::MappingStart(..), _) => open.push(Open::Mapping(None)),
+            (Event::SequenceStart(..), _) => open.push(Open::Sequence),
+            (Event::Scalar(name, ..), Some(Open::Mapping(key @ None))) => {
+                *key = Some(name.to_string());
+                let path = open
+                    .iter()
+                    .filter_map(|level| if let Open::Mapping(key) = level { key.clone() } else { None })
+                    .collect();
+                found.push(Key { path, line: span.start.line().saturating_sub(1), value: None });
+            }
+            (Event::Scalar(value, ..), Some(Open::Mapping(key))) => {
+                (*key, found.last_mut()?.value) = (None, Some(value.to_string()))
+            }
+            (Event::Alias(_), Some(Open::Mapping(key))) => *key = None,
+            (Event::MappingEnd | Event::SequenceEnd, _) => {
+                open.pop();
+                if let Some(Open::Mapping(key)) = open.last_mut() {
+                    *key = None;
+                }
+            }
+            _ => {}
+        }
+    }
+    Some(found)
+}

@@ -1,0 +1,346 @@
+//! Flags and commands that documents and help texts name.
+
+use rustc_hash::FxHashSet;
+use upheld_report::Place;
+
+use super::Ghost;
+use super::invocation::{self, Refused, is_built_in};
+use crate::docs::command_lines::{self, CommandLine};
+use crate::docs::{Block, BlockKind};
+use crate::facts::{Cli, Command, Opt};
+use crate::rules::source::Case;
+use crate::rules::source::case::typed;
+use crate::well_known::PROGRAMS;
+use crate::words::{long_flags_in, says, words_in};
+
+const SHELLS: &[&str] =
+    &["sh", "bash", "shell", "console", "zsh", "fish", "shell-session", "powershell", "cmd", "terminal"];
+const ELSEWHERE: &[&str] = &[
+    "install",
+    "build",
+    "compil",
+    "develop",
+    "contribut",
+    "bench",
+    "test",
+    "compar",
+    "alternative",
+    "packag",
+    "docker",
+    "integrat",
+    "differen",
+];
+const HANDS_ON: &[&str] = &[
+    "passed",
+    "pass ",
+    "passes",
+    "passing",
+    "forward",
+    "like ",
+    "similar",
+    "equivalent",
+    "same as",
+    "e.g",
+    "such as",
+    "for example",
+    "underlying",
+    "'s `-",
+    "’s `-",
+];
+const PLACEHOLDERS: &[&str] =
+    &["--flag", "--option", "--options", "--foo", "--bar", "--arg", "--args", "--name", "--key", "--long", "--opt"];
+
+struct Search<'a> {
+    case: &'a Case<'a>,
+    cli: &'a Cli,
+    /// Every spelling of every program of the run.
+    known: FxHashSet<String>,
+    /// Flags that the docs give to other programs.
+    foreign: FxHashSet<String>,
+    /// Every program's flags are all known.
+    is_closed: bool,
+    ghosts: Vec<Ghost>,
+}
+
+type Locate<'l> = &'l dyn Fn(usize, &str) -> Place;
+
+pub(super) fn ghosts(case: &Case) -> Vec<Ghost> {
+    let cli = &case.facts.cli;
+    if cli.commands.iter().all(|command| command.options.is_empty() && command.words.is_empty())
+        || case.facts.is_library
+    {
+        return Vec::new();
+    }
+    let programs = || case.all.iter().map(|(_, facts)| &facts.cli);
+    let known = programs()
+        .flat_map(|cli| {
+            cli.commands
+                .iter()
+                .flat_map(|command| &command.options)
+                .flat_map(Opt::spellings)
+                .chain(cli.other_flags.iter().cloned())
+        })
+        .collect();
+    let is_closed = cli.commands.iter().all(|command| !command.open_flags) && case.facts.skipped.is_empty();
+    let mut search = Search { case, cli, known, foreign: FxHashSet::default(), is_closed, ghosts: Vec::new() };
+    let blocks: Vec<_> = case.promises().filter(|(_, block)| !matches!(block.kind, BlockKind::Sample(_))).collect();
+    for (page, block) in &blocks {
+        search.command_lines(block, &|line, name| page.place(block, line, name));
+    }
+    for (page, block) in blocks.iter().filter(|(_, block)| block.text.contains('-')) {
+        let is_real = |other: &Block| long_flags_in(&other.lead.join(" ")).any(|(_, flag)| search.known.contains(flag));
+        let in_list_of_flags = !block.lead.is_empty()
+            && page.blocks.iter().any(|other| {
+                other.list == block.list && other.headings.first() == block.headings.first() && is_real(other)
+            });
+        search.named(block, in_list_of_flags, &|line, name| page.place(block, line, name));
+    }
+    for help in case.facts.help.iter().filter(|help| help.text.contains('-')) {
+        let locate = |_: usize, _: &str| help.place.clone();
+        let block = |kind: BlockKind| Block { kind, text: help.text.clone(), ..Block::default() };
+        search.command_lines(&block(BlockKind::Code(String::new())), &locate);
+        match help.presumed {
+            true => search.named(&block(BlockKind::Code(String::new())), false, &locate),
+            false => search.in_help(&block(BlockKind::Prose), &locate),
+        }
+    }
+    search.ghosts
+}
+
+impl Search<'_> {
+    /// The arguments, where the line runs this program.
+    fn own_arguments<'l>(&self, line: &'l CommandLine) -> Option<&'l [String]> {
+        let name = &self.case.subject.name;
+        let first = line.args.first().map(String::as_str);
+        let names_itself = |word: &str| self.cli.commands.iter().any(|command| command.words == word);
+        match (line.program.as_str(), first) {
+            (program, _) if program == name => Some(&line.args),
+            // `cargo x` runs `cargo-x x`, and `git x` runs `git-x`.
+            (program, Some(word)) if format!("{program}-{word}") == *name => {
+                Some(&line.args[usize::from(!names_itself(word))..])
+            }
+            ("cargo", Some("run"))
+                if self.case.all.len() == 1 && !line.args.iter().any(|arg| arg == "--example" || arg == "-p") =>
+            {
+                Some(&line.args[line.args.iter().position(|arg| arg == "--")? + 1..])
+            }
+            _ => None,
+        }
+    }
+
+    fn command_lines(&mut self, block: &Block, locate: Locate) {
+        let (texts, is_shell): (Vec<&str>, bool) = match &block.kind {
+            BlockKind::Code(language) if language.is_empty() || language == "text" => (vec![&block.text], false),
+            BlockKind::Code(language) if SHELLS.contains(&language.as_str()) => (vec![&block.text], true),
+            _ => (block.code_spans().filter(|span| span.contains(' ')).collect(), true),
+        };
+        for line in texts.into_iter().flat_map(command_lines::find) {
+            let Some(args) = self.own_arguments(&line) else {
+                self.foreign.extend(
+                    line.args
+                        .iter()
+                        .filter(|_| {
+                            !line.program.starts_with('-') && block.kind != BlockKind::Code(String::new())
+                                || PROGRAMS.contains(&line.program.as_str())
+                        })
+                        .flat_map(|arg| long_flags_in(arg))
+                        .map(|(_, flag)| flag.to_owned()),
+                );
+                continue;
+            };
+            let Some(Refused { word, command, is_flag }) = invocation::refused(self.cli, args) else { continue };
+            let is_typed = is_shell || line.prompted;
+            // Outside a shell, a line that starts with the name may be a sentence about the program.
+            if Case::is_history(block)
+                || PLACEHOLDERS.contains(&word.as_str())
+                || (!is_flag && (!is_typed || args.len() > 5 && args.iter().all(|arg| !arg.starts_with('-'))))
+                || !self.case.facts.skipped.is_empty()
+            {
+                continue;
+            }
+            let shows_a_failure = says(&block.text, &["error:"])
+                || self.case.facts.literals.flags.contains(&word) && !self.known.contains(&word);
+            let whole = typed(&self.case.subject.name, &command.words);
+            let known = match is_flag {
+                true => invocation::flags(self.cli, command).flat_map(Opt::spellings).collect(),
+                false => invocation::children(self.cli, command).map(|(word, _)| word.to_owned()).collect(),
+            };
+            let message =
+                format!("`{}` has no {} `{word}`", whole.trim_end(), if is_flag { "flag" } else { "command" });
+            self.ghosts.push(Ghost {
+                place: locate(line.line, &word),
+                name: word,
+                command: command.words.clone(),
+                message,
+                certain: !shows_a_failure,
+                known,
+            });
+        }
+    }
+
+    fn is_ghost(&self, flag: &str) -> bool {
+        !self.known.contains(flag) && !is_built_in(flag) && !flag.ends_with(['-', '_']) && !PLACEHOLDERS.contains(&flag)
+    }
+
+    fn is_foreign(&self, flag: &str) -> bool {
+        self.foreign.contains(flag) || self.case.facts.literals.flags.contains(flag)
+    }
+
+    fn speaks_of_others(&self, block: &Block) -> bool {
+        let lower = block.text.to_lowercase();
+        let names_tool = words_in(&lower).any(|(_, word)| PROGRAMS.contains(&word) && word != self.case.subject.name);
+        let is_other_command = |span: &str| {
+            command_lines::find(span).first().is_some_and(|line| {
+                span.contains(" -") && !line.program.starts_with('-') && self.own_arguments(line).is_none()
+            })
+        };
+        names_tool
+            || says(&block.text, HANDS_ON)
+            || block.code_spans().any(is_other_command)
+            || block.headings.iter().skip(1).any(|heading| says(heading, ELSEWHERE) || says(heading, PROGRAMS))
+    }
+
+    fn report(&mut self, flag: &str, place: Place, certain: bool) {
+        let message = format!("`{}` has no flag `{flag}`", self.case.subject.name);
+        let mut known: Vec<String> = self.known.iter().cloned().collect();
+        known.sort();
+        self.ghosts.push(Ghost { name: flag.to_owned(), command: String::new(), message, place, certain, known });
+    }
+
+    /// Flags that are named outside a command line.
+    fn named(&mut self, block: &Block, in_list_of_flags: bool, locate: Locate) {
+        if !self.is_closed {
+            return;
+        }
+        let before = self.ghosts.len();
+        if block.kind == BlockKind::Prose {
+            let lead = block.lead.join(" ");
+            if in_list_of_flags && lead.starts_with('-') {
+                self.listed(&lead, self.section(block), 0, locate);
+            }
+            for span in block.code_spans().filter(|span| span.starts_with('-')) {
+                let Some((at, flag)) = long_flags_in(span).next() else { continue };
+                if at < 6 && self.is_ghost(flag) && !self.is_foreign(flag) && !self.speaks_of_others(block) {
+                    self.report(flag, locate(0, flag), !block.raw.contains("]("));
+                } else if !self.is_ghost(flag) {
+                    self.short_form(span, 0, locate);
+                }
+            }
+        } else {
+            // Pasted help: the part of each line before its description.
+            let heads = block
+                .text
+                .lines()
+                .enumerate()
+                .map(|(number, line)| (number, line.trim_start().split("  ").next().unwrap_or_default()));
+            let heads: Vec<(usize, &str)> = heads
+                .filter(|(_, head)| head.starts_with('-') && !head.starts_with("- ") && !head.ends_with('\\'))
+                .collect();
+            let real = heads
+                .iter()
+                .filter(|(_, head)| long_flags_in(head).next().is_some_and(|(_, flag)| self.known.contains(flag)))
+                .count();
+            if real > 0 && real * 2 >= heads.len() {
+                heads.into_iter().for_each(|(number, head)| self.listed(head, None, number, locate));
+            }
+        }
+        if self.ghosts.len() > before && block.kind == BlockKind::Prose && Case::is_history(block) {
+            self.ghosts.truncate(before);
+        }
+    }
+
+    /// The command that the nearest heading is about.
+    fn section(&self, block: &Block) -> Option<String> {
+        let heading = block.headings.last()?.trim_start_matches(&self.case.subject.name).trim();
+        self.cli
+            .commands
+            .iter()
+            .find(|command| !command.words.is_empty() && command.words == heading)
+            .map(|command| command.words.clone())
+    }
+
+    /// An entry in a list of this program's flags, such as `-n, --limit <N>`.
+    fn listed(&mut self, entry: &str, section: Option<String>, line: usize, locate: Locate) {
+        let Some((_, flag)) = long_flags_in(entry).next().filter(|(at, _)| *at < 12) else { return };
+        let command = section.and_then(|words| self.cli.commands.iter().find(|command| command.words == words));
+        let is_related = |other: &&Command, own: &Command| {
+            invocation::lineage(self.cli, other).any(|above| above.words == own.words)
+                || invocation::lineage(self.cli, own).any(|above| above.words == other.words)
+        };
+        let lacks = |own: &&Command| {
+            !self
+                .cli
+                .commands
+                .iter()
+                .filter(|other| is_related(other, own))
+                .flat_map(|other| &other.options)
+                .any(|option| option.spellings().iter().any(|spelling| spelling == flag))
+        };
+        if self.is_ghost(flag) {
+            self.report(flag, locate(line, flag), !self.is_foreign(flag));
+        } else if let Some(command) = command.filter(lacks).filter(|_| !is_built_in(flag)) {
+            let message = format!("`{} {}` has no flag `{flag}`", self.case.subject.name, command.words);
+            self.ghosts.push(Ghost {
+                name: flag.to_owned(),
+                command: command.words.clone(),
+                message,
+                place: locate(line, flag),
+                certain: true,
+                known: Vec::new(),
+            });
+        } else {
+            self.short_form(entry, line, locate);
+        }
+    }
+
+    /// `-d/--dir` and `-d, --dir` say that the two are one flag.
+    fn short_form(&mut self, text: &str, line: usize, locate: Locate) {
+        let Some((at, long)) = long_flags_in(text).next() else { return };
+        let short = text[..at].trim_end_matches([' ', ',', '/', '|']);
+        let all = self
+            .case
+            .all
+            .iter()
+            .flat_map(|(_, facts)| &facts.cli.commands)
+            .flat_map(|command| command.options.iter().map(move |option| (command, option.spellings())));
+        let owners: Vec<_> = all.filter(|(_, spellings)| spellings.iter().any(|spelling| spelling == long)).collect();
+        let is_pair = short.len() == 2
+            && short.starts_with('-')
+            && short != "--"
+            && (text[2..].starts_with([',', '/', '|']) || text[2..].starts_with(" /"));
+        if let Some((command, _)) = owners.first().filter(|_| {
+            is_pair && !owners.iter().any(|(_, spellings)| spellings.iter().any(|spelling| spelling == short))
+        }) {
+            // `-v/--quiet` may also list two flags.
+            let is_other_flag = self.known.contains(short) && !text[2..].starts_with(',');
+            let message = format!("`{short}` is not the short form of `{long}`");
+            self.ghosts.extend((!is_other_flag).then(|| Ghost {
+                name: short.to_owned(),
+                command: command.words.clone(),
+                message,
+                place: locate(line, short),
+                certain: true,
+                known: Vec::new(),
+            }));
+        }
+    }
+
+    fn in_help(&mut self, block: &Block, locate: Locate) {
+        for (at, flag) in long_flags_in(&block.text) {
+            let line = block.text[..at].rsplit('\n').next().unwrap_or_default();
+            let is_in_example = line.contains(" -- ")
+                || line.trim_start().starts_with('$')
+                || line.ends_with(['"', '='])
+                || line.contains("  ");
+            if self.is_closed
+                && self.is_ghost(flag)
+                && !is_in_example
+                && !self.is_foreign(flag)
+                && !self.speaks_of_others(block)
+                && !Case::is_history(block)
+            {
+                self.report(flag, locate(0, flag), true);
+            }
+        }
+    }
+}

@@ -1,0 +1,116 @@
+//! Parses a command line from the docs against a program's commands and flags.
+
+use crate::facts::{Cli, Command, Opt};
+
+/// A word that the program would refuse.
+pub(super) struct Refused<'a> {
+    pub word: String,
+    pub command: &'a Command,
+    pub is_flag: bool,
+}
+
+pub(super) fn children<'a>(cli: &'a Cli, parent: &'a Command) -> impl Iterator<Item = (&'a str, &'a Command)> {
+    let last_word = |command: &'a Command| {
+        Some(command.words.rsplit_once(' ').unwrap_or(("", &command.words)))
+            .filter(|(above, last)| *above == parent.words && !last.is_empty())
+    };
+    cli.commands.iter().filter_map(move |command| Some((last_word(command)?.1, command)))
+}
+
+/// `command` and the commands above it.
+pub(super) fn lineage<'a>(cli: &'a Cli, command: &'a Command) -> impl Iterator<Item = &'a Command> {
+    cli.commands.iter().filter(|above| {
+        above.words.is_empty() || format!("{} ", command.words).starts_with(&format!("{} ", above.words))
+    })
+}
+
+/// The flags that `command` takes: its own, and the global ones from above.
+pub(super) fn flags<'a>(cli: &'a Cli, command: &'a Command) -> impl Iterator<Item = &'a Opt> {
+    lineage(cli, command)
+        .flat_map(|above| above.options.iter().filter(|option| above.words == command.words || option.declared.global))
+}
+
+pub(super) fn is_built_in(flag: &str) -> bool {
+    matches!(flag, "--help" | "-h" | "--version" | "-V")
+}
+
+/// The first word of `args` that the program would refuse. What follows it can no longer be told apart.
+pub(super) fn refused<'a>(cli: &'a Cli, args: &[String]) -> Option<Refused<'a>> {
+    let mut command = cli.commands.first()?;
+    let mut words = args.iter().map(|word| word.trim_matches(['[', ']', ',', '.', ':']));
+    let mut has_positional = false;
+    while let Some(word) = words.next() {
+        let find =
+            |flag: &str| flags(cli, command).find(|option| option.spellings().iter().any(|spelling| spelling == flag));
+        let name = word.split('=').next().unwrap_or(word);
+        let positionals = || command.options.iter().filter(|option| option.positional);
+        let is_flag =
+            name.trim_start_matches('-').starts_with(|c: char| c.is_ascii_alphabetic()) && name.starts_with('-');
+        if word == "--" || (!is_flag && positionals().any(|option| option.swallows_flags)) {
+            return None;
+        }
+        if !is_flag {
+            let is_child = |(own, child): &(&str, &Command)| {
+                *own == word || child.declared.aliases.iter().any(|alias| alias == word)
+            };
+            let is_word = word.starts_with(|c: char| c.is_ascii_lowercase())
+                && word.chars().all(|c| c.is_ascii_lowercase() || c == '-');
+            let wants_command = children(cli, command).next().is_some() && !has_positional;
+            match children(cli, command).find(is_child) {
+                Some((_, child)) => (command, has_positional) = (child, false),
+                None if wants_command
+                    && is_word
+                    && word != "help"
+                    && !command.open_commands
+                    && positionals().next().is_none() =>
+                {
+                    return Some(Refused { word: word.to_owned(), command, is_flag });
+                }
+                // It may be a subcommand that cannot be seen, or stand for any.
+                None if (command.open_commands && !flags(cli, command).all(|option| option.declared.global))
+                    || (wants_command && (!is_word || word == "help")) =>
+                {
+                    return None;
+                }
+                None => has_positional = true,
+            }
+            continue;
+        }
+        let is_plain = name.chars().all(|c| c.is_ascii_alphanumeric() || c == '-' || c == '_') && !name.ends_with('-');
+        let (spelling, is_attached) = match find(name) {
+            None if !name.starts_with("--") => {
+                let shorts = name
+                    .char_indices()
+                    .skip(1)
+                    .take_while(|(_, c)| c.is_ascii_alphabetic())
+                    .map(|(at, short)| (format!("-{short}"), at + 1 < word.len()));
+                shorts
+                    .clone()
+                    .find(|(short, _)| {
+                        !is_built_in(short) && find(short).is_none_or(|option| option.declared.value.is_some())
+                    })
+                    .or(shorts.last())?
+            }
+            _ => (name.to_owned(), word.contains('=')),
+        };
+        match find(&spelling) {
+            Some(option) if option.swallows_flags => return None,
+            Some(option) if option.declared.value.is_some() && !is_attached => {
+                // The value may be left out, or be shown by no placeholder.
+                let is_value = |next: &&str| {
+                    !next.starts_with('-')
+                        && !(option.declared.value_optional && children(cli, command).any(|(own, _)| own == *next))
+                };
+                has_positional |= option.declared.repeatable;
+                words.clone().next().filter(is_value).and_then(|_| words.next());
+            }
+            Some(_) => {}
+            None if is_built_in(&spelling) || cli.other_flags.contains(&spelling) => {}
+            None if command.open_flags || !is_plain || positionals().any(|option| option.swallows_flags) => {
+                return None;
+            }
+            None => return Some(Refused { word: spelling, command, is_flag }),
+        }
+    }
+    None
+}

@@ -1,0 +1,116 @@
+//! `env-undeclared`: a variable is read or exported, and users are not told.
+
+use super::Case;
+use crate::facts::{Access, Way};
+use crate::words::{is_shouted, says, words_in};
+use crate::{Rule, Verdicts};
+use rustc_hash::FxHashSet;
+use upheld_registry::{Change, MemberKind, variable_matches};
+use upheld_report::Finding;
+
+pub(super) const RULE: Rule = Rule {
+    id: "env-undeclared",
+    commands: &["check"],
+    summary: "A variable is read or exported, and users are not told.",
+    explanation: "With a registry that declares members, every variable must be in it. Without one, it must be named \
+        in a document or a help text; a changelog and a comment in the source do not count, and a doc \
+        comment counts for a library.\n\n\
+        Well-known variables (`HOME`, `PATH`, `NO_COLOR`, `XDG_*` and the like) need no declaration. Without \
+        a registry, only a variable with the prefix of the program is an error; one of another name, or one \
+        that looks internal, gets a warning, and one that is set for another program is left alone.\n\n\
+        Declare it (`upheld sync` does), or document it.",
+};
+
+const INTERNAL: &[&str] =
+    &["test", "debug", "internal", "dev ", "trace", "bench", "unstable", "experimental", "mock", "fuzz", "profil"];
+
+pub(super) fn judge(case: &Case, verdicts: &mut Verdicts) {
+    let mut accesses: Vec<&Access> = case
+        .facts
+        .variables
+        .accesses
+        .iter()
+        .filter(|access| matches!(access.way, Way::Read | Way::Exported) && !case.is_well_known(&access.name))
+        .collect();
+    accesses.sort_by_key(|access| (&access.name, access.way));
+    accesses.dedup_by_key(|access| &access.name);
+    let finding = |access: &Access, lack: &str| {
+        let verb = if access.way == Way::Read { "read" } else { "given to child processes" };
+        Finding::new(RULE.id, &access.name, format!("`{}` is {verb}, and is {lack}", access.name))
+            .at(access.place.clone(), format!("{verb} here"))
+    };
+    if case.subject.declared().is_some() {
+        let drifts = super::registry_drift::all(case);
+        let is_added = |access: &&&Access| {
+            drifts.iter().any(|drift| {
+                drift.kind == MemberKind::Env && drift.change == Change::Added && drift.name == access.name
+            })
+        };
+        verdicts.findings.extend(
+            accesses
+                .iter()
+                .filter(is_added)
+                .map(|access| finding(access, "not in the registry").help("run `upheld sync`, and say what it does")),
+        );
+        return;
+    }
+    if accesses.is_empty() {
+        return;
+    }
+    let (documented, prefixes) = (documented(case), case.prefixes());
+    let is_own = |access: &Access| prefixes.iter().any(|prefix| access.name.starts_with(prefix));
+    let is_documented = |name: &str| {
+        documented.contains(name)
+            || documented.iter().any(|word| {
+                (word.ends_with('_') && name.starts_with(word) && !prefixes.iter().any(|prefix| prefix == word))
+                    || (name.contains('*') && variable_matches(name, word))
+            })
+    };
+    // Where none of many is documented here, the manual is likely to be somewhere else.
+    let own: Vec<&&Access> = accesses.iter().filter(|access| is_own(access)).collect();
+    let missing = own.iter().filter(|access| !is_documented(&access.name)).count();
+    let has_manual = missing < 4 || missing * 2 <= own.len();
+    for access in
+        accesses.iter().filter(|access| !is_documented(&access.name) && (access.way == Way::Read || is_own(access)))
+    {
+        let is_internal = access.name.starts_with('_')
+            || says(&format!("{} ", access.name.replace('_', " ")), INTERNAL)
+            || case.accesses(&access.name).any(|other| other.way == Way::Exported);
+        let certain = is_own(access) && has_manual && !is_internal && !access.name.contains('*');
+        verdicts.findings.push(
+            finding(access, "in no document or help text")
+                .certain(certain)
+                .help("document it, or waive it with a reason"),
+        );
+    }
+}
+
+/// Every word in capitals that users can find.
+fn documented<'a>(case: &Case<'a>) -> FxHashSet<&'a str> {
+    let pages = case.library.all_pages().iter().flat_map(|page| &page.blocks).map(|block| block.text.as_str());
+    let help = case.all.iter().flat_map(|(_, facts)| &facts.help).map(|help| help.text.as_str());
+    let lower: Vec<&str> = case
+        .facts
+        .variables
+        .accesses
+        .iter()
+        .map(|access| access.name.as_str())
+        .filter(|name| !is_shouted(name))
+        .collect();
+    let mut words: FxHashSet<&str> = pages
+        .chain(help)
+        .flat_map(words_in)
+        .map(|(_, word)| word)
+        .filter(|word| is_shouted(word) || lower.contains(word))
+        .collect();
+    words.extend(
+        case.facts
+            .variables
+            .accesses
+            .iter()
+            .filter(|access| access.way == Way::Flag)
+            .map(|access| access.name.as_str()),
+    );
+    words.extend(case.facts.literals.documented.iter().filter(|_| case.facts.is_library).map(String::as_str));
+    words
+}

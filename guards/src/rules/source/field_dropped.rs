@@ -1,0 +1,59 @@
+//! `field-dropped`: a field is deserialized, and its value reaches no use.
+
+use super::Case;
+use super::case::with_trail;
+use crate::facts::Fate;
+use crate::words::bare;
+use crate::{Rule, Verdicts};
+use upheld_report::Finding;
+
+pub(super) const RULE: Rule = Rule {
+    id: "field-dropped",
+    commands: &["check"],
+    summary: "A field is deserialized, and its value reaches no use.",
+    explanation: "A `nextCursor` that is parsed and never used means that only the first page is ever read. A field of \
+        a request that the handler ignores is a parameter that does nothing. Both are errors.\n\n\
+        Any other such field gets a warning, if the program uses the rest of its struct. Left alone: structs \
+        that mirror a format of which only a part is needed, and fields that are marked as unused.\n\n\
+        Use the value, or remove the field.",
+};
+
+/// What says that a list goes on.
+const CONTINUATIONS: &[&str] = &[
+    "nextcursor",
+    "nextpage",
+    "nexttoken",
+    "nextlink",
+    "nextmarker",
+    "continuationtoken",
+    "hasmore",
+    "hasnext",
+    "endcursor",
+    "istruncated",
+];
+
+pub(super) fn judge(case: &Case, verdicts: &mut Verdicts) {
+    let continues = |name: &str| CONTINUATIONS.iter().any(|word| bare(name).contains(word));
+    for field in &case.facts.payload_fields {
+        if matches!(field.fate, Fate::Unknown(_)) {
+            verdicts.undecided(RULE.id, &field.name, None);
+            continue;
+        }
+        let is_left_out = !field.excused && field.dropped == 1 && field.fields > 1;
+        let (message, certain) = match &field.route {
+            Some(route) if !field.name.starts_with('_') => {
+                (format!("`{route}` accepts `{}` and does nothing with it", field.name), true)
+            }
+            None if continues(&field.name) => {
+                (format!("`{}` is parsed and never used, so further pages are never read", field.name), true)
+            }
+            None if is_left_out => (format!("`{}` of `{}` is parsed and never used", field.name, field.owner), false),
+            _ => continue,
+        };
+        let finding = Finding::new(RULE.id, &field.name, message)
+            .certain(certain)
+            .at(field.place.clone(), "deserialized here")
+            .help("use it, remove it, or waive it with a reason");
+        verdicts.findings.push(with_trail(finding, &field.fate));
+    }
+}

@@ -1,0 +1,82 @@
+//! `flag-partly-read`: a flag is offered on a subcommand or a path whose code never reads it.
+
+use super::Case;
+use super::case::typed;
+use crate::facts::{Fate, Gap, Opt, Sharing};
+use crate::words::says;
+use crate::{Rule, Verdicts};
+use upheld_report::Finding;
+
+pub(super) const RULE: Rule = Rule {
+    id: "flag-partly-read",
+    commands: &["check"],
+    summary: "A flag is offered on a subcommand or a path whose code never reads it.",
+    explanation: "Three faults have this shape: a subcommand that ignores a flag which it inherits or flattens, a \
+        hand-written merge that leaves out the field which a flag filled, and a builder id that the code \
+        asks for and no argument has.\n\n\
+        Left alone: flags of presentation such as `--color` and `--verbose`, subcommands that only describe \
+        the program, and an inherited flag that fewer than half of the other subcommands read. An inherited \
+        flag is an error only where the subcommand has one of the same spelling, so that its place on the \
+        line decides whether it works.\n\n\
+        Read the value on that path, or stop offering the flag there.",
+};
+
+const PRESENTATION: &[&str] = &[
+    "color", "colour", "verbos", "quiet", "silent", "debug", "log", "trace", "progress", "pager", "json", "format",
+    "plain", "ansi", "theme", "style", "emoji",
+];
+const ABOUT_THE_PROGRAM: &[&str] =
+    &["complet", "version", "help", "man", "schema", "license", "self", "markdown", "about"];
+
+pub(super) fn judge(case: &Case, verdicts: &mut Verdicts) {
+    for (command, option) in case.options() {
+        if matches!(option.fate, Fate::Unknown(_)) {
+            verdicts.undecided(RULE.id, &option.name(), None);
+        }
+        verdicts.findings.extend(option.gaps.iter().filter_map(|gap| of_gap(&command.words, option, gap)));
+    }
+    for (id, place) in &case.facts.cli.undeclared_ids {
+        let finding = Finding::new(RULE.id, id, format!("the code asks for the argument `{id}`, and none has that id"));
+        verdicts
+            .findings
+            .push(finding.at(place.clone(), "asked for here").help("declare the argument, or correct the id"));
+    }
+}
+
+fn of_gap(owner: &str, option: &Opt, gap: &Gap) -> Option<Finding> {
+    let name = option.name();
+    let is_presentation = says(&option.key.replace('-', " "), PRESENTATION);
+    let finding = match gap {
+        Gap::Command { command, place, shared, siblings_reading, siblings } => {
+            let is_expected = match shared {
+                Sharing::Shadowed => true,
+                Sharing::Flattened => !is_presentation,
+                Sharing::Inherited => {
+                    !is_presentation
+                        && *siblings_reading > 0
+                        && siblings_reading * 2 >= *siblings
+                        && !says(&command.replace('-', " "), ABOUT_THE_PROGRAM)
+                }
+            };
+            let message = match shared {
+                Sharing::Shadowed => {
+                    format!("`{name}` before `{command}` is accepted and does nothing; only after it does it work")
+                }
+                _ => format!("`{}` is accepted and does nothing", typed(command, &name)),
+            };
+            is_expected.then(|| {
+                Finding::new(RULE.id, &name, message)
+                    .on(command)
+                    .certain(*shared != Sharing::Inherited)
+                    .then(place.clone(), "this command never reads it")
+            })?
+        }
+        Gap::Merge { function, place, field, merged, omitted } => {
+            Finding::new(RULE.id, &name, format!("`{}` is lost wherever `{function}` is called", typed(owner, &name)))
+                .on(owner)
+                .certain(*omitted == 1)
+                .then(place.clone(), format!("this takes over {merged} fields, and not `{field}`"))
+        }
+    };
+    Some(finding.at(option.place.clone(), "declared here").help("read it on that path too, or stop offering it there"))
+}

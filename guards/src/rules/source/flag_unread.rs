@@ -1,0 +1,112 @@
+//! `flag-unread`: a flag is parsed, and its value reaches no use.
+
+use super::Case;
+use super::case::{typed, with_trail};
+use crate::facts::{Fate, Opt};
+use crate::words::says;
+use crate::{Rule, Verdicts};
+use upheld_report::Finding;
+
+pub(super) const RULE: Rule = Rule {
+    id: "flag-unread",
+    commands: &["check"],
+    summary: "A flag is parsed, and its value reaches no use.",
+    explanation: "The value is never read, or is only copied, passed on and dropped. An unused parameter, `let _ =`, a \
+        derive, and a read in dead or test code are not uses.\n\n\
+        Left alone: a flag that acts through the parser (overrides, conflicts, groups), one that is looked \
+        for in the raw arguments or taken by a second parser, and one whose help says that it is ignored or \
+        is the default. A value that goes where it cannot be followed is unknown. A hidden flag, or one \
+        whose name starts with an underscore, gets a warning.\n\n\
+        Use the value, remove the flag, or say in its help that it is ignored.",
+};
+
+const ADMISSIONS: &[&str] = &[
+    "is ignored",
+    "are ignored",
+    "(ignored",
+    "[ignored",
+    "ignored)",
+    "ignored;",
+    "ignored.",
+    "ignored for compat",
+    "and ignored",
+    "but ignored",
+    "silently ignored",
+    "currently ignored",
+    "no-op",
+    "noop",
+    "no effect",
+    "does nothing",
+    "do nothing",
+    "compatib",
+    "deprecated",
+    "unused",
+    "not used",
+    "no longer",
+    "not implemented",
+    "not yet",
+    "unimplemented",
+    "obsolete",
+    "reserved",
+    "placeholder",
+    "dummy",
+    "always on",
+    "always enabled",
+    "has been removed",
+    "not supported",
+    "unsupported",
+];
+const NAMES_THE_DEFAULT: &[&str] = &[
+    "(default)",
+    "[default]",
+    "is the default",
+    "default behavio",
+    "on by default",
+    "enabled by default",
+    "set by default",
+    "(the default",
+];
+
+/// Why it is fine that the value is dropped.
+pub(super) fn excuse(option: &Opt) -> Option<&'static str> {
+    let help = option.help.trim().to_lowercase();
+    // "Ignored if …" and "no effect unless …" say when it does work.
+    let admits = |sentence: &str| {
+        (says(sentence, ADMISSIONS) || sentence.trim_start().starts_with("ignored"))
+            && !says(sentence, &["if ", "unless ", "when ", "without "])
+    };
+    let describes_a_job = says(&help, &["files are ignored", "unused "]) && !help.starts_with("unused");
+    if help.split_inclusive(['.', '\n']).any(admits) && !describes_a_job {
+        Some("its help says that it does nothing")
+    } else if option.declared.value.is_none() && says(&help, NAMES_THE_DEFAULT) {
+        Some("its help says that it names the default")
+    } else if option.positional
+        && (option.declared.hidden || option.identifier.starts_with('_') || option.declared.choices.len() == 1)
+    {
+        Some("it only takes up a word of the command line")
+    } else {
+        None
+    }
+}
+
+pub(super) fn judge(case: &Case, verdicts: &mut Verdicts) {
+    for (command, option) in case.options() {
+        let name = option.name();
+        match &option.fate {
+            Fate::Unknown(_) => verdicts.undecided(RULE.id, &name, Some(&command.words)),
+            Fate::Dropped { trail, .. } if excuse(option).is_none() => {
+                let finding = Finding::new(
+                    RULE.id,
+                    &name,
+                    format!("`{}` is accepted and does nothing", typed(&command.words, &name)),
+                )
+                .certain(!option.declared.hidden && !option.identifier.starts_with('_'))
+                .on(&command.words)
+                .at(option.place.clone(), if trail.is_empty() { "parsed here, and never read" } else { "parsed here" })
+                .help("use it, remove it, or waive it with a reason");
+                verdicts.findings.push(with_trail(finding, &option.fate));
+            }
+            _ => {}
+        }
+    }
+}

@@ -1,0 +1,57 @@
+//! `fn-uncalled`: a function is built and tested, and the program never calls it.
+
+use super::Case;
+use crate::docs::BlockKind;
+use crate::facts::Uncalled;
+use crate::words::says;
+use crate::{Rule, Verdicts};
+use upheld_report::Finding;
+
+pub(super) const RULE: Rule = Rule {
+    id: "fn-uncalled",
+    commands: &["check"],
+    summary: "A function is built and tested, and the program never calls it.",
+    explanation: "Its tests pass, so it looks like a feature; but no path from any `main` of the workspace leads to \
+        it. The compiler is silent when it is public in a library, or allows dead code.\n\n\
+        The public items of a library are unknown when its workspace has no program, or when it presents \
+        itself as an API: with examples, in doc comments or in its documents. Helpers of tests, constructors \
+        and plain accessors are left alone. A function that shares its name with another gets a warning, \
+        since the test may mean the other.\n\n\
+        Call it, or remove it with its tests.",
+};
+
+pub(super) fn judge(case: &Case, verdicts: &mut Verdicts) {
+    for function in case.facts.uncalled.iter().filter(|function| !function.trivial) {
+        if function.exported && (function.in_api || is_presented(case, function)) {
+            verdicts.undecided(RULE.id, &function.name, None);
+            continue;
+        }
+        verdicts.findings.push(
+            Finding::new(
+                RULE.id,
+                &function.name,
+                format!("`{}` is tested, and the program never calls it", function.full_name),
+            )
+            .certain(function.unique)
+            .at(function.place.clone(), "defined here")
+            .then(function.tested_at.clone(), "called by a test")
+            .help("call it, remove it, or waive it with a reason"),
+        );
+    }
+}
+
+/// Whether the documents show how to use the function's library from Rust.
+fn is_presented(case: &Case, function: &Uncalled) -> bool {
+    let path = format!("{}::", function.library);
+    let blocks = case.library.all_pages().iter().filter(|page| page.promises).flat_map(|page| &page.blocks);
+    blocks.into_iter().any(|block| {
+        let is_dependency = block.kind != BlockKind::Prose
+            && block.text.contains("[dependencies]")
+            && block.text.replace('-', "_").contains(&function.library);
+        is_dependency
+            || block.text.contains(&path)
+            || block.text.contains(&format!("{}(", function.name))
+            || block.raw.contains(&format!("docs.rs/{}", function.library.replace('_', "-")))
+            || says(&block.text, &["as a library", "as library", "library api", "as a crate"])
+    })
+}

@@ -1,0 +1,75 @@
+//! The rules on source, docs and registry.
+
+mod case;
+mod default_mismatch;
+mod default_redeclared;
+mod doc_ghost;
+mod env_undeclared;
+mod env_unread;
+mod field_dropped;
+mod file_skipped;
+mod flag_partly_read;
+mod flag_unread;
+mod fn_uncalled;
+mod inventory;
+pub(crate) mod registry_drift;
+mod route_unserved;
+mod setting_half_read;
+mod setting_unread;
+mod unordered_iteration;
+mod wire_mismatch;
+
+pub(crate) use case::Case;
+
+use super::Rule;
+use crate::Verdicts;
+
+type Judge = fn(&Case, &mut Verdicts);
+
+pub(crate) const RULES: &[(&Rule, Judge)] = &[
+    (&registry_drift::RULE, registry_drift::judge),
+    (&flag_unread::RULE, flag_unread::judge),
+    (&flag_partly_read::RULE, flag_partly_read::judge),
+    (&setting_unread::RULE, setting_unread::judge),
+    (&setting_half_read::RULE, setting_half_read::judge),
+    (&env_undeclared::RULE, env_undeclared::judge),
+    (&env_unread::RULE, env_unread::judge),
+    (&route_unserved::RULE, route_unserved::judge),
+    (&doc_ghost::RULE, doc_ghost::judge),
+    (&default_mismatch::RULE, default_mismatch::judge),
+    (&default_redeclared::RULE, default_redeclared::judge),
+    (&fn_uncalled::RULE, fn_uncalled::judge),
+    (&field_dropped::RULE, field_dropped::judge),
+    (&wire_mismatch::RULE, wire_mismatch::judge),
+    (&unordered_iteration::RULE, unordered_iteration::judge),
+    (&file_skipped::RULE, file_skipped::judge),
+];
+
+pub(crate) fn judge(case: &Case) -> Verdicts {
+    use rayon::prelude::*;
+    let apply = |(_, judge): &(&Rule, Judge)| {
+        let mut verdicts = Verdicts::default();
+        judge(case, &mut verdicts);
+        verdicts
+    };
+    let mut all = Verdicts::default();
+    RULES.par_iter().map(apply).collect::<Vec<_>>().into_iter().for_each(|verdicts| all.extend(verdicts));
+    all.members = inventory::members(case, &all.findings);
+    // Without the whole source, a rule's silence is no verdict.
+    if case.found.is_none() || !case.facts.skipped.is_empty() {
+        let is_sure = |id: &str| id == file_skipped::RULE.id || (case.found.is_none() && id == doc_ghost::RULE.id);
+        all.undecided.extend(RULES.iter().filter(|(rule, _)| !is_sure(rule.id)).map(|(rule, _)| crate::Undecided {
+            rule: rule.id,
+            name: None,
+            command: None,
+        }));
+    }
+    all.notes.extend(
+        case.facts
+            .cli
+            .not_understood
+            .iter()
+            .map(|why| format!("{}: its flags are not checked, because {why}", case.subject.name)),
+    );
+    all
+}

@@ -1,0 +1,45 @@
+//! `route-unserved`: a route is declared, and no handler serves it.
+
+use super::Case;
+use crate::{Rule, Verdicts};
+use upheld_registry::{Change, MemberKind};
+use upheld_report::Finding;
+
+pub(super) const RULE: Rule = Rule {
+    id: "route-unserved",
+    commands: &["check", "probe"],
+    summary: "A route is declared, and no handler serves it.",
+    explanation: "`check` follows the routers of axum (`route`, `nest`, `merge`) and actix-web (`route`, `scope`, \
+        `resource`, `service`, `configure` and the method attributes). A handler in a router that the \
+        program never builds serves nothing. `probe` calls the route on the running server.\n\n\
+        A route below a prefix that is handed to code which cannot be seen is unknown, as is every route of \
+        a program with another framework.\n\n\
+        Add the handler, or take the route out of the registry.",
+};
+
+/// Whether the source could serve `route` unseen.
+pub(super) fn is_open(case: &Case, route: &str) -> bool {
+    let path = route.split_once(' ').map_or(route, |(_, path)| path);
+    !case.facts.routes.understood || case.facts.routes.open.iter().any(|prefix| path.starts_with(prefix.as_str()))
+}
+
+pub(super) fn judge(case: &Case, verdicts: &mut Verdicts) {
+    for drift in super::registry_drift::all(case)
+        .iter()
+        .filter(|drift| drift.kind == MemberKind::Route && drift.change == Change::Removed)
+    {
+        if is_open(case, &drift.name) {
+            verdicts.undecided(RULE.id, &drift.name, None);
+            continue;
+        }
+        let finding =
+            Finding::new(RULE.id, &drift.name, format!("`{}` is declared, and no handler serves it", drift.name))
+                .at(case.subject.place(&["route", &drift.name]).unwrap_or_default(), "declared here")
+                .help("add it to the router, or take it out of the registry");
+        let path = |name: &str| name.split_once(' ').map(|(_, path)| path.to_owned());
+        let same_path = case.facts.routes.served.iter().find(|served| path(&served.name) == path(&drift.name));
+        verdicts.findings.push(same_path.into_iter().fold(finding, |finding, served| {
+            finding.then(served.place.clone(), format!("only `{}` is served", served.name))
+        }));
+    }
+}

@@ -1,0 +1,77 @@
+//! `setting-unread`: a setting is read from the file, and its value reaches no use.
+
+use super::Case;
+use super::case::with_trail;
+use crate::facts::{Fate, Setting};
+use crate::words::says;
+use crate::{Rule, Verdicts};
+use upheld_report::Finding;
+
+pub(super) const RULE: Rule = Rule {
+    id: "setting-unread",
+    commands: &["check"],
+    summary: "A setting is read from the file, and its value reaches no use.",
+    explanation: "Settings are the fields of the serde structs that configuration is loaded into, and the keys that \
+        the config and figment crates are asked for. The value is followed as for `flag-unread`, through \
+        every program of the workspace.\n\n\
+        Left alone: a setting whose doc comment says that it is ignored, and a key such as `$schema` that is \
+        there for other tools. A struct that is serialized as a whole, or is public in a library without a \
+        program, is unknown. A struct that is taken for configuration by its name alone gets warnings, \
+        unless the docs name the key.\n\n\
+        Use the value, or remove the key from the struct and the docs.",
+};
+
+/// Why it is fine that the value is dropped.
+pub(super) fn excuse(setting: &Setting) -> Option<&'static str> {
+    let admits = says(
+        &setting.doc,
+        &[
+            "is ignored",
+            "ignored.",
+            "no effect",
+            "no-op",
+            "deprecated",
+            "backward",
+            "compatib",
+            "unused",
+            "not used",
+            "no longer",
+            "reserved",
+            "not yet",
+            "not implemented",
+        ],
+    );
+    (admits || setting.identifier.starts_with('_') || setting.key.starts_with('$'))
+        .then_some("the source says that it is ignored")
+}
+
+pub(super) fn judge(case: &Case, verdicts: &mut Verdicts) {
+    for setting in case.facts.settings.iter().filter(|setting| setting.is_member()) {
+        let is_reported_as_list = || {
+            case.facts.settings.iter().any(|list| {
+                list.is_member() && list.fate.is_dropped() && setting.key.starts_with(&format!("{}.", list.key))
+            })
+        };
+        match &setting.fate {
+            Fate::Unknown(_) => verdicts.undecided(RULE.id, &setting.key, None),
+            Fate::Dropped { trail, .. }
+                if excuse(setting).is_none()
+                    && !is_reported_as_list()
+                    && !super::setting_half_read::has_working_channel(case, &setting.key) =>
+            {
+                let last = setting.key.rsplit('.').next().unwrap_or(&setting.key);
+                let is_documented = || case.promises().any(|(_, block)| block.text.contains(last));
+                let finding = Finding::new(
+                    RULE.id,
+                    &setting.key,
+                    format!("the setting `{}` is accepted and does nothing", setting.key),
+                )
+                .certain(setting.certain || is_documented())
+                .at(setting.place.clone(), if trail.is_empty() { "loaded here, and never read" } else { "loaded here" })
+                .help("use it, remove it, or waive it with a reason");
+                verdicts.findings.push(with_trail(finding, &setting.fate));
+            }
+            _ => {}
+        }
+    }
+}

@@ -1,0 +1,122 @@
+//! The command line: its commands and flags, and what becomes of each flag's value.
+
+mod asks;
+mod builder;
+mod derive;
+mod draft;
+mod judge;
+mod manual;
+mod merge;
+mod views;
+
+use draft::CommandDraft;
+pub(super) use draft::summary;
+
+use super::Scope;
+use super::eval::Value;
+use crate::facts::{Cli, Command, HelpText};
+
+/// Parsers whose declarations are not read.
+const OTHER_PARSERS: &[&str] = &[
+    "bpaf",
+    "gumdrop",
+    "docopt",
+    "xflags",
+    "argparse",
+    "lapp",
+    "seahorse",
+    "arg",
+    "sarge",
+    "noargs",
+    "onlyargs",
+    "clap",
+    "structopt",
+    "argh",
+];
+
+pub(super) fn extract(scope: &Scope, help: &mut Vec<HelpText>) -> Cli {
+    let mut roots = derive::roots(scope);
+    roots.extend(builder::roots(scope));
+    roots.sort_by_key(|root| std::cmp::Reverse(root.size()));
+    roots.extend(manual::root(scope));
+    if roots.is_empty() {
+        return Cli { not_understood: not_understood(scope), ..Cli::default() };
+    }
+    let mut root = roots.remove(0);
+    let mut others: Vec<draft::ArgDraft> =
+        roots.iter().flat_map(CommandDraft::paths).flat_map(|path| path[path.len() - 1].args.clone()).collect();
+    let placed: Vec<_> = root
+        .paths()
+        .iter()
+        .flat_map(|path| &path[path.len() - 1].args)
+        .chain(&others)
+        .filter_map(|arg| arg.site)
+        .collect();
+    for site in builder::constructors(scope, false).into_iter().filter(|site| !placed.contains(site)) {
+        // It is added somewhere, in a way that could not be followed.
+        let body = scope.code.body(site.function);
+        let end = std::iter::successors(Some(site.expr), |id| Some(body.called_on(*id)?.0)).last().unwrap_or(site.expr);
+        let loose = if let Value::Chain(chain) = scope.eval.value(site.with(end)) {
+            Some(builder::argument(scope, &chain))
+        } else {
+            None
+        };
+        root.open_flags |= loose.as_ref().is_none_or(|arg| arg.unnamed);
+        others.extend(loose);
+    }
+    let paths = root.paths();
+    let judge = judge::Judge::new(scope, &paths, &others);
+    let mut commands = Vec::new();
+    for (number, path) in paths.iter().enumerate() {
+        let draft = path[path.len() - 1];
+        let words = words(path);
+        let texts =
+            draft.texts.iter().cloned().chain(draft.args.iter().map(|arg| (arg.help.clone(), arg.place.clone())));
+        help.extend(texts.map(|(text, place)| HelpText { text, place, presumed: false }));
+        commands.push(Command {
+            options: draft.args.iter().filter(|arg| !arg.unnamed).map(|arg| judge.option(number, arg)).collect(),
+            words,
+            declared: draft.declared.clone(),
+            place: draft.place.clone(),
+            open_flags: path.iter().any(|command| command.open_flags),
+            open_commands: draft.open_commands || !roots.is_empty(),
+            has_version: draft.has_version,
+            has_help: !draft.lacks_help,
+            has_short_help: scope.package().dependency("argh").is_none(),
+        });
+    }
+    let spellings = others.iter().flat_map(|arg| {
+        arg.long
+            .iter()
+            .map(|long| format!("--{long}"))
+            .chain(arg.declared.short.map(|short| format!("-{short}")))
+            .chain(arg.declared.aliases.clone())
+    });
+    Cli {
+        commands,
+        not_understood: None,
+        other_flags: spellings.chain(judge.raw_spellings()).collect(),
+        undeclared_ids: judge.undeclared_ids(),
+    }
+}
+
+fn words(path: &[&CommandDraft]) -> String {
+    path[1..].iter().map(|command| command.name.as_str()).collect::<Vec<_>>().join(" ")
+}
+
+fn not_understood(scope: &Scope) -> Option<String> {
+    let packages = || scope.reach.crates.iter().map(|krate| scope.code.package(*krate));
+    let parser = OTHER_PARSERS.iter().find(|parser| packages().any(|package| package.dependency(parser).is_some()));
+    let is_raw = |site: &super::code::Site| {
+        scope.reach.runs(site) && scope.code.typed(site.function).foreign(site.expr).is_some()
+    };
+    match parser {
+        _ if scope.reach.is_library => None,
+        Some(parser) => Some(format!("its use of {parser} is not understood")),
+        None => scope
+            .code
+            .foreign_calls(&["args", "args_os"])
+            .any(|site| is_raw(&site))
+            .then(|| "it parses its arguments in a way that is not understood".to_owned()),
+    }
+}

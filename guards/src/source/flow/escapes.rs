@@ -1,0 +1,107 @@
+//! The ways in which a field can be read without being named on a type that is known.
+
+use super::{Trace, short};
+use crate::source::code::Site;
+use crate::source::index::{AdtId, FieldId};
+use crate::source::infer::{Exposure, StrayKind};
+use crate::source::library;
+
+/// Attributes whose macros read no field.
+const HELPERS: &[&str] = &[
+    "serde",
+    "clap",
+    "command",
+    "group",
+    "structopt",
+    "argh",
+    "schemars",
+    "schema",
+    "serde_as",
+    "strum",
+    "default",
+    "skip_serializing_none",
+    "derivative",
+    "educe",
+    "ts",
+    "deprecated",
+    "value",
+    "into_params",
+];
+
+impl Trace<'_> {
+    pub(super) fn field_escapes(&mut self, id: FieldId) {
+        let field = self.code.field(id);
+        let adt = self.code.adt(field.adt).syntax;
+        let (name, attributes) = (adt.name, &adt.attributes);
+        let is_input = ["Deserialize", "Parser", "Args", "Subcommand", "StructOpt", "FromArgs"]
+            .iter()
+            .any(|derive| attributes.derives(derive));
+        let macros = attributes.derives.iter().filter(|derive| !library::derive_is_inert(derive));
+        let mut macros = macros.chain(
+            attributes.entries.iter().map(|entry| &entry.group).filter(|group| !HELPERS.contains(&group.as_str())),
+        );
+        let is_serialized = attributes.derives("Serialize")
+            && !["skip", "skip_serializing"].iter().any(|key| field.syntax.attributes.entry("serde", key).is_some());
+        if let Some(unseen) = macros.next() {
+            self.escape(|_| format!("`{unseen}` on `{name}` makes code that cannot be seen"));
+        } else if self.reach.is_library && adt.public && field.syntax.public {
+            self.escape(|_| format!("a public field of `{name}`, which the library's users may read"));
+        } else if is_serialized && !attributes.derives("Deserialize") {
+            self.escape(|_| format!("`{name}` is serialized as a whole"));
+        } else if is_serialized && let Some(site) = self.exposure(field.adt, Exposure::Passed) {
+            self.escape(|code| format!("`{name}` may be serialized as a whole at {}", short(&code.place_of(site))));
+        } else if !is_input && (attributes.derives("Hash") || attributes.derives("Ord") || name.ends_with("Error")) {
+            self.escape(|_| format!("`{name}` is used as a whole"));
+        } else if !is_input
+            && let Some(site) =
+                self.exposure(field.adt, Exposure::Printed).or_else(|| self.exposure(field.adt, Exposure::Compared))
+        {
+            self.escape(|code| {
+                format!("`{name}` is printed or compared as a whole at {}", short(&code.place_of(site)))
+            });
+        } else if self.code.has_unseen_file {
+            self.escape(|_| "a source file could not be read".into());
+        }
+        self.strays(id);
+    }
+
+    /// A live place where `adt`, or something that holds one, is exposed in that way.
+    fn exposure(&self, adt: AdtId, how: Exposure) -> Option<Site> {
+        let mut pending = vec![adt];
+        let mut next = 0;
+        while let Some(&adt) = pending.get(next) {
+            next += 1;
+            if let Some(site) = self.code.exposures(adt, how).iter().find(|site| self.reach.runs(site)) {
+                return Some(*site);
+            }
+            for holder in self.code.holders(adt).iter().map(|field| self.code.field(*field).adt) {
+                let passes_on = how != Exposure::Passed || self.code.adt(holder).syntax.attributes.derives("Serialize");
+                if passes_on && !pending.contains(&holder) {
+                    pending.push(holder);
+                }
+            }
+        }
+        None
+    }
+
+    /// Reads of a field with this name whose owner is not known.
+    fn strays(&mut self, id: FieldId) {
+        let field = self.code.field(id);
+        let name = field.syntax.name;
+        let is_only_one = self.code.fields_named(name).len() == self.code.field_twins(id).count();
+        for (site, kind) in self.code.strays(&name).iter().filter(|(site, _)| self.reach.runs(site)) {
+            let reason = |code: &crate::source::code::Code| {
+                format!("`{name}` at {} may be this field", short(&code.place_of(*site)))
+            };
+            match kind {
+                StrayKind::Word => self.escape(reason),
+                StrayKind::Foreign if is_only_one && name.contains('_') => self.escape(reason),
+                StrayKind::Foreign => {}
+                StrayKind::Unresolved if is_only_one || self.exposure(field.adt, Exposure::Lost).is_some() => {
+                    self.escape(reason)
+                }
+                StrayKind::Unresolved => drop(self.doubt.get_or_insert_with(|| reason(self.code))),
+            }
+        }
+    }
+}

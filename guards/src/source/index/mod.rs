@@ -1,0 +1,240 @@
+//! Every module, type and function of the workspace, numbered. A file that two crates include is here twice.
+
+mod build;
+mod resolve;
+mod ty;
+
+use std::sync::Mutex;
+
+use rustc_hash::{FxHashMap, FxHashSet};
+use smallvec::SmallVec;
+use ustr::UstrMap;
+
+pub(crate) use resolve::{Def, ForeignPath, Space};
+pub(crate) use ty::{Head, Ty};
+
+use super::files::SourceFile;
+use super::syntax::ir::{self, Name, Pos};
+use crate::cargo::{Package, TargetKind, Workspace};
+
+pub(crate) type CrateId = usize;
+pub(crate) type FileId = usize;
+pub(crate) type ModuleId = u32;
+pub(crate) type AdtId = u32;
+pub(crate) type FieldId = u32;
+pub(crate) type FnId = u32;
+pub(crate) type Fns = SmallVec<[FnId; 2]>;
+
+/// A place in the source.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub(crate) struct Loc {
+    pub file: FileId,
+    pub pos: Pos,
+    pub width: u32,
+}
+
+impl Loc {
+    pub fn of(file: FileId, pos: Pos, text: &str) -> Self {
+        Self { file, pos, width: text.chars().count() as u32 }
+    }
+}
+
+pub(crate) struct Crate {
+    pub package: usize,
+    pub target: usize,
+    pub kind: TargetKind,
+    pub root: ModuleId,
+    pub files: Vec<FileId>,
+    /// The workspace's libraries that it can name.
+    externs: UstrMap<CrateId>,
+}
+
+#[derive(Default)]
+pub(crate) struct Module<'a> {
+    pub krate: CrateId,
+    pub name: Name,
+    pub parent: Option<ModuleId>,
+    pub conditional: bool,
+    is_block: bool,
+    types: UstrMap<Def>,
+    values: UstrMap<Def>,
+    imports: UstrMap<Vec<&'a [Name]>>,
+    globs: Vec<&'a [Name]>,
+    glob_sources: Vec<Def>,
+    resolved: Mutex<FxHashMap<(Name, Space), Option<Def>>>,
+}
+
+pub(crate) struct Adt<'a> {
+    pub syntax: &'a ir::Adt,
+    pub module: ModuleId,
+    pub file: FileId,
+    /// The fields of each variant.
+    pub variants: Vec<std::ops::Range<FieldId>>,
+    pub attribute_body: Option<FnId>,
+    /// The definitions that other `cfg`s choose in its place.
+    pub twins: Vec<AdtId>,
+}
+
+pub(crate) struct Field<'a> {
+    pub syntax: &'a ir::Field,
+    pub adt: AdtId,
+    pub ty: Ty,
+}
+
+pub(crate) struct Function<'a> {
+    pub syntax: &'a ir::Function,
+    pub scope: ModuleId,
+    pub krate: CrateId,
+    pub file: FileId,
+    pub self_ty: Ty,
+    pub of_trait: Option<Name>,
+    /// It implements a trait from elsewhere, so code that cannot be seen calls it.
+    pub of_foreign_trait: bool,
+    pub params: Vec<Ty>,
+    pub output: Ty,
+}
+
+pub(crate) struct Index<'a> {
+    pub workspace: &'a Workspace,
+    pub files: &'a [SourceFile],
+    pub crates: Vec<Crate>,
+    pub modules: Vec<Module<'a>>,
+    pub adts: Vec<Adt<'a>>,
+    pub fields: Vec<Field<'a>>,
+    pub functions: Vec<Function<'a>>,
+    /// `mod` declarations that lead back to a file that is already open.
+    pub cycles: Vec<Loc>,
+    aliases: Vec<(ModuleId, &'a ir::Alias)>,
+    by_name: UstrMap<Vec<FnId>>,
+    fields_by_name: UstrMap<Vec<FieldId>>,
+    methods: FxHashMap<(AdtId, Name), Fns>,
+    /// Names that one module defines or imports twice, under different `cfg`s.
+    doubled: FxHashSet<Name>,
+}
+
+impl<'a> Index<'a> {
+    pub fn adt(&self, id: AdtId) -> &Adt<'a> {
+        &self.adts[id as usize]
+    }
+
+    pub fn field(&self, id: FieldId) -> &Field<'a> {
+        &self.fields[id as usize]
+    }
+
+    pub fn function(&self, id: FnId) -> &Function<'a> {
+        &self.functions[id as usize]
+    }
+
+    pub fn module(&self, id: ModuleId) -> &Module<'a> {
+        &self.modules[id as usize]
+    }
+
+    pub fn body(&self, id: FnId) -> &'a ir::Body {
+        &self.function(id).syntax.body
+    }
+
+    pub fn package(&self, krate: CrateId) -> &'a Package {
+        &self.workspace.packages[self.crates[krate].package]
+    }
+
+    pub fn crate_of(&self, adt: AdtId) -> CrateId {
+        self.module(self.adt(adt).module).krate
+    }
+
+    pub fn adt_ids(&self) -> std::ops::Range<AdtId> {
+        0..self.adts.len() as AdtId
+    }
+
+    pub fn function_ids(&self) -> std::ops::Range<FnId> {
+        0..self.functions.len() as FnId
+    }
+
+    pub fn functions_named(&self, name: Name) -> &[FnId] {
+        self.by_name.get(&name).map_or(&[], Vec::as_slice)
+    }
+
+    pub fn fields_named(&self, name: Name) -> &[FieldId] {
+        self.fields_by_name.get(&name).map_or(&[], Vec::as_slice)
+    }
+
+    pub fn fields_of(&self, adt: AdtId) -> impl Iterator<Item = FieldId> + Clone {
+        self.adt(adt).variants.iter().cloned().flatten()
+    }
+
+    pub fn field_in(&self, adt: AdtId, variant: usize, name: Name) -> Option<FieldId> {
+        let own =
+            |adt: AdtId| self.adt(adt).variants.get(variant)?.clone().find(|id| self.field(*id).syntax.name == name);
+        own(adt).or_else(|| self.adt(adt).twins.iter().find_map(|twin| own(*twin)))
+    }
+
+    /// The field that a pattern names; all of the variant's after a `..`, where the name is empty.
+    pub fn matched_fields(&self, adt: AdtId, variant: u32, name: Name) -> SmallVec<[FieldId; 1]> {
+        match name.is_empty() {
+            true => self.adt(adt).variants[variant as usize].clone().collect(),
+            false => self.field_in(adt, variant as usize, name).into_iter().collect(),
+        }
+    }
+
+    /// `field` and its namesakes under other `cfg`s.
+    pub fn field_twins(&self, field: FieldId) -> impl Iterator<Item = FieldId> {
+        let own = self.field(field);
+        let is_twin = move |other: &FieldId| {
+            let theirs = self.field(*other).adt;
+            *other == field
+                || self.adt(own.adt).twins.contains(&theirs)
+                || (theirs == own.adt && self.variant_of(*other) == self.variant_of(field))
+        };
+        self.fields_named(own.syntax.name).iter().copied().filter(is_twin)
+    }
+
+    pub fn variant_of(&self, field: FieldId) -> usize {
+        self.adt(self.field(field).adt).variants.iter().position(|fields| fields.contains(&field)).unwrap_or_default()
+    }
+
+    pub fn methods(&self, adt: AdtId, name: Name) -> Fns {
+        let all = std::iter::once(&adt).chain(&self.adt(adt).twins);
+        all.filter_map(|adt| self.methods.get(&(*adt, name))).flatten().copied().collect()
+    }
+
+    /// `function` and the definitions that other `cfg`s choose in its place.
+    pub fn alternatives(&self, function: FnId) -> Fns {
+        let own = self.function(function);
+        let varies = |candidate: &Function| {
+            self.module(candidate.scope).conditional || candidate.syntax.attributes.cfg.is_some()
+        };
+        let doubled = self.doubled.contains(&own.syntax.name);
+        if !doubled && !varies(own) {
+            return smallvec::smallvec![function];
+        }
+        let is_alternative = |other: &FnId| {
+            let theirs = self.function(*other);
+            theirs.krate == own.krate && matches!(theirs.syntax.owner, ir::Owner::Free) && (doubled || varies(theirs))
+        };
+        self.functions_named(own.syntax.name).iter().copied().filter(is_alternative).collect()
+    }
+
+    pub fn field_loc(&self, id: FieldId) -> Loc {
+        let field = self.field(id);
+        Loc::of(self.adt(field.adt).file, field.syntax.pos, &field.syntax.name)
+    }
+
+    pub fn function_loc(&self, id: FnId) -> Loc {
+        let function = self.function(id);
+        Loc::of(function.file, function.syntax.pos, &function.syntax.name)
+    }
+
+    /// `Type::name`, or just the name.
+    pub fn function_name(&self, id: FnId) -> String {
+        let function = self.function(id);
+        match function.self_ty.head {
+            Head::Adt(adt) => format!("{}::{}", self.adt(adt).syntax.name, function.syntax.name),
+            _ => function.syntax.name.to_string(),
+        }
+    }
+
+    /// `Type.name`
+    pub fn field_name(&self, id: FieldId) -> String {
+        let field = self.field(id);
+        format!("{}.{}", self.adt(field.adt).syntax.variants[self.variant_of(id)].name, field.syntax.name)
+    }
+}

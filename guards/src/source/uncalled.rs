@@ -1,0 +1,144 @@
+//! Functions that tests call and the program does not.
+
+use std::path::PathBuf;
+
+use rayon::prelude::*;
+use rustc_hash::{FxHashMap, FxHashSet};
+use upheld_report::Place;
+
+use super::Scope;
+use super::index::{CrateId, FnId};
+use super::reach::Life;
+use super::syntax::ir::{FunctionKind, Kind};
+use super::syntax::scan::{Token, scan};
+use crate::cargo::{TargetKind, relative};
+use crate::facts::Uncalled;
+
+/// A body with no more parts than this, and no branch, only builds or shows a value.
+const TRIVIAL_SIZE: usize = 24;
+
+pub(super) fn extract(scope: &Scope) -> Vec<Uncalled> {
+    let code = scope.code;
+    let is_candidate = |id: &FnId| {
+        let function = code.function(*id);
+        let attributes = &function.syntax.attributes;
+        let is_for_tests = |name: &str| {
+            name.split('_').any(|word| {
+                matches!(
+                    word,
+                    "test"
+                        | "tests"
+                        | "testing"
+                        | "mock"
+                        | "fake"
+                        | "dummy"
+                        | "fixture"
+                        | "fixtures"
+                        | "bench"
+                        | "testutil"
+                )
+            })
+        };
+        let in_test_support = || {
+            std::iter::successors(Some(function.scope), |id| code.module(*id).parent)
+                .any(|id| is_for_tests(&code.module(id).name))
+                || is_for_tests(&code.package(function.krate).name.replace('-', "_"))
+        };
+        // A file that two crates include is called if either calls it.
+        let is_called_as_twin = || {
+            code.functions_named(function.syntax.name).iter().any(|other| {
+                std::ptr::eq(code.function(*other).syntax, function.syntax) && scope.everywhere.of(*other) != Life::Dead
+            })
+        };
+        scope.everywhere.of(*id) == Life::Dead
+            && scope.owns(function.krate)
+            && function.syntax.kind == FunctionKind::Fn
+            && function.of_trait.is_none()
+            && !attributes.doc_hidden
+            && attributes.entries.is_empty()
+            && !attributes.cfg.as_ref().is_some_and(|cfg| cfg.contains("test"))
+            && !is_for_tests(&function.syntax.name)
+            && !in_test_support()
+            && !is_called_as_twin()
+    };
+    let candidates: Vec<FnId> = code.function_ids().filter(is_candidate).collect();
+    let names: FxHashSet<&str> = candidates.iter().map(|id| code.function(*id).syntax.name.as_str()).collect();
+    let calls = if names.is_empty() { FxHashMap::default() } else { calls_in_tests(scope, &names) };
+    let describe = |id: FnId| {
+        let function = code.function(id);
+        let syntax = function.syntax;
+        let has_logic = syntax.body.exprs.len() > TRIVIAL_SIZE
+            || syntax.body.kinds().any(|(_, kind)| matches!(kind, Kind::If { .. } | Kind::Match(..) | Kind::For(_)));
+        let krate = &code.crates[function.krate];
+        let makes_self = function.self_ty.adt().is_some_and(|adt| function.output.adts().contains(&adt));
+        Some(Uncalled {
+            tested_at: calls.get(syntax.name.as_str())?.clone(),
+            name: syntax.name.to_string(),
+            full_name: code.function_name(id),
+            place: code.place(code.function_loc(id)),
+            exported: syntax.public && krate.kind == TargetKind::Library,
+            in_api: presents_api(scope, function.krate),
+            library: code.package(function.krate).targets[krate.target].name.clone(),
+            unique: code
+                .functions_named(syntax.name)
+                .iter()
+                .all(|other| std::ptr::eq(code.function(*other).syntax, syntax))
+                && !super::library::is_common(&syntax.name),
+            trivial: makes_self || (function.self_ty.adt().is_some() && !has_logic),
+        })
+    };
+    candidates.into_iter().filter_map(describe).collect()
+}
+
+fn presents_api(scope: &Scope, krate: CrateId) -> bool {
+    let code = scope.code;
+    code.crates[krate].files.iter().any(|file| code.files[*file].syntax.has_doc_example)
+        || !crate::cargo::expand(&code.package(krate).dir, "examples/*.rs").is_empty()
+}
+
+/// The first place where test code calls each of `names`.
+fn calls_in_tests(scope: &Scope, names: &FxHashSet<&str>) -> FxHashMap<String, Place> {
+    let code = scope.code;
+    let whole = [0..u32::MAX];
+    let mut files: Vec<(PathBuf, &[std::ops::Range<u32>])> = Vec::new();
+    let mut directories: Vec<PathBuf> =
+        code.workspace.packages.iter().map(|package| package.dir.join("tests")).collect();
+    for file in code.files {
+        files.extend((!file.syntax.test_lines.is_empty()).then(|| (file.path.clone(), &file.syntax.test_lines[..])));
+        files.extend(file.test_children.iter().map(|path| (path.clone(), &whole[..])));
+        directories.extend(file.test_children.iter().filter_map(|path| {
+            if path.ends_with("mod.rs") { Some(path.parent()?.to_owned()) } else { Some(path.with_extension("")) }
+        }));
+    }
+    let entries =
+        directories.iter().flat_map(|dir| walkdir::WalkDir::new(dir).max_depth(3).sort_by_file_name()).flatten();
+    files.extend(
+        entries
+            .map(walkdir::DirEntry::into_path)
+            .filter(|path| path.extension().is_some_and(|extension| extension == "rs"))
+            .map(|path| (path, &whole[..])),
+    );
+    let root = scope.root;
+    let in_file = |(path, lines): &(PathBuf, &[std::ops::Range<u32>])| {
+        let text = crate::text_file::read(path).unwrap_or_default();
+        let (mut found, mut previous) = (Vec::new(), [(Token::Punct(b';'), 0); 2]);
+        scan(&text, |token, at| {
+            if let ([(before, _), (Token::Word(name), start)], Token::Punct(b'(')) = (previous, token)
+                && before != Token::Word("fn")
+                && names.contains(name)
+                && !found.iter().any(|(known, _)| known == name)
+            {
+                let (line, column) = crate::words::position(&text, start);
+                found.extend(
+                    lines
+                        .iter()
+                        .any(|range| range.contains(&line))
+                        .then(|| (name.to_owned(), Place::new(relative(root, path), line, column, name.len() as u32))),
+                );
+            }
+            previous = [previous[1], (token, at)];
+        });
+        found
+    };
+    files.par_iter().flat_map_iter(in_file).collect::<Vec<_>>().into_iter().rev().collect()
+}

@@ -1,0 +1,50 @@
+//! Names as they stand in running text.
+
+/// The words of `text` that look like `SOME_VARIABLE`, with their offsets.
+pub(crate) fn variables_in(text: &str) -> impl Iterator<Item = (usize, &str)> {
+    let searched = if text.contains('_') { text } else { "" };
+    words_in(searched).filter(|(_, word)| word.contains('_') && is_shouted(word))
+}
+
+/// The runs of letters, digits and underscores in `text`, with their offsets.
+pub(crate) fn words_in(text: &str) -> impl Iterator<Item = (usize, &str)> {
+    let words = text.split(|c: char| !c.is_ascii_alphanumeric() && c != '_').filter(|word| !word.is_empty());
+    words.map(move |word| (word.as_ptr() as usize - text.as_ptr() as usize, word))
+}
+
+/// Whether `word` is written as variables are.
+pub(crate) fn is_shouted(word: &str) -> bool {
+    word.len() > 1
+        && word.trim_start_matches('_').starts_with(|c: char| c.is_ascii_uppercase())
+        && word.bytes().all(|byte| byte.is_ascii_uppercase() || byte.is_ascii_digit() || byte == b'_')
+}
+
+/// The long flags in `text`, with their offsets.
+pub(crate) fn long_flags_in(text: &str) -> impl Iterator<Item = (usize, &str)> {
+    let is_part = |c: char| c.is_ascii_alphanumeric() || c == '-' || c == '_';
+    text.match_indices("--").filter_map(move |(at, _)| {
+        let starts_word = !text[..at].ends_with(|c: char| c.is_alphanumeric() || "-_!<$".contains(c));
+        let rest = &text[at + 2..];
+        let name = &rest[..rest.find(|c| !is_part(c)).unwrap_or(rest.len())];
+        (starts_word && name.starts_with(|c: char| c.is_ascii_alphabetic()))
+            .then(|| (at, &text[at..at + 2 + name.len()]))
+    })
+}
+
+/// Whether `text` has one of `phrases`, which are in lower case, at the start of a word.
+pub(crate) fn says(text: &str, phrases: &[&str]) -> bool {
+    let text = text.to_lowercase().split_whitespace().collect::<Vec<_>>().join(" ");
+    phrases.iter().any(|phrase| text.match_indices(phrase).any(|(at, _)| !text[..at].ends_with(char::is_alphanumeric)))
+}
+
+/// A name without its case and separators, for comparing `cache-size`, `cacheSize` and `CACHE_SIZE`.
+pub(crate) fn bare(name: &str) -> String {
+    name.chars().filter(|c| c.is_alphanumeric()).flat_map(char::to_lowercase).collect()
+}
+
+/// The line and column of a byte offset, both counted from 1.
+pub(crate) fn position(text: &str, offset: usize) -> (u32, u32) {
+    let before = &text[..offset];
+    let line_start = before.rfind('\n').map_or(0, |end| end + 1);
+    (before.bytes().filter(|byte| *byte == b'\n').count() as u32 + 1, before[line_start..].chars().count() as u32 + 1)
+}
