@@ -56,7 +56,11 @@ impl Page<'_> {
             let usage = cell_code(&public::argument_usage(key, argument));
             [usage, description(&argument.about, &Remarks::of_argument(argument)), optional(argument.default.as_ref())]
         });
-        self.blocks.push(table(["Argument", "Description", "Default"], arguments));
+        // Bare names would only repeat the usage line.
+        let arguments: Vec<_> = arguments.collect();
+        if arguments.iter().any(|[_, description, default]| !description.is_empty() || !default.is_empty()) {
+            self.blocks.push(table(["Argument", "Description", "Default"], arguments));
+        }
         let has_commands = public.commands_below(command).next().is_some();
         let flags = public.flags_of(command).map(|(key, flag)| {
             let short = flag.short.map(|letter| format!("-{letter}")).filter(|short| *short != spelling(key));
