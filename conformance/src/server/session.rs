@@ -69,14 +69,19 @@ impl Session {
     }
 
     /// A request with a new id, and what its revision wants in every request.
-    pub fn message(&self, method: &str, mut params: Value) -> Value {
+    pub fn message(&self, method: &str, params: Value) -> Value {
+        self.link.last_id.set(self.link.last_id.get() + 1);
+        message::request(self.link.last_id.get(), method, self.with_meta(method, params))
+    }
+
+    /// A notification gets it too: a server of both eras may take one without it for the start of an older session.
+    fn with_meta(&self, method: &str, mut params: Value) -> Value {
         if self.revision().is_modern() && method != "initialize" {
             params["_meta"][VERSION_KEY] = self.revision().date().into();
             params["_meta"][CAPABILITIES_KEY] = json!({});
             params["_meta"][CLIENT_KEY] = message::implementation();
         }
-        self.link.last_id.set(self.link.last_id.get() + 1);
-        message::request(self.link.last_id.get(), method, params)
+        params
     }
 
     pub fn initialize_message(&self, version: &str) -> Value {
@@ -123,7 +128,7 @@ impl Session {
 
     /// Over HTTP, waits until the server has taken it, so that what follows comes after it.
     pub async fn notify(&self, method: &str, params: Value) -> Step<Answer> {
-        let call = self.send(message::notification(method, params));
+        let call = self.send(message::notification(method, self.with_meta(method, params)));
         if self.link.transport == Transport::Stdio {
             return Ok(Answer::default());
         }
@@ -170,7 +175,7 @@ impl Session {
     pub async fn close(&self) {
         if let Some(pipes) = self.link.pipes.get() {
             for id in self.link.open_subscriptions() {
-                self.send(message::notification(message::CANCELLED, json!({ "requestId": id })));
+                let _ = self.notify(message::CANCELLED, json!({ "requestId": id })).await;
                 let _ = self.round_trip().await;
             }
             pipes.shut_down().await;
