@@ -10,30 +10,33 @@ use upheld_report::{Change, Impact, Report, Selection};
 use upheld_sandbox::ScratchDir;
 
 use super::git::Repository;
+use crate::check::Project;
 use crate::rules::published::breaking_change::{self, Epochs};
-use crate::{Subject, Verdicts, settle, subjects};
+use crate::{Subject, Verdicts, settle};
 
 /// Compares the programs at `path`, as they are in the work tree, with those at the revision `base`.
 ///
 /// `deadline` is for each call of git.
 pub fn diff(path: &Path, base: &str, deadline: Duration, selection: &Selection) -> Result<Report> {
-    let heads = subjects(path)?;
-    let root = heads[0].root.clone();
+    let heads = sides(path)?;
+    let root = heads[0].subject.root.clone();
     let repository = Repository::around(&root, deadline)?;
     let commit = repository.commit(base)?;
     let scratch = ScratchDir::new()?;
     repository.export(&commit, scratch.path(), |file| file.ends_with(".rs") || file.ends_with(".toml"))?;
-    let mut bases = subjects_at(&scratch.path().join(root.strip_prefix(&repository.top)?)).map_err(|error| {
+    let mut bases = earlier_sides(&scratch.path().join(root.strip_prefix(&repository.top)?)).map_err(|error| {
         anyhow!("{}", format!("{error:#}").replace(&format!("{}/", scratch.path().display()), &format!("{base}:")))
     })?;
-    if !heads.iter().chain(&bases).any(|subject| subject.surface.declares_members()) {
+    if !heads.iter().chain(&bases).any(|side| side.subject.surface.declares_members()) {
         bail!("nothing to compare in {}: no registry declares a member, and the source shows none", path.display());
     }
     let fork = repository.fork_point(&commit)?.filter(|fork| *fork != commit);
     let is_only_pair = heads.len() == 1 && bases.len() == 1;
     let mut report = Report::default();
-    for head in &heads {
-        let before = bases.iter().position(|it| is_only_pair || it.name == head.name).map(|index| bases.remove(index));
+    for side in &heads {
+        let head = &side.subject;
+        let before =
+            bases.iter().position(|it| is_only_pair || it.subject.name == head.name).map(|index| bases.remove(index));
         let Some(before) = before else {
             let message = format!("the program `{}` is new", head.name);
             report.changes.push(Change::new(Impact::Addition, &head.name, &head.name, "", &message));
@@ -45,11 +48,12 @@ pub fn diff(path: &Path, base: &str, deadline: Duration, selection: &Selection) 
             }
             _ => None,
         };
-        let epochs = Epochs { base: before.surface.program.epoch, head: head.surface.program.epoch, at_fork };
-        report.merge(compare(&before, head, base, &epochs, selection)?);
+        let epochs = Epochs { base: before.subject.surface.program.epoch, head: head.surface.program.epoch, at_fork };
+        report.merge(compare(&before, side, base, &epochs, selection)?);
     }
     // With one registry file as the path, the other programs were not asked about.
-    for gone in bases.iter().filter(|it| path.is_dir() && (it.cargo.is_some() || it.registry.is_some())) {
+    let unmatched = bases.iter().map(|side| &side.subject);
+    for gone in unmatched.filter(|it| path.is_dir() && (it.cargo.is_some() || it.registry.is_some())) {
         let finding = breaking_change::program_removed(&gone.name);
         report.changes.push(Change::new(Impact::Break, &gone.name, &gone.name, "", &finding.message));
         report.findings.push(finding);
@@ -60,12 +64,32 @@ pub fn diff(path: &Path, base: &str, deadline: Duration, selection: &Selection) 
     Ok(report)
 }
 
+/// One program at one revision.
+struct Side {
+    subject: Subject,
+    /// What its source alone says.
+    source: Option<Registry>,
+    /// What could not be seen of the source.
+    doubts: Vec<String>,
+}
+
+fn sides(path: &Path) -> Result<Vec<Side>> {
+    let project = Project::open(path)?;
+    let side = |number: usize| {
+        let facts = project.case(number).facts;
+        let skipped = facts.skipped.iter().map(|(place, _)| format!("{} cannot be read as Rust", place.file));
+        let doubts = skipped.chain(facts.cli.not_understood.clone()).collect();
+        Side { subject: project.subjects[number].clone(), source: project.found[number].clone(), doubts }
+    };
+    Ok((0..project.subjects.len()).map(side).collect())
+}
+
 /// None, where the directory had no project yet.
-fn subjects_at(directory: &Path) -> Result<Vec<Subject>> {
+fn earlier_sides(directory: &Path) -> Result<Vec<Side>> {
     let names = fs::read_dir(directory).into_iter().flatten().flatten().map(|entry| entry.file_name());
     let mut names = names.filter_map(|name| name.into_string().ok());
     let has_project = names.any(|name| name == "Cargo.toml" || name.ends_with("upheld.toml"));
-    if has_project { subjects(directory) } else { Ok(subjects(directory).unwrap_or_default()) }
+    if has_project { sides(directory) } else { Ok(sides(directory).unwrap_or_default()) }
 }
 
 fn epoch_in(registry: &str) -> Option<u64> {
@@ -73,11 +97,22 @@ fn epoch_in(registry: &str) -> Option<u64> {
     registry.get("program")?.get("epoch")?.as_integer()?.try_into().ok()
 }
 
-fn compare(before: &Subject, head: &Subject, base: &str, epochs: &Epochs, selection: &Selection) -> Result<Report> {
-    let (old, new) = like_for_like(before, head)?;
-    let differences = differences(&old, &new);
+fn compare(before: &Side, now: &Side, base: &str, epochs: &Epochs, selection: &Selection) -> Result<Report> {
+    let head = &now.subject;
+    let mut notes = Vec::new();
+    let differences = match (&before.source, &now.source) {
+        // A registry says more than the source in places and less in others, so one is not compared with the other.
+        (Some(old), Some(new)) if before.subject.declared().is_none() || head.declared().is_none() => {
+            if let Some(doubt) = now.doubts.iter().find(|doubt| !before.doubts.contains(doubt)) {
+                bail!("cannot compare `{}`, as what is unseen would look removed: {doubt}", head.name);
+            }
+            notes.extend(before.doubts.iter().map(|doubt| format!("{}: not compared in full: {doubt}", head.name)));
+            differences(old, new)
+        }
+        _ => differences(&before.subject.surface, &head.surface),
+    };
     let verdicts =
-        Verdicts { findings: breaking_change::judge(head, &differences, base, epochs), ..Verdicts::default() };
+        Verdicts { findings: breaking_change::judge(head, &differences, base, epochs), notes, ..Verdicts::default() };
     let mut report = settle(head, verdicts, &[breaking_change::RULE.id], selection);
     let change = |it: &Difference| {
         let impact = match it.effect {
@@ -93,9 +128,4 @@ fn compare(before: &Subject, head: &Subject, base: &str, epochs: &Epochs, select
         report.notes.push(format!("{}: the epoch rose from {old} to {new}, which allows breaks", head.name));
     }
     Ok(report)
-}
-
-/// A registry says more than the source in places and less in others, so one is never compared with the other.
-fn like_for_like(before: &Subject, head: &Subject) -> Result<(Registry, Registry)> {
-    Ok((before.surface.clone(), head.surface.clone()))
 }

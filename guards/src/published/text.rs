@@ -1,6 +1,5 @@
 //! Reads the files that a registry names, and finds things in their lines.
 
-use std::fs;
 use std::ops::Range;
 use std::path::Path;
 
@@ -9,21 +8,12 @@ use upheld_report::Place;
 
 use crate::Subject;
 
-const LARGEST: u64 = 16 * 1024 * 1024;
-
-/// The file without its byte order mark and with plain line ends, or why it cannot be read.
+/// The file's text, or why it cannot be read.
 pub(super) fn read(path: &Path) -> Result<String, String> {
-    let unreadable = |error: std::io::Error| match error.kind() {
-        std::io::ErrorKind::NotFound => "does not exist".to_owned(),
-        _ => format!("cannot be read: {error}"),
-    };
-    match fs::metadata(path).map_err(unreadable)? {
-        found if !found.is_file() => return Err("is not a regular file".into()),
-        found if found.len() > LARGEST => return Err("is larger than the limit of 16 MiB".into()),
-        _ => {}
+    if !path.is_file() {
+        return Err(if path.exists() { "is not a regular file" } else { "does not exist" }.into());
     }
-    let text = String::from_utf8(fs::read(path).map_err(unreadable)?).map_err(|_| "is not UTF-8")?;
-    Ok(text.trim_start_matches('\u{feff}').replace("\r\n", "\n"))
+    crate::text_file::read(path).map_err(|unreadable| format!("is skipped, because {}", unreadable.reason))
 }
 
 /// A file of the project.

@@ -25,14 +25,19 @@ pub(super) fn visible(surface: &Registry) -> Registry {
 /// A sentence about a member: words, then things that are typed.
 pub(super) struct Remark {
     words: String,
-    typed: Vec<String>,
+    /// Each with its other spellings.
+    typed: Vec<(String, Vec<String>)>,
 }
 
 /// Joins remarks, with `text` and `code` as the format's ways to write the two parts.
 pub(super) fn worded(remarks: &[Remark], text: fn(&str) -> String, code: fn(&str) -> String) -> String {
+    let item = |(main, others): &(String, Vec<String>)| match &others[..] {
+        [] => code(main),
+        others => format!("{} ({})", code(main), others.iter().map(|it| code(it)).collect::<Vec<_>>().join(", ")),
+    };
     let sentence = |Remark { words, typed }: &Remark| match &typed[..] {
         [] => format!("{}.", text(words.trim_end().trim_end_matches('.'))),
-        typed => format!("{} {}.", text(words), typed.iter().map(|it| code(it)).collect::<Vec<_>>().join(", ")),
+        typed => format!("{} {}.", text(words), typed.iter().map(item).collect::<Vec<_>>().join(", ")),
     };
     remarks.iter().map(sentence).collect::<Vec<_>>().join(" ")
 }
@@ -47,17 +52,17 @@ impl Remarks {
     }
 
     pub(super) fn list<T: ToString>(mut self, words: &str, typed: impl IntoIterator<Item = T>) -> Self {
-        let typed: Vec<_> = typed.into_iter().map(|item| item.to_string()).collect();
+        let typed: Vec<_> = typed.into_iter().map(|item| (item.to_string(), Vec::new())).collect();
         self.0.extend((!typed.is_empty()).then(|| Remark { words: words.to_owned(), typed }));
         self
     }
 
-    fn choices(self, choices: impl IntoIterator<Item = String>, aliases: &IndexMap<String, String>) -> Self {
-        let named = |choice: String| {
-            let others: Vec<_> = aliases.iter().filter(|it| *it.1 == choice).map(|it| it.0.as_str()).collect();
-            [choice.as_str()].into_iter().chain(others).map(str::to_owned).collect::<Vec<_>>()
-        };
-        self.list("One of", choices.into_iter().flat_map(named).collect::<indexmap::IndexSet<_>>())
+    fn choices(mut self, choices: impl IntoIterator<Item = String>, aliases: &IndexMap<String, String>) -> Self {
+        let others = |choice: &String| aliases.iter().filter(|it| it.1 == choice).map(|it| it.0.clone()).collect();
+        let main = choices.into_iter().filter(|choice| aliases.get(choice).is_none_or(|meant| meant == choice));
+        let typed: Vec<_> = main.map(|choice| (choice.clone(), others(&choice))).collect();
+        self.0.extend((!typed.is_empty()).then(|| Remark { words: "One of".to_owned(), typed }));
+        self
     }
 
     fn life(self, cfg: &Option<String>, since: &Option<String>, deprecated: &Option<String>) -> Self {

@@ -54,7 +54,11 @@ impl Page<'_> {
         self.blocks.push(code_block(&public::usage(public, command)));
         let arguments = public.arguments_of(command).map(|(key, argument)| {
             let usage = cell_code(&public::argument_usage(key, argument));
-            [usage, description(&argument.about, &Remarks::of_argument(argument)), optional(argument.default.as_ref())]
+            [
+                usage,
+                description(&argument.about, &Remarks::of_argument(argument)),
+                optional(argument.default.as_ref().filter(|default| !default.is_empty())),
+            ]
         });
         // Bare names would only repeat the usage line.
         let arguments: Vec<_> = arguments.collect();

@@ -90,6 +90,9 @@ fn without_a_registry_the_source_is_compared_even_in_a_subdirectory() {
     assert_eq!(findings(&diff()), [""; 0], "adopting a short registry breaks nothing");
     edit(&project, "tool/src/main.rs", "verbose:", "loud:");
     assert_eq!(findings(&diff()), ["breaking-change --verbose"]);
+    edit(&project, "tool/src/main.rs", "fn main()", "fn main(");
+    let run = diff();
+    assert!(run.code == 2 && run.stderr.contains("src/main.rs"), "{}", run.stderr);
 }
 
 #[test]
