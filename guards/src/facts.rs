@@ -331,6 +331,8 @@ pub(crate) struct HelpText {
 pub(crate) struct Literals {
     pub flags: rustc_hash::FxHashSet<String>,
     pub variables: rustc_hash::FxHashSet<String>,
+    /// Format strings that could make a variable's name, with `*` for each placeholder.
+    pub variable_patterns: Vec<String>,
     /// Whole strings that could be keys.
     pub words: rustc_hash::FxHashSet<String>,
     /// Variables that a library's doc comments name.

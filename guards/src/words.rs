@@ -26,7 +26,9 @@ pub(crate) fn long_flags_in(text: &str) -> impl Iterator<Item = (usize, &str)> {
         let starts_word = !text[..at].ends_with(|c: char| c.is_alphanumeric() || "-_!<$".contains(c));
         let rest = &text[at + 2..];
         let name = &rest[..rest.find(|c| !is_part(c)).unwrap_or(rest.len())];
-        (starts_word && name.starts_with(|c: char| c.is_ascii_alphabetic()))
+        // `--colo[u]r` and `--no-{a,b}` stand for several.
+        let goes_on = rest[name.len()..].strip_prefix(['[', '{', '(']).is_some_and(|after| after.starts_with(|c: char| c.is_ascii_lowercase() || c == '-'));
+        (starts_word && !goes_on && name.starts_with(|c: char| c.is_ascii_alphabetic()))
             .then(|| (at, &text[at..at + 2 + name.len()]))
     })
 }

@@ -232,6 +232,10 @@ pub(crate) fn macro_logs(name: &str) -> bool {
     matches!(name, "trace" | "debug" | "info" | "warn" | "error" | "log" | "event" | "dbg" | "eprintln" | "eprint")
 }
 
+pub(crate) fn macro_fails(name: &str) -> bool {
+    name.contains("assert") || matches!(name, "panic" | "unreachable" | "todo" | "unimplemented" | "bail" | "ensure" | "anyhow" | "eyre")
+}
+
 pub(crate) fn macro_writes(name: &str) -> bool {
     matches!(name, "print" | "println" | "write" | "writeln")
 }

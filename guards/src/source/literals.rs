@@ -4,7 +4,7 @@ use rustc_hash::FxHashSet;
 
 use super::Scope;
 use super::code::{Code, Site};
-use super::syntax::ir::{FunctionKind, Kind};
+use super::syntax::ir::{FunctionKind, HOLE, Kind};
 use crate::cargo::TargetKind;
 use crate::facts::{HelpText, Literals};
 use crate::words::{is_shouted, long_flags_in, says, variables_in};
@@ -45,6 +45,9 @@ pub(super) fn of_workspace(code: &Code) -> Literals {
                 || is_usage(text)
             {
                 continue;
+            }
+            if text.contains(HOLE) && text.split(HOLE).next().is_some_and(|start| is_shouted(start) && start.contains('_')) && !text.contains(' ') {
+                literals.variable_patterns.push(text.split('=').next().unwrap_or(text).replace(HOLE, "*"));
             }
             literals.flags.extend(long_flags_in(text).map(|(_, flag)| flag.to_owned()));
             // A sentence that names a variable reads none; a script does.

@@ -2,11 +2,13 @@
 
 use super::Case;
 use super::case::with_trail;
-use crate::docs::{Block, BlockKind};
+use crate::cargo::Dependency;
+use crate::docs::{Block, BlockKind, Page};
 use crate::facts::Way;
 use crate::words::{says, variables_in};
 use crate::{Rule, Verdicts};
-use upheld_registry::Direction;
+use rustc_hash::FxHashSet;
+use upheld_registry::{Direction, variable_matches};
 use upheld_report::{Finding, Place};
 
 pub(super) const RULE: Rule = Rule {
@@ -22,18 +24,20 @@ pub(super) const RULE: Rule = Rule {
         Read the variable, or take it out of the docs.",
 };
 
+const MAX_SLIPS: usize = 3;
 const CONTEXT: &[&str] = &["env", "variable", "export"];
 
 /// Why a variable that the program is not seen to read may be read all the same.
 pub(super) fn may_be_read(case: &Case, name: &str) -> Option<&'static str> {
     if case.library.script_variables.contains(name) {
         Some("a shipped script names it")
-    } else if case.accesses(name).any(|access| access.way == Way::Elsewhere) {
+    } else if case.all.iter().filter(|(other, _)| other.name != case.subject.name).flat_map(|(_, facts)| &facts.variables.accesses).chain(case.accesses(name).filter(|access| access.way == Way::Elsewhere)).any(|access| variable_matches(&access.name, name)) {
         Some("it is read at build time, or by another program of the workspace")
-    } else if case.facts.literals.variables.contains(name) {
+    } else if case.facts.literals.variables.contains(name) || case.facts.literals.variable_patterns.iter().any(|pattern| variable_matches(pattern, name) && case.accesses(pattern).next().is_none()) {
         Some("its name is in a string whose use cannot be followed")
     } else {
-        case.is_well_known(name).then_some("libraries read it")
+        let is_named_after = |dependency: &Dependency| name.starts_with(&format!("{}_", dependency.package.to_uppercase().replace('-', "_")));
+        (case.is_well_known(name) || case.package.is_some_and(|package| package.dependencies.iter().any(is_named_after))).then_some("a library may read it")
     }
 }
 
@@ -61,8 +65,12 @@ pub(super) fn judge(case: &Case, verdicts: &mut Verdicts) {
             certain: true,
         })
     });
+    let documented = documented(case);
+    // So many names that nothing is seen to read are no slip: they are what the code that cannot be followed reads.
+    let unseen: FxHashSet<&str> = documented.iter().map(|promise| promise.name.as_str()).filter(|name| case.accesses(name).next().is_none()).collect();
+    let are_read_unseen = !is_sure && unseen.len() > MAX_SLIPS;
     let mut seen: Vec<String> = Vec::new();
-    for Promise { name, place, direction, certain } in declared.chain(channels).chain(documented(case)) {
+    for Promise { name, place, direction, certain } in declared.chain(channels).chain(documented) {
         if seen.contains(&name) {
             continue;
         }
@@ -84,7 +92,7 @@ pub(super) fn judge(case: &Case, verdicts: &mut Verdicts) {
                 verdicts.findings.push(with_trail(read, &fate));
             }
             Some(_) => {}
-            None if may_be_read(case, &name).is_some() => verdicts.undecided(RULE.id, &name, None),
+            None if may_be_read(case, &name).is_some() || (are_read_unseen && direction.is_none()) => verdicts.undecided(RULE.id, &name, None),
             None => {
                 let finding = finding(if direction == Some(Direction::Out) {
                     "is never given to a child process"
@@ -134,7 +142,7 @@ pub(super) fn documented(case: &Case) -> Vec<Promise> {
                     && !case.is_well_known(name)
                     && case.found.is_some()
             };
-            if (is_own(name) || is_listed()) && is_offered(block, at, name) && !Case::is_history(block) {
+            if (is_own(name) || is_listed()) && is_offered(block, at, name) && !Case::is_history(block) && !is_for_a_script(page, name) {
                 found.push(Promise {
                     name: name.to_owned(),
                     place: page.place(block, 0, name),
@@ -144,7 +152,7 @@ pub(super) fn documented(case: &Case) -> Vec<Promise> {
             }
         }
     }
-    for help in &case.facts.help {
+    for help in case.facts.help.iter().filter(|help| !help.presumed || says(&help.text, &["usage:"])) {
         let block = || Block { text: help.text.clone(), ..Block::default() };
         let offered = variables_in(&help.text)
             .filter(|(at, name)| is_own(name) && is_offered(&block(), *at, name) && !Case::tells_history(&help.text));
@@ -158,10 +166,18 @@ pub(super) fn documented(case: &Case) -> Vec<Promise> {
     found
 }
 
+/// Whether a script on the page reads the variable itself.
+fn is_for_a_script(page: &Page, name: &str) -> bool {
+    page.blocks.iter().any(|block| block.kind != BlockKind::Prose && is_expanded(block, name))
+}
+
+fn is_expanded(block: &Block, name: &str) -> bool {
+    block.text.contains(&format!("${name}")) || block.text.contains(&format!("${{{name}"))
+}
+
 /// Whether the word at `at` is put forward as a variable to set, and is no constant, pattern or shell variable.
 fn is_offered(block: &Block, at: usize, name: &str) -> bool {
     let (before, after) = (&block.text[..at], &block.text[at + name.len()..]);
-    let is_expanded = || block.text.contains(&format!("${name}")) || block.text.contains(&format!("${{{name}"));
     let is_partial = name.ends_with('_')
         || after.starts_with(['*', '{', '<', '…', '['])
         || before.ends_with(['.', '<', '/'])
@@ -176,6 +192,6 @@ fn is_offered(block: &Block, at: usize, name: &str) -> bool {
                 || block.is_under(CONTEXT)
                 || says(&block.text, &["set "])
         }
-        _ => after.starts_with('=') && !is_expanded(),
+        _ => after.starts_with('='),
     }
 }

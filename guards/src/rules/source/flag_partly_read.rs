@@ -34,6 +34,7 @@ pub(super) fn judge(case: &Case, verdicts: &mut Verdicts) {
             verdicts.undecided(RULE.id, &option.name(), None);
         }
         verdicts.findings.extend(option.gaps.iter().filter_map(|gap| of_gap(&command.words, option, gap)));
+        verdicts.findings.extend(shadowed(&command.words, option));
     }
     for (id, place) in &case.facts.cli.undeclared_ids {
         let finding = Finding::new(RULE.id, id, format!("the code asks for the argument `{id}`, and none has that id"));
@@ -43,13 +44,22 @@ pub(super) fn judge(case: &Case, verdicts: &mut Verdicts) {
     }
 }
 
+/// One finding for all the subcommands that have a flag of the same spelling.
+fn shadowed(owner: &str, option: &Opt) -> Option<Finding> {
+    let name = option.name();
+    let commands: Vec<_> = option.gaps.iter().filter_map(|gap| if let Gap::Command { command, place, shared: Sharing::Shadowed, .. } = gap { Some((command, place)) } else { None }).collect();
+    let message = format!("`{name}` before `{}` is accepted and does nothing; it only works after it", commands.first()?.0);
+    let finding = Finding::new(RULE.id, &name, message).on(owner).at(option.place.clone(), "declared here").help("make it global, or refuse it beside a subcommand");
+    Some(commands.into_iter().fold(finding, |finding, (_, place)| finding.then(place.clone(), "this command reads only its own")))
+}
+
 fn of_gap(owner: &str, option: &Opt, gap: &Gap) -> Option<Finding> {
     let name = option.name();
     let is_presentation = says(&option.key.replace('-', " "), PRESENTATION);
     let finding = match gap {
         Gap::Command { command, place, shared, siblings_reading, siblings } => {
             let is_expected = match shared {
-                Sharing::Shadowed => true,
+                Sharing::Shadowed => false,
                 Sharing::Flattened => !is_presentation,
                 Sharing::Inherited => {
                     !is_presentation
@@ -58,12 +68,7 @@ fn of_gap(owner: &str, option: &Opt, gap: &Gap) -> Option<Finding> {
                         && !says(&command.replace('-', " "), ABOUT_THE_PROGRAM)
                 }
             };
-            let message = match shared {
-                Sharing::Shadowed => {
-                    format!("`{name}` before `{command}` is accepted and does nothing; only after it does it work")
-                }
-                _ => format!("`{}` is accepted and does nothing", typed(command, &name)),
-            };
+            let message = format!("`{}` is accepted and does nothing", typed(command, &name));
             is_expected.then(|| {
                 Finding::new(RULE.id, &name, message)
                     .on(command)

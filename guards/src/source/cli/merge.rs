@@ -89,7 +89,7 @@ fn keeps_flags(scope: &Scope, id: FnId) -> bool {
 pub(super) fn gaps(scope: &Scope, omissions: &FxHashMap<FieldId, Gap>, start: Node) -> Vec<Gap> {
     let copies = flow::copies(scope.code, scope.reach, start);
     match copies.iter().map(|field| omissions.get(field)).collect::<Vec<_>>()[..] {
-        [Some(gap)] | [None, Some(gap)] => vec![gap.clone()],
+        [Some(gap), ..] | [None, Some(gap), ..] => vec![gap.clone()],
         _ => Vec::new(),
     }
 }

@@ -17,28 +17,14 @@ use super::eval::Value;
 use crate::facts::{Cli, Command, HelpText};
 
 /// Parsers whose declarations are not read.
-const OTHER_PARSERS: &[&str] = &[
-    "bpaf",
-    "gumdrop",
-    "docopt",
-    "xflags",
-    "argparse",
-    "lapp",
-    "seahorse",
-    "arg",
-    "sarge",
-    "noargs",
-    "onlyargs",
-    "clap",
-    "structopt",
-    "argh",
-];
+const OTHER_PARSERS: &[&str] = &["bpaf", "gumdrop", "docopt", "xflags", "argparse", "lapp", "seahorse", "sarge", "noargs", "onlyargs", "palc"];
+const KNOWN_PARSERS: &[&str] = &["clap", "structopt", "argh", "lexopt", "pico-args", "getopts"];
 
 pub(super) fn extract(scope: &Scope, help: &mut Vec<HelpText>) -> Cli {
     let mut roots = derive::roots(scope);
     roots.extend(builder::roots(scope));
     roots.sort_by_key(|root| std::cmp::Reverse(root.size()));
-    roots.extend(manual::root(scope));
+    roots.extend(manual::root(scope).filter(|root| root.args.iter().any(|arg| !arg.unnamed)));
     if roots.is_empty() {
         return Cli { not_understood: not_understood(scope), ..Cli::default() };
     }
@@ -105,18 +91,15 @@ fn words(path: &[&CommandDraft]) -> String {
 }
 
 fn not_understood(scope: &Scope) -> Option<String> {
-    let packages = || scope.reach.crates.iter().map(|krate| scope.code.package(*krate));
-    let parser = OTHER_PARSERS.iter().find(|parser| packages().any(|package| package.dependency(parser).is_some()));
-    let is_raw = |site: &super::code::Site| {
-        scope.reach.runs(site) && scope.code.typed(site.function).foreign(site.expr).is_some()
-    };
-    match parser {
+    let code = scope.code;
+    let packages = || scope.reach.crates.iter().map(|krate| code.package(*krate));
+    let is_foreign = |site: &super::code::Site| scope.reach.runs(site) && code.typed(site.function).foreign(site.expr).is_some();
+    let reads_arguments = code.foreign_calls(&["args", "args_os"]).any(|site| is_foreign(&site));
+    let parses = reads_arguments || code.foreign_calls(&["get_matches", "from_yaml", "load_yaml", "clap_app", "from_env"]).any(|site| scope.reach.runs(&site));
+    let mut parsers = OTHER_PARSERS.iter().chain(KNOWN_PARSERS.iter().filter(|_| parses));
+    match parsers.find(|parser| packages().any(|package| package.dependency(parser).is_some())) {
         _ if scope.reach.is_library => None,
         Some(parser) => Some(format!("its use of {parser} is not understood")),
-        None => scope
-            .code
-            .foreign_calls(&["args", "args_os"])
-            .any(|site| is_raw(&site))
-            .then(|| "it parses its arguments in a way that is not understood".to_owned()),
+        None => reads_arguments.then(|| "it parses its arguments in a way that is not understood".to_owned()),
     }
 }

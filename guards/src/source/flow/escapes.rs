@@ -28,6 +28,11 @@ const HELPERS: &[&str] = &[
     "into_params",
 ];
 
+/// Whether a derive reads into the values that its type holds.
+fn renders(derive: &str) -> bool {
+    derive.contains("Template") || matches!(derive, "Display" | "Boilerplate" | "Tabled")
+}
+
 impl Trace<'_> {
     pub(super) fn field_escapes(&mut self, id: FieldId) {
         let field = self.code.field(id);
@@ -44,6 +49,10 @@ impl Trace<'_> {
             && !["skip", "skip_serializing"].iter().any(|key| field.syntax.attributes.entry("serde", key).is_some());
         if let Some(unseen) = macros.next() {
             self.escape(|_| format!("`{unseen}` on `{name}` makes code that cannot be seen"));
+        } else if let Some(holder) = self.with_holders(field.adt, |_| true).into_iter().map(|id| self.code.adt(id).syntax).find(|holder| holder.attributes.derives.iter().any(|derive| renders(derive))) {
+            self.escape(|_| format!("a template of `{}` may read it", holder.name));
+        } else if let Some(site) = self.exposure(field.adt, Exposure::Unseen) {
+            self.escape(|code| format!("`{name}` goes to code that a macro made, at {}", short(&code.place_of(site))));
         } else if self.reach.is_library && adt.public && field.syntax.public {
             self.escape(|_| format!("a public field of `{name}`, which the library's users may read"));
         } else if is_serialized && !attributes.derives("Deserialize") {
@@ -65,23 +74,25 @@ impl Trace<'_> {
         self.strays(id);
     }
 
-    /// A live place where `adt`, or something that holds one, is exposed in that way.
-    fn exposure(&self, adt: AdtId, how: Exposure) -> Option<Site> {
-        let mut pending = vec![adt];
+    /// `adt` and the types that hold one, as far as they pass `test`.
+    fn with_holders(&self, adt: AdtId, test: impl Fn(AdtId) -> bool) -> Vec<AdtId> {
+        let mut found = vec![adt];
         let mut next = 0;
-        while let Some(&adt) = pending.get(next) {
+        while let Some(&adt) = found.get(next) {
             next += 1;
-            if let Some(site) = self.code.exposures(adt, how).iter().find(|site| self.reach.runs(site)) {
-                return Some(*site);
-            }
             for holder in self.code.holders(adt).iter().map(|field| self.code.field(*field).adt) {
-                let passes_on = how != Exposure::Passed || self.code.adt(holder).syntax.attributes.derives("Serialize");
-                if passes_on && !pending.contains(&holder) {
-                    pending.push(holder);
+                if !found.contains(&holder) && test(holder) {
+                    found.push(holder);
                 }
             }
         }
-        None
+        found
+    }
+
+    /// A live place where `adt`, or something that holds one, is exposed in that way.
+    fn exposure(&self, adt: AdtId, how: Exposure) -> Option<Site> {
+        let passes_on = |holder: AdtId| how != Exposure::Passed || self.code.adt(holder).syntax.attributes.derives("Serialize");
+        self.with_holders(adt, passes_on).into_iter().flat_map(|adt| self.code.exposures(adt, how)).find(|site| self.reach.runs(site)).copied()
     }
 
     /// Reads of a field with this name whose owner is not known.

@@ -75,6 +75,10 @@ impl<'a> Trace<'a> {
         self.escaped.get_or_insert_with(|| reason(self.code));
     }
 
+    fn fields(&self) -> Vec<FieldId> {
+        self.nodes.iter().filter_map(|(node, _)| if let Node::Field(field) = node { Some(*field) } else { None }).collect()
+    }
+
     /// The places where the value has a name, on the longest way that it goes.
     fn trail(&self) -> Vec<(Place, String)> {
         let code = self.code;
@@ -126,7 +130,10 @@ pub(crate) fn short(place: &Place) -> String {
 }
 
 pub(crate) fn fate(code: &Code, reach: &Reach, start: Node) -> Fate {
-    let trace = Trace::run(code, reach, start);
+    let mut trace = Trace::run(code, reach, start);
+    if trace.used.is_none() {
+        trace.fields().into_iter().for_each(|field| trace.field_escapes(field));
+    }
     match (trace.used, &trace.escaped) {
         (Some(site), _) => Fate::Used(format!("used at {}", short(&code.place_of(site)))),
         (None, Some(reason)) => Fate::Unknown(reason.clone()),
@@ -136,6 +143,5 @@ pub(crate) fn fate(code: &Code, reach: &Reach, start: Node) -> Fate {
 
 /// The fields that the value is put into before it is used, starting with its own.
 pub(crate) fn copies(code: &Code, reach: &Reach, start: Node) -> Vec<FieldId> {
-    let trace = Trace::run(code, reach, start);
-    trace.nodes.iter().filter_map(|(node, _)| if let Node::Field(field) = node { Some(*field) } else { None }).collect()
+    Trace::run(code, reach, start).fields()
 }

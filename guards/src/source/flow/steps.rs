@@ -17,7 +17,6 @@ impl Trace<'_> {
             }
             Node::Return(function) => self.returned(function),
             Node::Field(field) => {
-                self.field_escapes(field);
                 for twin in self.code.field_twins(field) {
                     self.code.readers(twin).iter().for_each(|function| self.reads(*function, twin));
                 }

@@ -126,7 +126,7 @@ impl<'a> Index<'a> {
             let (self_ty, output) = (Ty::UNKNOWN, Ty::UNKNOWN);
             self.functions.push(Function {
                 syntax: function,
-                scope: modules[function.scope],
+                home: modules[function.module], scope: modules[function.scope],
                 krate,
                 file,
                 self_ty,
@@ -239,7 +239,7 @@ impl<'a> Index<'a> {
     }
 
     fn resolve_signature(&self, function: &mut Function) {
-        let (syntax, scope) = (function.syntax, function.scope);
+        let (syntax, scope) = (function.syntax, function.home);
         match &syntax.owner {
             Owner::Free => {}
             Owner::Trait(name) => (function.self_ty, function.of_trait) = (Ty::of(Head::Trait), Some(*name)),

@@ -83,6 +83,8 @@ pub(crate) struct Field<'a> {
 
 pub(crate) struct Function<'a> {
     pub syntax: &'a ir::Function,
+    /// Where it is declared, and where the names in its body are looked up.
+    home: ModuleId,
     pub scope: ModuleId,
     pub krate: CrateId,
     pub file: FileId,

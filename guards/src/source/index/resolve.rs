@@ -228,7 +228,7 @@ impl Index<'_> {
     pub(super) fn resolve_globs(&mut self) {
         for _ in 0..GLOB_ROUNDS {
             let direct = |(id, module): (ModuleId, &super::Module)| {
-                module.globs.iter().filter_map(|glob| Some(self.resolve(id, glob, Space::Type)?.0)).collect()
+                module.globs.iter().filter_map(|glob| self.glob_source(id, glob)).collect()
             };
             let direct: Vec<Vec<Def>> = (0..).zip(&self.modules).map(direct).collect();
             for (module, mut sources) in self.modules.iter_mut().zip(direct.clone()) {
@@ -244,6 +244,15 @@ impl Index<'_> {
                 module.glob_sources = sources;
                 module.resolved = Default::default();
             }
+        }
+    }
+
+    fn glob_source(&self, module: ModuleId, path: &[Name]) -> Option<Def> {
+        match path {
+            [only] if only.starts_with(char::is_lowercase) && !matches!(only.as_str(), "crate" | "self" | "super") => {
+                Some(self.in_scope(module, *only, Space::Type, &mut Search::default()).unwrap_or_else(|| self.external(module, *only)))
+            }
+            _ => Some(self.resolve(module, path, Space::Type)?.0),
         }
     }
 

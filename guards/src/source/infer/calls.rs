@@ -116,6 +116,9 @@ impl Inference<'_> {
             _ => {
                 self.out.foreign_calls.push((path.last(), id));
                 let given = self.foreign_arguments(args, &Ty::UNKNOWN, "");
+                if self.index.functions_named(path.last()).is_empty() {
+                    args.iter().for_each(|arg| self.expose(*arg, Exposure::Unseen));
+                }
                 Ty::derived([&given, &Ty::UNKNOWN, &self.guess_result(path.last())])
             }
         }

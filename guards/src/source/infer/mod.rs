@@ -34,6 +34,8 @@ pub(crate) enum Exposure {
     Compared,
     /// Its type is no longer tracked.
     Lost,
+    /// Given to a function or type that a macro of ours must have made.
+    Unseen,
 }
 
 /// A field access whose owner is not known.
@@ -289,7 +291,8 @@ impl Inference<'_> {
         self.optional(literal.rest);
         let (res, ty) = self.constructor(&literal.path);
         let Res::Variant(adt, variant) = res else {
-            literal.fields.iter().for_each(|(_, value)| self.expose(*value, Exposure::Passed));
+            let how = if res == Res::Nothing { Exposure::Unseen } else { Exposure::Passed };
+            literal.fields.iter().for_each(|(_, value)| self.expose(*value, how));
             return Ty::derived(values.iter().chain([&ty]));
         };
         let stored = literal
