@@ -4,7 +4,7 @@ use std::fmt::Write;
 
 use serde::{Deserialize, Serialize};
 
-use crate::printable;
+use crate::{Load, printable};
 
 /// How strongly the specification asks for something. The strongest is the least.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
@@ -41,6 +41,9 @@ pub struct Check {
     pub revision: String,
     /// `stdio`, `streamable-http` or `http-sse`.
     pub transport: String,
+    /// Of a gateway: `front`, where it serves, or `back`, where it is a client.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub face: Option<String>,
     pub level: Level,
     pub status: Status,
     /// What was seen, or why the check was skipped.
@@ -56,6 +59,9 @@ pub struct Check {
     pub source: Option<String>,
     #[serde(flatten)]
     pub failure: Option<Failure>,
+    /// What a soak measured for this check.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub loads: Vec<Load>,
     /// Whether this result gives exit status 1.
     #[serde(skip)]
     pub fails_run: bool,
@@ -81,6 +87,7 @@ impl Check {
             id: id.to_owned(),
             revision: revision.to_owned(),
             transport: transport.to_owned(),
+            face: None,
             level,
             status,
             detail,
@@ -88,6 +95,7 @@ impl Check {
             excused: None,
             source: None,
             failure: None,
+            loads: Vec::new(),
             fails_run: false,
         }
     }
@@ -102,7 +110,7 @@ const PLAIN: &str = "\x1b[0m";
 /// The checks of a report, for a terminal: each revision's list, then the failures in full, then the totals.
 pub(crate) fn render_checks(checks: &[Check]) -> String {
     let mut out = String::new();
-    for group in checks.chunk_by(|a, b| (&a.revision, &a.transport) == (&b.revision, &b.transport)) {
+    for group in checks.chunk_by(|a, b| (&a.face, &a.revision, &a.transport) == (&b.face, &b.revision, &b.transport)) {
         render_group(&mut out, group);
     }
     for check in checks.iter().filter(|check| check.excused.is_none()) {
@@ -114,7 +122,8 @@ pub(crate) fn render_checks(checks: &[Check]) -> String {
 }
 
 fn render_group(out: &mut String, group: &[Check]) {
-    let _ = writeln!(out, "{BOLD}{} over {}{PLAIN}", group[0].revision, group[0].transport);
+    let face = group[0].face.as_ref().map(|face| format!("{face}: ")).unwrap_or_default();
+    let _ = writeln!(out, "{BOLD}{face}{} over {}{PLAIN}", group[0].revision, group[0].transport);
     let width = group.iter().map(|check| check.id.len()).max().unwrap_or(0);
     let mut skipped: Vec<(&str, Vec<&str>)> = Vec::new();
     for check in group {
@@ -132,6 +141,9 @@ fn render_group(out: &mut String, group: &[Check]) {
             }
         };
         let _ = writeln!(out, "  {colour}{word:5}{PLAIN} {:width$}  {}", check.id, one_line(detail));
+        if !check.loads.is_empty() {
+            let _ = writeln!(out, "\n{}\n", crate::load::plot(&check.loads).join("\n"));
+        }
     }
     for (reason, ids) in skipped {
         let _ = writeln!(out, "  skip  {}: {}", ids.join(", "), one_line(reason));

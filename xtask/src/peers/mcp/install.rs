@@ -8,13 +8,20 @@ use anyhow::{Context, Result};
 
 use crate::repo;
 
-const NPM: [&str; 7] = [
+const NPM: [&str; 14] = [
     "@modelcontextprotocol/client@2.6.0",
     "@modelcontextprotocol/conformance@0.1.16",
     "@modelcontextprotocol/node@2.1.2",
     "@modelcontextprotocol/sdk@1.32.3",
     "@modelcontextprotocol/server@2.6.0",
     "@modelcontextprotocol/server-everything@2026.8.31",
+    "mcp-remote@0.15.1",
+    "mcp-remote-0.1.38@npm:mcp-remote@0.1.38",
+    "mcp-remote-0.1.49@npm:mcp-remote@0.1.49",
+    "sdk-1.23.1@npm:@modelcontextprotocol/sdk@1.23.1",
+    "sdk-1.24.0@npm:@modelcontextprotocol/sdk@1.24.0",
+    "supergateway@4.0.0",
+    "supergateway-3.4.3@npm:supergateway@3.4.3",
     "zod@4.6.7",
 ];
 /// The two major versions of the SDK have one package name.
