@@ -27,7 +27,9 @@ pub(crate) fn long_flags_in(text: &str) -> impl Iterator<Item = (usize, &str)> {
         let rest = &text[at + 2..];
         let name = &rest[..rest.find(|c| !is_part(c)).unwrap_or(rest.len())];
         // `--colo[u]r` and `--no-{a,b}` stand for several.
-        let goes_on = rest[name.len()..].strip_prefix(['[', '{', '(']).is_some_and(|after| after.starts_with(|c: char| c.is_ascii_lowercase() || c == '-'));
+        let goes_on = rest[name.len()..]
+            .strip_prefix(['[', '{', '('])
+            .is_some_and(|after| after.starts_with(|c: char| c.is_ascii_lowercase() || c == '-'));
         (starts_word && !goes_on && name.starts_with(|c: char| c.is_ascii_alphabetic()))
             .then(|| (at, &text[at..at + 2 + name.len()]))
     })

@@ -1,7 +1,9 @@
 //! Development tasks: `cargo xtask --help`.
 
 mod bench;
+mod corpus;
 mod docs;
+mod guards;
 mod peers;
 mod repo;
 
@@ -10,6 +12,8 @@ use clap::Parser;
 
 #[derive(Parser)]
 enum Task {
+    Guards(guards::Guards),
+    Corpus(corpus::Corpus),
     /// Generate this repository's reference pages.
     Docs(docs::Docs),
     /// Run upheld against real programs and consumers, which it installs.
@@ -22,6 +26,8 @@ enum Task {
 
 fn main() -> Result<()> {
     match Task::parse() {
+        Task::Guards(task) => task.run(),
+        Task::Corpus(task) => task.run(),
         Task::Docs(task) => task.run(),
         Task::Peers(task) => task.run(),
         Task::Bench(task) => task.run(),

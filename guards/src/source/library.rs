@@ -176,12 +176,14 @@ pub(crate) fn keeps(name: &str) -> bool {
 
 /// Functions that wrap their argument, or convert it, and do nothing else.
 pub(crate) fn wraps(path: &ForeignPath) -> bool {
-    match (path.parent.as_str(), path.name.as_str()) {
-        (_, "Some" | "Ok") | ("mem", "take") | ("Duration", _) => true,
-        ("Box" | "Arc" | "Rc" | "Mutex" | "RwLock" | "RefCell" | "Cell" | "Path", "new" | "clone") => true,
-        ("String" | "PathBuf" | "OsString" | "Vec" | "usize" | "u64" | "u32" | "i64", "from") => true,
-        _ => false,
-    }
+    matches!(
+        (path.parent.as_str(), path.name.as_str()),
+        (_, "Some" | "Ok")
+            | ("mem", "take")
+            | ("Duration", _)
+            | ("Box" | "Arc" | "Rc" | "Mutex" | "RwLock" | "RefCell" | "Cell" | "Path", "new" | "clone")
+            | ("String" | "PathBuf" | "OsString" | "Vec" | "usize" | "u64" | "u32" | "i64", "from")
+    )
 }
 
 /// The methods of clap's `ArgMatches` that ask for an argument by its id.
@@ -233,7 +235,8 @@ pub(crate) fn macro_logs(name: &str) -> bool {
 }
 
 pub(crate) fn macro_fails(name: &str) -> bool {
-    name.contains("assert") || matches!(name, "panic" | "unreachable" | "todo" | "unimplemented" | "bail" | "ensure" | "anyhow" | "eyre")
+    name.contains("assert")
+        || matches!(name, "panic" | "unreachable" | "todo" | "unimplemented" | "bail" | "ensure" | "anyhow" | "eyre")
 }
 
 pub(crate) fn macro_writes(name: &str) -> bool {

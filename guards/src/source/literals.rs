@@ -46,7 +46,10 @@ pub(super) fn of_workspace(code: &Code) -> Literals {
             {
                 continue;
             }
-            if text.contains(HOLE) && text.split(HOLE).next().is_some_and(|start| is_shouted(start) && start.contains('_')) && !text.contains(' ') {
+            if text.contains(HOLE)
+                && text.split(HOLE).next().is_some_and(|start| is_shouted(start) && start.contains('_'))
+                && !text.contains(' ')
+            {
                 literals.variable_patterns.push(text.split('=').next().unwrap_or(text).replace(HOLE, "*"));
             }
             literals.flags.extend(long_flags_in(text).map(|(_, flag)| flag.to_owned()));

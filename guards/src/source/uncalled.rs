@@ -99,13 +99,13 @@ fn presents_api(scope: &Scope, krate: CrateId) -> bool {
 /// The first place where test code calls each of `names`.
 fn calls_in_tests(scope: &Scope, names: &FxHashSet<&str>) -> FxHashMap<String, Place> {
     let code = scope.code;
-    let whole = [0..u32::MAX];
+    let whole = std::slice::from_ref(&(0..u32::MAX));
     let mut files: Vec<(PathBuf, &[std::ops::Range<u32>])> = Vec::new();
     let mut directories: Vec<PathBuf> =
         code.workspace.packages.iter().map(|package| package.dir.join("tests")).collect();
     for file in code.files {
         files.extend((!file.syntax.test_lines.is_empty()).then(|| (file.path.clone(), &file.syntax.test_lines[..])));
-        files.extend(file.test_children.iter().map(|path| (path.clone(), &whole[..])));
+        files.extend(file.test_children.iter().map(|path| (path.clone(), whole)));
         directories.extend(file.test_children.iter().filter_map(|path| {
             if path.ends_with("mod.rs") { Some(path.parent()?.to_owned()) } else { Some(path.with_extension("")) }
         }));
@@ -116,7 +116,7 @@ fn calls_in_tests(scope: &Scope, names: &FxHashSet<&str>) -> FxHashMap<String, P
         entries
             .map(walkdir::DirEntry::into_path)
             .filter(|path| path.extension().is_some_and(|extension| extension == "rs"))
-            .map(|path| (path, &whole[..])),
+            .map(|path| (path, whole)),
     );
     let root = scope.root;
     let in_file = |(path, lines): &(PathBuf, &[std::ops::Range<u32>])| {

@@ -1,13 +1,16 @@
 //! Benchmarks, each a ratio measured side by side.
 
+mod check;
 mod mcp;
 mod probe;
+mod usage;
 
 use anyhow::Result;
 use clap::Subcommand;
 
 #[derive(Subcommand)]
 pub enum Bench {
+    Check(check::Check),
     Mcp(mcp::Mcp),
     Probe(probe::Probe),
 }
@@ -15,6 +18,7 @@ pub enum Bench {
 impl Bench {
     pub fn run(self) -> Result<()> {
         match self {
+            Self::Check(task) => task.run(),
             Self::Mcp(task) => task.run(),
             Self::Probe(task) => task.run(),
         }

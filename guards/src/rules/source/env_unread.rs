@@ -31,13 +31,31 @@ const CONTEXT: &[&str] = &["env", "variable", "export"];
 pub(super) fn may_be_read(case: &Case, name: &str) -> Option<&'static str> {
     if case.library.script_variables.contains(name) {
         Some("a shipped script names it")
-    } else if case.all.iter().filter(|(other, _)| other.name != case.subject.name).flat_map(|(_, facts)| &facts.variables.accesses).chain(case.accesses(name).filter(|access| access.way == Way::Elsewhere)).any(|access| variable_matches(&access.name, name)) {
+    } else if case
+        .all
+        .iter()
+        .filter(|(other, _)| other.name != case.subject.name)
+        .flat_map(|(_, facts)| &facts.variables.accesses)
+        .chain(case.accesses(name).filter(|access| access.way == Way::Elsewhere))
+        .any(|access| variable_matches(&access.name, name))
+    {
         Some("it is read at build time, or by another program of the workspace")
-    } else if case.facts.literals.variables.contains(name) || case.facts.literals.variable_patterns.iter().any(|pattern| variable_matches(pattern, name) && case.accesses(pattern).next().is_none()) {
+    } else if case.facts.literals.variables.contains(name)
+        || case
+            .facts
+            .literals
+            .variable_patterns
+            .iter()
+            .any(|pattern| variable_matches(pattern, name) && case.accesses(pattern).next().is_none())
+    {
         Some("its name is in a string whose use cannot be followed")
     } else {
-        let is_named_after = |dependency: &Dependency| name.starts_with(&format!("{}_", dependency.package.to_uppercase().replace('-', "_")));
-        (case.is_well_known(name) || case.package.is_some_and(|package| package.dependencies.iter().any(is_named_after))).then_some("a library may read it")
+        let is_named_after = |dependency: &Dependency| {
+            name.starts_with(&format!("{}_", dependency.package.to_uppercase().replace('-', "_")))
+        };
+        (case.is_well_known(name)
+            || case.package.is_some_and(|package| package.dependencies.iter().any(is_named_after)))
+        .then_some("a library may read it")
     }
 }
 
@@ -67,7 +85,11 @@ pub(super) fn judge(case: &Case, verdicts: &mut Verdicts) {
     });
     let documented = documented(case);
     // So many names that nothing is seen to read are no slip: they are what the code that cannot be followed reads.
-    let unseen: FxHashSet<&str> = documented.iter().map(|promise| promise.name.as_str()).filter(|name| case.accesses(name).next().is_none()).collect();
+    let unseen: FxHashSet<&str> = documented
+        .iter()
+        .map(|promise| promise.name.as_str())
+        .filter(|name| case.accesses(name).next().is_none())
+        .collect();
     let are_read_unseen = !is_sure && unseen.len() > MAX_SLIPS;
     let mut seen: Vec<String> = Vec::new();
     for Promise { name, place, direction, certain } in declared.chain(channels).chain(documented) {
@@ -92,7 +114,9 @@ pub(super) fn judge(case: &Case, verdicts: &mut Verdicts) {
                 verdicts.findings.push(with_trail(read, &fate));
             }
             Some(_) => {}
-            None if may_be_read(case, &name).is_some() || (are_read_unseen && direction.is_none()) => verdicts.undecided(RULE.id, &name, None),
+            None if may_be_read(case, &name).is_some() || (are_read_unseen && direction.is_none()) => {
+                verdicts.undecided(RULE.id, &name, None)
+            }
             None => {
                 let finding = finding(if direction == Some(Direction::Out) {
                     "is never given to a child process"
@@ -142,7 +166,11 @@ pub(super) fn documented(case: &Case) -> Vec<Promise> {
                     && !case.is_well_known(name)
                     && case.found.is_some()
             };
-            if (is_own(name) || is_listed()) && is_offered(block, at, name) && !Case::is_history(block) && !is_for_a_script(page, name) {
+            if (is_own(name) || is_listed())
+                && is_offered(block, at, name)
+                && !Case::is_history(block)
+                && !is_for_a_script(page, name)
+            {
                 found.push(Promise {
                     name: name.to_owned(),
                     place: page.place(block, 0, name),

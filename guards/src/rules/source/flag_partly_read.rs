@@ -47,10 +47,28 @@ pub(super) fn judge(case: &Case, verdicts: &mut Verdicts) {
 /// One finding for all the subcommands that have a flag of the same spelling.
 fn shadowed(owner: &str, option: &Opt) -> Option<Finding> {
     let name = option.name();
-    let commands: Vec<_> = option.gaps.iter().filter_map(|gap| if let Gap::Command { command, place, shared: Sharing::Shadowed, .. } = gap { Some((command, place)) } else { None }).collect();
-    let message = format!("`{name}` before `{}` is accepted and does nothing; it only works after it", commands.first()?.0);
-    let finding = Finding::new(RULE.id, &name, message).on(owner).at(option.place.clone(), "declared here").help("make it global, or refuse it beside a subcommand");
-    Some(commands.into_iter().fold(finding, |finding, (_, place)| finding.then(place.clone(), "this command reads only its own")))
+    let commands: Vec<_> = option
+        .gaps
+        .iter()
+        .filter_map(|gap| {
+            if let Gap::Command { command, place, shared: Sharing::Shadowed, .. } = gap {
+                Some((command, place))
+            } else {
+                None
+            }
+        })
+        .collect();
+    let message =
+        format!("`{name}` before `{}` is accepted and does nothing; it only works after it", commands.first()?.0);
+    let finding = Finding::new(RULE.id, &name, message)
+        .on(owner)
+        .at(option.place.clone(), "declared here")
+        .help("make it global, or refuse it beside a subcommand");
+    Some(
+        commands
+            .into_iter()
+            .fold(finding, |finding, (_, place)| finding.then(place.clone(), "this command reads only its own")),
+    )
 }
 
 fn of_gap(owner: &str, option: &Opt, gap: &Gap) -> Option<Finding> {

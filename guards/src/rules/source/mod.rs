@@ -72,7 +72,10 @@ pub(crate) fn judge(case: &Case) -> Verdicts {
             .map(|why| format!("{}: its flags are not checked, because {why}", case.subject.name)),
     );
     if case.facts.cli.commands.iter().any(|command| command.open_flags) {
-        all.notes.push(format!("{}: some flags are declared in a way that is not understood, and are not checked", case.subject.name));
+        all.notes.push(format!(
+            "{}: some flags are declared in a way that is not understood, and are not checked",
+            case.subject.name
+        ));
     }
     all
 }

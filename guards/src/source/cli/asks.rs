@@ -55,9 +55,16 @@ impl Asks {
                 ids.text().filter(|_| is_clap && is_written_here && !may_be_absent).map(|text| (text.to_owned(), id)),
             );
         }
-        let calls = scope.reach.functions().filter(|function| code.function(*function).of_trait.is_none_or(|name| name != "Debug")).flat_map(|function| {
-            code.typed(function).foreign_calls.iter().map(move |(name, expr)| (name, Site { function, expr: *expr }))
-        });
+        let calls = scope
+            .reach
+            .functions()
+            .filter(|function| code.function(*function).of_trait.is_none_or(|name| name != "Debug"))
+            .flat_map(|function| {
+                code.typed(function)
+                    .foreign_calls
+                    .iter()
+                    .map(move |(name, expr)| (name, Site { function, expr: *expr }))
+            });
         let is_exactly_matches = |site: Site| {
             let ty = code.typed(site.function).ty(site.expr);
             ty.is("ArgMatches")

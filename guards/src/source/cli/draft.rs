@@ -136,7 +136,9 @@ impl ArgDraft {
             "default_values" | "default_values_t" | "default_values_os" => flag.required = false,
             "default_missing_value" | "default_missing_values" => flag.value_optional = flag.value.is_some(),
             "possible_values" | "possible_value" => flag.choices.extend(choices(first)),
-            "value_parser" if matches!(first, Value::Chain(parser) if parser.head.parent == "UnknownArgumentValueParser") => self.built_in = true,
+            "value_parser" if matches!(first, Value::Chain(parser) if parser.head.parent == "UnknownArgumentValueParser") => {
+                self.built_in = true
+            }
             "value_parser" => flag.choices = choices(first),
             "id" | "name" => self.id = first.text().unwrap_or(&self.id).to_owned(),
             "num_args" | "number_of_values" | "min_values" | "max_values" => self.count_values(method, first),

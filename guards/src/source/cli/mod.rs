@@ -17,7 +17,8 @@ use super::eval::Value;
 use crate::facts::{Cli, Command, HelpText};
 
 /// Parsers whose declarations are not read.
-const OTHER_PARSERS: &[&str] = &["bpaf", "gumdrop", "docopt", "xflags", "argparse", "lapp", "seahorse", "sarge", "noargs", "onlyargs", "palc"];
+const OTHER_PARSERS: &[&str] =
+    &["bpaf", "gumdrop", "docopt", "xflags", "argparse", "lapp", "seahorse", "sarge", "noargs", "onlyargs", "palc"];
 const KNOWN_PARSERS: &[&str] = &["clap", "structopt", "argh", "lexopt", "pico-args", "getopts"];
 
 pub(super) fn extract(scope: &Scope, help: &mut Vec<HelpText>) -> Cli {
@@ -93,9 +94,13 @@ fn words(path: &[&CommandDraft]) -> String {
 fn not_understood(scope: &Scope) -> Option<String> {
     let code = scope.code;
     let packages = || scope.reach.crates.iter().map(|krate| code.package(*krate));
-    let is_foreign = |site: &super::code::Site| scope.reach.runs(site) && code.typed(site.function).foreign(site.expr).is_some();
+    let is_foreign =
+        |site: &super::code::Site| scope.reach.runs(site) && code.typed(site.function).foreign(site.expr).is_some();
     let reads_arguments = code.foreign_calls(&["args", "args_os"]).any(|site| is_foreign(&site));
-    let parses = reads_arguments || code.foreign_calls(&["get_matches", "from_yaml", "load_yaml", "clap_app", "from_env"]).any(|site| scope.reach.runs(&site));
+    let parses = reads_arguments
+        || code
+            .foreign_calls(&["get_matches", "from_yaml", "load_yaml", "clap_app", "from_env"])
+            .any(|site| scope.reach.runs(&site));
     let mut parsers = OTHER_PARSERS.iter().chain(KNOWN_PARSERS.iter().filter(|_| parses));
     match parsers.find(|parser| packages().any(|package| package.dependency(parser).is_some())) {
         _ if scope.reach.is_library => None,

@@ -40,12 +40,14 @@ enum Argument {
     Pending(Rc<Frame>, ExprId),
 }
 
+/// The frame is kept beside the value, so that its address is not used again.
+type Known = FxHashMap<(*const Frame, ExprId), (Rc<Frame>, Value)>;
+
 pub(crate) struct Evaluator<'a> {
     code: &'a Code<'a>,
     reach: &'a Reach,
     general: RefCell<FxHashMap<FnId, Rc<Frame>>>,
-    /// The frame is kept beside the value, so that its address is not used again.
-    known: RefCell<FxHashMap<(*const Frame, ExprId), (Rc<Frame>, Value)>>,
+    known: RefCell<Known>,
     stored: RefCell<FxHashMap<FieldId, Value>>,
     fuel: Cell<usize>,
     depth: Cell<usize>,

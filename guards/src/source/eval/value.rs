@@ -118,11 +118,11 @@ impl Value {
 
     /// Its alternatives, and the elements of those that are lists.
     pub fn items(&self) -> Vec<&Value> {
-        let of = |one| match one {
-            &Self::List(ref items) => items.iter().flat_map(Self::alternatives).collect(),
-            _ => vec![one],
-        };
-        self.alternatives().iter().flat_map(of).collect()
+        let all = self
+            .alternatives()
+            .iter()
+            .flat_map(|one| if let Self::List(items) = one { items } else { std::slice::from_ref(one) });
+        all.flat_map(Self::alternatives).collect()
     }
 
     /// The text, where it is just one and has no hole.

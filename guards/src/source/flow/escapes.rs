@@ -49,7 +49,12 @@ impl Trace<'_> {
             && !["skip", "skip_serializing"].iter().any(|key| field.syntax.attributes.entry("serde", key).is_some());
         if let Some(unseen) = macros.next() {
             self.escape(|_| format!("`{unseen}` on `{name}` makes code that cannot be seen"));
-        } else if let Some(holder) = self.with_holders(field.adt, |_| true).into_iter().map(|id| self.code.adt(id).syntax).find(|holder| holder.attributes.derives.iter().any(|derive| renders(derive))) {
+        } else if let Some(holder) = self
+            .with_holders(field.adt, |_| true)
+            .into_iter()
+            .map(|id| self.code.adt(id).syntax)
+            .find(|holder| holder.attributes.derives.iter().any(|derive| renders(derive)))
+        {
             self.escape(|_| format!("a template of `{}` may read it", holder.name));
         } else if let Some(site) = self.exposure(field.adt, Exposure::Unseen) {
             self.escape(|code| format!("`{name}` goes to code that a macro made, at {}", short(&code.place_of(site))));
@@ -91,8 +96,13 @@ impl Trace<'_> {
 
     /// A live place where `adt`, or something that holds one, is exposed in that way.
     fn exposure(&self, adt: AdtId, how: Exposure) -> Option<Site> {
-        let passes_on = |holder: AdtId| how != Exposure::Passed || self.code.adt(holder).syntax.attributes.derives("Serialize");
-        self.with_holders(adt, passes_on).into_iter().flat_map(|adt| self.code.exposures(adt, how)).find(|site| self.reach.runs(site)).copied()
+        let passes_on =
+            |holder: AdtId| how != Exposure::Passed || self.code.adt(holder).syntax.attributes.derives("Serialize");
+        self.with_holders(adt, passes_on)
+            .into_iter()
+            .flat_map(|adt| self.code.exposures(adt, how))
+            .find(|site| self.reach.runs(site))
+            .copied()
     }
 
     /// Reads of a field with this name whose owner is not known.

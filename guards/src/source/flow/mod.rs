@@ -76,7 +76,10 @@ impl<'a> Trace<'a> {
     }
 
     fn fields(&self) -> Vec<FieldId> {
-        self.nodes.iter().filter_map(|(node, _)| if let Node::Field(field) = node { Some(*field) } else { None }).collect()
+        self.nodes
+            .iter()
+            .filter_map(|(node, _)| if let Node::Field(field) = node { Some(*field) } else { None })
+            .collect()
     }
 
     /// The places where the value has a name, on the longest way that it goes.

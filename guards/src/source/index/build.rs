@@ -126,7 +126,8 @@ impl<'a> Index<'a> {
             let (self_ty, output) = (Ty::UNKNOWN, Ty::UNKNOWN);
             self.functions.push(Function {
                 syntax: function,
-                home: modules[function.module], scope: modules[function.scope],
+                home: modules[function.module],
+                scope: modules[function.scope],
                 krate,
                 file,
                 self_ty,

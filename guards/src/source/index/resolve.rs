@@ -250,7 +250,10 @@ impl Index<'_> {
     fn glob_source(&self, module: ModuleId, path: &[Name]) -> Option<Def> {
         match path {
             [only] if only.starts_with(char::is_lowercase) && !matches!(only.as_str(), "crate" | "self" | "super") => {
-                Some(self.in_scope(module, *only, Space::Type, &mut Search::default()).unwrap_or_else(|| self.external(module, *only)))
+                Some(
+                    self.in_scope(module, *only, Space::Type, &mut Search::default())
+                        .unwrap_or_else(|| self.external(module, *only)),
+                )
             }
             _ => Some(self.resolve(module, path, Space::Type)?.0),
         }

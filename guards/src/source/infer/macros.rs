@@ -14,13 +14,16 @@ impl Inference<'_> {
         if ours.is_empty()
             && (library::macro_is_pure(&call.name)
                 || library::macro_writes(&call.name)
-                || library::macro_logs(&call.name) || library::macro_fails(&call.name))
+                || library::macro_logs(&call.name)
+                || library::macro_fails(&call.name))
         {
             return Ty::PLAIN;
         }
         let serializes = |definition: &FnId| {
             let body = self.index.body(*definition);
-            body.kinds().filter_map(|(id, _)| body.callee(id)).any(|name| name.contains("json") || name.contains("serialize") || name.starts_with("to_"))
+            body.kinds()
+                .filter_map(|(id, _)| body.callee(id))
+                .any(|name| name.contains("json") || name.contains("serialize") || name.starts_with("to_"))
         };
         let may_serialize = ours.is_empty() || ours.iter().any(serializes);
         for arg in &call.args {

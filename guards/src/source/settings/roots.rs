@@ -103,8 +103,14 @@ pub(super) fn find(scope: &Scope) -> Vec<Root> {
     let is_likely = |adt: &AdtId| {
         let is_plainly_so = matches!(name(*adt), "Config" | "Settings" | "Configuration")
             || (is_named_so(*adt) && is_placed_so(*adt) && roots.is_empty());
-        let is_used = || scope.reach.is_library || code.fields_of(*adt).flat_map(|field| code.readers(field)).any(|function| scope.reach.of(*function) != Life::Dead && !code.function(*function).of_foreign_trait);
-        is_plainly_so && is_used()
+        let is_used = || {
+            scope.reach.is_library
+                || code.fields_of(*adt).flat_map(|field| code.readers(field)).any(|function| {
+                    scope.reach.of(*function) != Life::Dead && !code.function(*function).of_foreign_trait
+                })
+        };
+        is_plainly_so
+            && is_used()
             && scope.reach.crates.contains(&code.crate_of(*adt))
             && is_record(code, *adt, Side::Read)
             && !is_held(*adt)

@@ -88,8 +88,14 @@ pub(super) fn ghosts(case: &Case) -> Vec<Ghost> {
         search.command_lines(block, &|line, name| page.place(block, line, name));
     }
     // A flag that one sentence gives to another program is that program's in the next too.
-    let with_flags = blocks.iter().map(|(_, block)| block).filter(|block| block.kind == BlockKind::Prose && long_flags_in(&block.text).any(|(_, flag)| search.is_ghost(flag)));
-    let given_away: Vec<&str> = with_flags.filter(|block| block.lead.is_empty() && search.speaks_of_others(block)).flat_map(|block| long_flags_in(&block.text)).map(|(_, flag)| flag).collect();
+    let with_flags = blocks.iter().map(|(_, block)| block).filter(|block| {
+        block.kind == BlockKind::Prose && long_flags_in(&block.text).any(|(_, flag)| search.is_ghost(flag))
+    });
+    let given_away: Vec<&str> = with_flags
+        .filter(|block| block.lead.is_empty() && search.speaks_of_others(block))
+        .flat_map(|block| long_flags_in(&block.text))
+        .map(|(_, flag)| flag)
+        .collect();
     search.foreign.extend(given_away.into_iter().map(str::to_owned));
     for (page, block) in blocks.iter().filter(|(_, block)| block.text.contains('-')) {
         let is_real = |other: &Block| long_flags_in(&other.lead.join(" ")).any(|(_, flag)| search.known.contains(flag));
@@ -199,13 +205,28 @@ impl Search<'_> {
             })
         };
         let is_own_word = |word: &str| {
-            let in_command = |command: &Command| command.words.split(' ').any(|own| own == word) || command.options.iter().any(|option| option.key == word || option.declared.choices.iter().any(|choice| choice == word));
-            self.case.all.iter().any(|(subject, _)| subject.name == word) || self.cli.commands.iter().any(in_command) || self.case.facts.literals.words.contains(word)
+            let in_command = |command: &Command| {
+                command.words.split(' ').any(|own| own == word)
+                    || command
+                        .options
+                        .iter()
+                        .any(|option| option.key == word || option.declared.choices.iter().any(|choice| choice == word))
+            };
+            self.case.all.iter().any(|(subject, _)| subject.name == word)
+                || self.cli.commands.iter().any(in_command)
+                || self.case.facts.literals.words.contains(word)
         };
-        let before_flag = block.code_spans().take_while(|span| !long_flags_in(span).any(|(_, flag)| self.is_ghost(flag))).filter(|span| !span.starts_with('-')).last();
-        let is_named_first = before_flag.is_some_and(|word| word.chars().all(|c| c.is_ascii_lowercase()) && !is_own_word(word));
+        let before_flag = block
+            .code_spans()
+            .take_while(|span| !long_flags_in(span).any(|(_, flag)| self.is_ghost(flag)))
+            .filter(|span| !span.starts_with('-'))
+            .last();
+        let is_named_first =
+            before_flag.is_some_and(|word| word.chars().all(|c| c.is_ascii_lowercase()) && !is_own_word(word));
         let title = block.headings.first().filter(|title| says(title, PROGRAMS) && title.split(' ').count() > 2);
-        names_tool || is_named_first || title.is_some()
+        names_tool
+            || is_named_first
+            || title.is_some()
             || says(&block.text, HANDS_ON)
             || block.code_spans().any(is_other_command)
             || block.headings.iter().skip(1).any(|heading| says(heading, ELSEWHERE) || says(heading, PROGRAMS))
@@ -245,7 +266,13 @@ impl Search<'_> {
                 .enumerate()
                 .map(|(number, line)| (number, line.trim_start().split("  ").next().unwrap_or_default()));
             let heads: Vec<(usize, &str)> = heads
-                .filter(|(_, head)| head.starts_with('-') && !head.starts_with("- ") && !head.ends_with('\\') && !head.contains(". ") && head.split(' ').filter(|word| word.starts_with(char::is_lowercase)).count() < 2)
+                .filter(|(_, head)| {
+                    head.starts_with('-')
+                        && !head.starts_with("- ")
+                        && !head.ends_with('\\')
+                        && !head.contains(". ")
+                        && head.split(' ').filter(|word| word.starts_with(char::is_lowercase)).count() < 2
+                })
                 .collect();
             let real = heads
                 .iter()

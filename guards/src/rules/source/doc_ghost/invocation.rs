@@ -98,8 +98,8 @@ pub(super) fn refused<'a>(cli: &'a Cli, args: &[String]) -> Option<Refused<'a>> 
             Some(option) if option.declared.value.is_some() && !is_attached => {
                 // The value may be left out, or be shown by no placeholder.
                 let is_value = |next: &&str| {
-                    !next.starts_with('-')
-                        && !(option.declared.value_optional && children(cli, command).any(|(own, _)| own == *next))
+                    !(next.starts_with('-')
+                        || option.declared.value_optional && children(cli, command).any(|(own, _)| own == *next))
                 };
                 has_positional |= option.declared.repeatable;
                 words.clone().next().filter(is_value).and_then(|_| words.next());
