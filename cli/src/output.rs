@@ -1,18 +1,21 @@
 //! Results to stdout, errors to stderr, and the exit status.
 
 use std::io::{ErrorKind, Write};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
 use clap::{Args, ValueEnum};
-use upheld_report::{Gate, Outcome, Report, Selection, printable};
+use upheld_report::{Gate, Outcome, Report, Selection, View, printable, without_workflow_commands};
 
 /// The options of every command that judges.
 #[derive(Args)]
 pub struct Judging {
-    /// How results are printed.
-    #[arg(long, value_enum, default_value = "human")]
-    format: Format,
+    /// How results are printed: `github` where GITHUB_ACTIONS is `true`, and otherwise `human`, unless given.
+    #[arg(long, value_enum)]
+    format: Option<Format>,
+    /// Also write the results to this file, in the format that its ending names: .json, .sarif, .xml, .md or .html.
+    #[arg(long, value_name = "FILE", value_parser = report_file)]
+    report: Vec<ReportFile>,
     /// Run only these rules or checks; globs are allowed.
     #[arg(long, value_name = "ID", value_delimiter = ',')]
     only: Vec<String>,
@@ -25,7 +28,36 @@ pub struct Judging {
 enum Format {
     Human,
     Json,
+    Github,
+    Sarif,
+    Junit,
     Markdown,
+    Html,
+}
+
+impl From<Format> for upheld_report::Format {
+    fn from(format: Format) -> Self {
+        match format {
+            Format::Human => Self::Human,
+            Format::Json => Self::Json,
+            Format::Github => Self::Github,
+            Format::Sarif => Self::Sarif,
+            Format::Junit => Self::Junit,
+            Format::Markdown => Self::Markdown,
+            Format::Html => Self::Html,
+        }
+    }
+}
+
+#[derive(Clone)]
+struct ReportFile {
+    path: PathBuf,
+    format: upheld_report::Format,
+}
+
+fn report_file(name: &str) -> Result<ReportFile, &'static str> {
+    let format = upheld_report::Format::of_file(name).ok_or("it must end in .json, .sarif, .xml, .md or .html")?;
+    Ok(ReportFile { path: name.into(), format })
 }
 
 #[derive(Clone, Copy, PartialEq, ValueEnum)]
@@ -50,14 +82,14 @@ impl Judging {
         let mut gate = Gate::default();
         gate.deny_warnings = self.deny.contains(&Denied::Warnings);
         gate.deny_unknown = self.deny.contains(&Denied::Unknown);
-        let root = if path.is_file() { path.parent().unwrap_or(path) } else { path };
-        print(&match self.format {
-            Format::Human => report.to_human(gate, &|file| std::fs::read_to_string(root.join(file)).ok()),
-            Format::Json => report.to_json(),
-            Format::Markdown => report.to_markdown(),
-        })?;
-        if let Some(error) = &report.error {
-            complain(error);
+        let mut view = View::new(path, gate);
+        upheld_guards::rules().iter().for_each(|rule| view.describe(rule.id, rule.summary, rule.explanation));
+        let in_actions = std::env::var("GITHUB_ACTIONS").is_ok_and(|value| value == "true");
+        let format = self.format.unwrap_or(if in_actions { Format::Github } else { Format::Human });
+        print(&report.render(format.into(), &view))?;
+        report.error.iter().for_each(|error| tell("error", error));
+        for ReportFile { path, format } in &self.report {
+            upheld_registry::replace(path, &report.render(*format, &view))?;
         }
         Ok(report.outcome(gate))
     }
@@ -65,17 +97,19 @@ impl Judging {
 
 /// Writes to stdout. A reader that has left is no error.
 pub fn print(text: &str) -> Result<()> {
-    match anstream::stdout().write_all(text.as_bytes()) {
+    let mut stdout = anstream::stdout();
+    match stdout.write_all(text.as_bytes()).and_then(|()| stdout.flush()) {
         Err(error) if error.kind() == ErrorKind::BrokenPipe => Ok(()),
         result => result.context("cannot write to standard output"),
     }
 }
 
 pub fn refuse(error: &anyhow::Error) -> Outcome {
-    complain(&format!("{error:#}"));
+    tell("error", &format!("{error:#}"));
     Outcome::NotJudged
 }
 
-fn complain(message: &str) {
-    let _ = writeln!(std::io::stderr(), "error: {}", printable(message));
+/// Writes to stderr, which a CI runner reads for commands just as it does stdout.
+pub fn tell(level: &str, message: &str) {
+    let _ = writeln!(std::io::stderr(), "{level}: {}", without_workflow_commands(&printable(message)));
 }

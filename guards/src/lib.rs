@@ -6,19 +6,25 @@ mod docs;
 #[cfg(feature = "effect")]
 pub mod effect;
 mod facts;
+#[cfg(feature = "effect")]
+mod init;
 pub mod published;
 mod rules;
 mod source;
 mod subject;
 mod surface;
 mod sync;
+mod testing;
 mod text_file;
 mod verdict;
 mod well_known;
 mod words;
 
 pub use check::{check, subjects};
+#[cfg(feature = "effect")]
+pub use init::{Adoption, init};
 pub use rules::{Rule, rules};
 pub use subject::{CargoBinary, Subject};
 pub use sync::{Synced, sync};
-pub use verdict::{Undecided, Verdicts, existing_waivers, settle};
+pub use testing::Guards;
+use verdict::{Undecided, Verdicts, settle};

@@ -145,6 +145,7 @@ fn exemptions(subject: &Subject) -> Vec<String> {
 }
 
 /// Waivers that accept `findings` as they stand today, one for each.
+#[cfg(feature = "effect")]
 pub fn existing_waivers(subject: &Subject, findings: &[Finding]) -> Vec<Waiver> {
     let mut waivers: Vec<Waiver> = Vec::new();
     for finding in findings.iter().filter(|f| f.program == subject.name && f.rule != waiver_stale::RULE.id) {

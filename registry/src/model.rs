@@ -223,6 +223,9 @@ pub struct Argument {
     /// Must be given.
     #[serde(default, skip_serializing_if = "is_default")]
     pub required: bool,
+    /// Follows `--`, and takes all the words there. A value in `try` is split as a shell would.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub last: bool,
     /// Takes several values.
     #[serde(default, skip_serializing_if = "is_default")]
     pub repeatable: bool,

@@ -60,6 +60,9 @@ pub struct Scenario {
     /// Files of the working directory, or with `~/` of the home directory. A path that ends in `/` is a directory.
     #[serde(default, skip_serializing_if = "IndexMap::is_empty")]
     pub files: IndexMap<String, ScenarioFile>,
+    /// A shell script that is run once among the files, confined; runs start from what it leaves. `{program}` starts the program.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub setup: Option<String>,
     /// Variables that it is run with.
     #[serde(default, skip_serializing_if = "IndexMap::is_empty")]
     pub env: IndexMap<String, String>,

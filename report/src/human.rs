@@ -1,62 +1,58 @@
 //! A report as a compiler would print it.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::HashMap;
 use std::fmt::Write;
 
 use annotate_snippets::{AnnotationKind, Group, Level, Origin, Renderer, Snippet};
 
 use crate::change::render_changes;
 use crate::check::render_checks;
-use crate::{Finding, Gate, Kind, Member, Place, Report, Severity, State, printable};
+use crate::member::tally;
+use crate::text::acts;
+use crate::{Finding, Member, Place, Report, Severity, State, View, printable};
 
-const STATES: [(State, &str); 5] = [
-    (State::Proven, "proven"),
-    (State::Read, "read"),
-    (State::Broken, "broken"),
-    (State::Waived, "waived"),
-    (State::Unknown, "unknown"),
-];
+/// The name to show and the lines of each file that a finding names.
+type Sources<'a> = HashMap<&'a str, (String, Vec<String>)>;
 
-type Sources<'a> = HashMap<&'a str, Option<String>>;
-
-impl Report {
-    /// Text with colour codes, for a stream that strips them where they are unwanted.
-    /// `read` gives the content of a file that a finding names.
-    pub fn to_human(&self, gate: Gate, read: &dyn Fn(&str) -> Option<String>) -> String {
-        let mut out = String::new();
-        if self.show_evidence {
-            out.extend(self.members.iter().map(render_member));
+pub(crate) fn render(report: &Report, view: &View) -> String {
+    let mut out = String::new();
+    if report.show_evidence {
+        out.extend(report.members.iter().map(render_member));
+        out.push('\n');
+    }
+    let mut sources = Sources::new();
+    for finding in &report.findings {
+        for Place { file, .. } in finding.place.iter().chain(finding.trail.iter().map(|step| &step.place)) {
+            sources.entry(file).or_insert_with(|| (printable(&view.local(file)), lines_of(&view.root.join(file))));
+        }
+        out += &render_finding(finding, &sources);
+        out += "\n\n";
+    }
+    if !report.checks.is_empty() {
+        out += &render_checks(&report.checks);
+    }
+    out += &render_changes(&report.changes);
+    if view.gate.deny_unknown && !report.show_evidence {
+        out.extend(report.members.iter().filter(|member| member.state == State::Unknown).map(render_member));
+    }
+    for note in &report.notes {
+        let _ = writeln!(out, "note: {}", printable(note));
+    }
+    if !report.members.is_empty() {
+        if !out.is_empty() && !out.ends_with("\n\n") {
             out.push('\n');
         }
-        let mut sources = Sources::new();
-        for finding in &self.findings {
-            for place in finding.place.iter().chain(finding.trail.iter().map(|step| &step.place)) {
-                sources.entry(&place.file).or_insert_with(|| read(&place.file));
-            }
-            out += &render_finding(finding, &sources);
-            out += "\n\n";
-        }
-        if !self.checks.is_empty() {
-            out += &render_checks(&self.checks);
-        }
-        out += &render_changes(&self.changes);
-        if gate.deny_unknown && !self.show_evidence {
-            out.extend(self.members.iter().filter(|m| m.state == State::Unknown).map(render_member));
-        }
-        for note in &self.notes {
-            let _ = writeln!(out, "note: {}", printable(note));
-        }
-        if !self.members.is_empty() {
-            if !out.is_empty() && !out.ends_with("\n\n") {
-                out.push('\n');
-            }
-            out += &inventory(&self.members);
-        }
-        if self.error.is_none() && (self.checks.is_empty() || !self.findings.is_empty()) {
-            out += &totals(&self.findings);
-        }
-        out
+        out += &inventory(&report.members);
     }
+    out.extend(report.finding_totals().map(|totals| totals + "\n"));
+    out
+}
+
+/// A file past the limit for sources is named and not quoted. A character stays one character, so that columns hold.
+fn lines_of(path: &std::path::Path) -> Vec<String> {
+    let is_quotable = path.metadata().is_ok_and(|file| file.is_file() && file.len() <= 16 << 20);
+    let text = is_quotable.then(|| std::fs::read_to_string(path).ok()).flatten().unwrap_or_default();
+    text.trim_start_matches('\u{feff}').lines().map(|line| line.replace(acts, "\u{fffd}")).collect()
 }
 
 fn render_finding(finding: &Finding, sources: &Sources) -> String {
@@ -90,43 +86,28 @@ fn with_place<'a>(
     kind: AnnotationKind,
 ) -> Group<'a> {
     let number = place.line as usize;
-    let source = sources.get(place.file.as_str()).and_then(Option::as_deref);
-    let line = source.and_then(|text| text.trim_start_matches('\u{feff}').lines().nth(number.checked_sub(1)?));
-    let Some(line) = line else {
-        return group.element(Origin::path(printable(&place.file)).line(number));
+    let (path, lines) = &sources[place.file.as_str()];
+    let Some(line) = number.checked_sub(1).and_then(|index| lines.get(index)) else {
+        return group.element(Origin::path(path).line(number));
     };
     let byte_at = |column: u32| line.char_indices().nth(column as usize).map_or(line.len(), |(at, _)| at);
     let start = place.column.saturating_sub(1);
     let span = byte_at(start)..byte_at(start.saturating_add(place.width.max(1)));
     let annotation = kind.span(span).label((!label.is_empty()).then(|| printable(label)));
-    group.element(Snippet::source(line).path(printable(&place.file)).line_start(number).annotation(annotation))
+    group.element(Snippet::source(line).path(path).line_start(number).annotation(annotation))
 }
 
 fn render_member(member: &Member) -> String {
-    let state = STATES.iter().find(|(state, _)| *state == member.state).map_or("", |(_, word)| word);
-    let command = member.command.as_ref().map(|words| format!("{words} ")).unwrap_or_default();
     let evidence: String = member.evidence.lines().map(|line| format!("    {line}\n")).collect();
-    printable(&format!("{state:8} {command}{}\n{evidence}", member.name))
+    printable(&format!("{:8} {}\n{evidence}", member.state.word(), member.title()))
 }
 
 fn inventory(members: &[Member]) -> String {
-    let mut by_kind: BTreeMap<Kind, Vec<State>> = BTreeMap::new();
-    for member in members {
-        by_kind.entry(member.kind).or_default().push(member.state);
-    }
     let mut table = format!("{:10}", "");
-    table.extend(STATES.map(|(_, heading)| format!("{heading:>9}")));
-    for (kind, states) in by_kind {
+    table.extend(State::ALL.map(|state| format!("{:>9}", state.word())));
+    for (kind, counts) in tally(members) {
         let _ = write!(table, "\n{:10}", format!("{}s", kind.noun()));
-        table.extend(STATES.map(|(state, _)| format!("{:>9}", states.iter().filter(|s| **s == state).count())));
+        table.extend(counts.map(|count| format!("{count:>9}")));
     }
     table + "\n\n"
-}
-
-fn totals(findings: &[Finding]) -> String {
-    let count = |severity: Severity, noun: &str| {
-        let number = findings.iter().filter(|finding| finding.severity == severity).count();
-        format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
-    };
-    format!("{}, {}\n", count(Severity::Error, "error"), count(Severity::Warning, "warning"))
 }

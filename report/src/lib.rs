@@ -3,19 +3,27 @@
 mod change;
 mod check;
 mod finding;
+mod github;
+mod html;
 mod human;
 mod load;
+mod junit;
 mod markdown;
 mod member;
+mod problem;
 mod report;
+mod sarif;
 mod selection;
 mod text;
+mod view;
 
 pub use change::{Change, Impact};
 pub use check::*;
 pub use finding::{Finding, Label, Place, Severity};
 pub use load::{Load, Sample};
+pub use github::without_workflow_commands;
 pub use member::{Kind, Member, State};
 pub use report::{Gate, Outcome, Report};
 pub use selection::Selection;
-pub use text::printable;
+pub use text::{counted, printable};
+pub use view::{Format, View};

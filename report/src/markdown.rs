@@ -1,57 +1,39 @@
 //! A report for a pull request.
 
 use crate::change::grouped;
-use crate::{Check, Finding, Kind, Member, Report, Severity, State, Status, printable};
+use crate::member::tally;
+use crate::problem::{Problem, setting};
+use crate::{Check, Finding, Member, Report, Severity, Status, View, printable};
 
-impl Report {
-    /// A program's own text is shown as text, and never acts as Markdown or HTML.
-    pub fn to_markdown(&self) -> String {
-        let mut blocks = vec![format!("## upheld: {}", self.headline())];
-        blocks.extend(self.error.as_deref().map(fenced));
-        blocks.extend(self.findings.iter().flat_map(finding));
-        for (title, lines) in grouped(&self.changes) {
-            blocks.extend([format!("### {title}"), list(&lines)]);
-        }
-        if !self.checks.is_empty() {
-            blocks.extend(["### Checks".to_owned(), checks(&self.checks)]);
-            blocks.extend(self.checks.iter().flat_map(failure));
-        }
-        if !self.members.is_empty() {
-            blocks.extend(["### Members".to_owned(), inventory(&self.members)]);
-        }
-        if !self.notes.is_empty() {
-            blocks.extend(["### Notes".to_owned(), list(&self.notes)]);
-        }
-        blocks.join("\n\n") + "\n"
+pub(crate) fn render(report: &Report, view: &View) -> String {
+    let mut blocks = vec![format!("## upheld: {}", report.headline())];
+    blocks.extend(report.error.as_deref().map(fenced));
+    blocks.extend(report.findings.iter().flat_map(|it| finding(it, view)));
+    for (title, lines) in grouped(&report.changes) {
+        blocks.extend([format!("### {title}"), list(&lines)]);
     }
-
-    fn headline(&self) -> String {
-        let counted = |number: usize, noun: &str| format!("{number} {noun}{}", if number == 1 { "" } else { "s" });
-        let findings = |severity| self.findings.iter().filter(|finding| finding.severity == severity).count();
-        let checks = |status| self.checks.iter().filter(|check| check.status == status).count();
-        let mut parts = Vec::new();
-        if self.error.is_some() {
-            return "could not judge".to_owned();
-        }
-        if self.checks.is_empty() || !self.findings.is_empty() {
-            parts
-                .extend([counted(findings(Severity::Error), "error"), counted(findings(Severity::Warning), "warning")]);
-        }
-        if !self.checks.is_empty() {
-            let (passed, failed, skipped) = (checks(Status::Pass), checks(Status::Fail), checks(Status::Skip));
-            parts.push(format!("{passed} passed, {failed} failed, {skipped} skipped"));
-        }
-        parts.join(", ")
+    if !report.checks.is_empty() {
+        blocks.extend(["### Checks".to_owned(), checks(&report.checks)]);
+        blocks.extend(report.checks.iter().flat_map(failure));
     }
+    if !report.members.is_empty() {
+        blocks.extend(["### Members".to_owned(), inventory(&report.members)]);
+    }
+    let denied: Vec<String> = report.members.iter().filter_map(|it| Some(Problem::of_member(it, view)?.text())).collect();
+    blocks.extend((!denied.is_empty()).then(|| list(&denied)));
+    if !report.notes.is_empty() {
+        blocks.extend(["### Notes".to_owned(), list(&report.notes)]);
+    }
+    blocks.join("\n\n") + "\n"
 }
 
-fn finding(finding: &Finding) -> Vec<String> {
+fn finding(finding: &Finding, view: &View) -> Vec<String> {
     let severity = if finding.severity == Severity::Error { "error" } else { "warning" };
     let mut blocks = vec![format!("**{severity}** `{}`: {}", finding.rule, inline(&finding.message))];
     let places = finding.place.iter().map(|place| (place, &finding.label));
     let places = places.chain(finding.trail.iter().map(|step| (&step.place, &step.text)));
     let mut items: Vec<_> = places
-        .map(|(at, label)| format!("- {} {}", code(&format!("{}:{}", at.file, at.line)), inline(label)))
+        .map(|(at, label)| format!("- {} {}", code(&format!("{}:{}", view.in_repository(&at.file), at.line)), inline(label)))
         .collect();
     items.extend((!finding.help.is_empty()).then(|| format!("- help: {}", inline(&finding.help))));
     blocks.extend((!items.is_empty()).then(|| items.join("\n")));
@@ -67,7 +49,7 @@ fn checks(checks: &[Check]) -> String {
             (Status::Fail, None) => ("**fail**", &check.detail),
             (Status::Fail, Some(reason)) => ("known", reason),
         };
-        let (id, over) = (&check.id, inline(&format!("{} {}", check.revision, check.transport)));
+        let (id, over) = (&check.id, inline(&setting(check)));
         let cells = [code(id), over, check.level.word().to_owned(), status.to_owned(), inline(detail)];
         format!("\n| {} |", cells.map(|cell| cell.replace('|', "\\|")).join(" | "))
     };
@@ -78,7 +60,7 @@ fn checks(checks: &[Check]) -> String {
 fn failure(check: &Check) -> Vec<String> {
     let Some(failure) = check.failure.as_ref().filter(|_| check.excused.is_none()) else { return Vec::new() };
     let title =
-        format!("**fail** {} in {}", code(&check.id), inline(&format!("{} over {}", check.revision, check.transport)));
+        format!("**fail** {} in {}", code(&check.id), inline(&setting(check)));
     let mut facts = vec![format!("expected: {}", failure.expected), format!("observed: {}", failure.observed)];
     facts.extend(check.source.iter().map(|source| format!("source: {source}")));
     let evidence = [failure.exchange.join("\n"), failure.stderr.join("\n"), failure.reproduce.clone()];
@@ -86,13 +68,10 @@ fn failure(check: &Check) -> Vec<String> {
 }
 
 fn inventory(members: &[Member]) -> String {
-    let kinds: std::collections::BTreeSet<Kind> = members.iter().map(|member| member.kind).collect();
-    let row = |kind: Kind| {
-        let count = |state| members.iter().filter(|it| it.kind == kind && it.state == state).count().to_string();
-        let counts = [State::Proven, State::Read, State::Broken, State::Waived, State::Unknown].map(count);
-        format!("\n| {}s | {} |", kind.noun(), counts.join(" | "))
+    let row = |(kind, counts): (crate::Kind, [usize; 5])| {
+        format!("\n| {}s | {} |", kind.noun(), counts.map(|count| count.to_string()).join(" | "))
     };
-    let rows: String = kinds.into_iter().map(row).collect();
+    let rows: String = tally(members).into_iter().map(row).collect();
     format!("| | Proven | Read | Broken | Waived | Unknown |\n| --- | ---: | ---: | ---: | ---: | ---: |{rows}")
 }
 
@@ -161,6 +140,6 @@ mod tests {
             ````text\n```\n</details>\n````\n\n\
             ### Additions\n\n\
             - \\# one \\` tick\n";
-        assert_eq!(report.to_markdown(), expected);
+        assert_eq!(render(&report, &View::new("/".as_ref(), crate::Gate::default())), expected);
     }
 }

@@ -1,5 +1,7 @@
 //! One promise and what is known about it.
 
+use std::collections::BTreeMap;
+
 use serde::Serialize;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize)]
@@ -41,6 +43,20 @@ pub enum State {
     Unknown,
 }
 
+impl State {
+    pub(crate) const ALL: [Self; 5] = [Self::Proven, Self::Read, Self::Broken, Self::Waived, Self::Unknown];
+
+    pub(crate) fn word(self) -> &'static str {
+        match self {
+            Self::Proven => "proven",
+            Self::Read => "read",
+            Self::Broken => "broken",
+            Self::Waived => "waived",
+            Self::Unknown => "unknown",
+        }
+    }
+}
+
 #[derive(Debug, Clone, PartialEq, Eq, Serialize)]
 #[non_exhaustive]
 pub struct Member {
@@ -65,4 +81,16 @@ impl Member {
             evidence: evidence.into(),
         }
     }
+
+    /// Its name after its command's words.
+    pub(crate) fn title(&self) -> String {
+        self.command.as_ref().map_or_else(|| self.name.clone(), |words| format!("{words} {}", self.name))
+    }
+}
+
+/// How many members of each kind are in each of [`State::ALL`].
+pub(crate) fn tally(members: &[Member]) -> BTreeMap<Kind, [usize; 5]> {
+    let mut counts: BTreeMap<Kind, [usize; 5]> = BTreeMap::new();
+    members.iter().for_each(|member| counts.entry(member.kind).or_default()[member.state as usize] += 1);
+    counts
 }

@@ -2,7 +2,7 @@
 
 use serde::Serialize;
 
-use crate::{Change, Check, Finding, Member, Severity, State};
+use crate::{Change, Check, Finding, Member, Severity, State, Status, counted};
 
 const FORMAT: u32 = 1;
 
@@ -85,6 +85,26 @@ impl Report {
             || self.checks.iter().any(|check| check.fails_run || (gate.deny_unknown && check.undecided))
             || (gate.deny_unknown && self.members.iter().any(|m| m.state == State::Unknown));
         if failed { Outcome::Failed } else { Outcome::Upheld }
+    }
+
+    /// Such as "1 error, 0 warnings"; nothing where only checks were run, or nothing could be judged.
+    pub(crate) fn finding_totals(&self) -> Option<String> {
+        let count = |severity| self.findings.iter().filter(|finding| finding.severity == severity).count();
+        (self.error.is_none() && (self.checks.is_empty() || !self.findings.is_empty())).then(|| {
+            format!("{}, {}", counted(count(Severity::Error), "error"), counted(count(Severity::Warning), "warning"))
+        })
+    }
+
+    pub(crate) fn headline(&self) -> String {
+        if self.error.is_some() {
+            return "could not judge".to_owned();
+        }
+        let [passed, failed, skipped] = [Status::Pass, Status::Fail, Status::Skip]
+            .map(|status| self.checks.iter().filter(|check| check.status == status).count());
+        let checks = (!self.checks.is_empty()).then(|| format!("{passed} passed, {failed} failed, {skipped} skipped"));
+        let unknown = self.members.iter().filter(|member| member.state == State::Unknown).count();
+        let unknown = (unknown > 0).then(|| counted(unknown, "unknown member"));
+        [self.finding_totals(), checks, unknown].into_iter().flatten().collect::<Vec<_>>().join(", ")
     }
 
     pub fn to_json(&self) -> String {

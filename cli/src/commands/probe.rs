@@ -22,6 +22,9 @@ pub struct Probe {
     /// Copy this directory for each run of the example command.
     #[arg(long, requires = "command")]
     dir: Option<PathBuf>,
+    /// Probe this file in place of building the program.
+    #[arg(long, value_name = "FILE", conflicts_with = "command")]
+    binary: Option<PathBuf>,
     /// Probe only this member, named as findings name it.
     #[arg(long, value_name = "NAME", allow_hyphen_values = true)]
     member: Vec<String>,
@@ -55,6 +58,7 @@ impl Probe {
             (options.members, options.timeout, options.budget) = (self.member.clone(), self.timeout, self.budget);
             (options.jobs, options.unconfined) = (self.jobs.map(usize::from), self.unconfined);
             (options.invocation, options.progress) = (self.invocation(), &bar);
+            options.binary.clone_from(&self.binary);
             let mut report = if self.command.is_empty() {
                 effect::probe(&upheld_guards::subjects(&self.path)?, &options, selection)?
             } else {
@@ -73,11 +77,12 @@ impl Probe {
     fn invocation(&self) -> Vec<String> {
         let path = Some(self.path.display().to_string()).filter(|path| path != ".");
         let dir = self.dir.as_ref().map(|dir| format!("--dir={}", dir.display()));
+        let binary = self.binary.as_ref().map(|file| format!("--binary={}", file.display()));
         let timeout = self.timeout.map(|seconds| format!("--timeout={seconds}"));
         let budget = self.budget.map(|budget| format!("--budget={budget}"));
         let unconfined = self.unconfined.then(|| "--unconfined".to_owned());
         let separator = (!self.command.is_empty()).then(|| "--".to_owned());
-        [path, dir, timeout, budget, unconfined, separator].into_iter().flatten().chain(self.command.clone()).collect()
+        [path, dir, binary, timeout, budget, unconfined, separator].into_iter().flatten().chain(self.command.clone()).collect()
     }
 }
 

@@ -12,11 +12,11 @@ mod members;
 mod promises;
 mod scaffold;
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail, ensure};
 use upheld_registry::Registry;
-use upheld_report::{Report, Selection, State};
+use upheld_report::{Report, Selection};
 use upheld_sandbox::{Confinement, Files};
 
 use crate::rules::probe as rules;
@@ -24,10 +24,10 @@ use crate::{Subject, Undecided, Verdicts, published, settle};
 use example::Example;
 use facts::Facts;
 use lab::program::Program;
-use lab::situation::{Situation, is_within};
+use lab::situation::is_within;
 use lab::{Lab, shell_line};
 use members::Scope;
-pub use scaffold::add_scenarios;
+pub(crate) use scaffold::add_scenarios;
 
 const DEFAULT_BUDGET: usize = 64;
 
@@ -57,7 +57,9 @@ pub struct Options<'a> {
     /// Try flags that nobody declared even where there are no namespaces.
     pub unconfined: bool,
     /// The registry was written just now, so that nobody has declared its flags either.
-    pub adopting: bool,
+    pub(crate) adopting: bool,
+    /// A cargo binary that is already built. Only the program of that name is probed.
+    pub binary: Option<PathBuf>,
     /// The arguments that had `upheld probe` look at this subject, for the command that reproduces a finding.
     pub invocation: Vec<String>,
     pub progress: &'a dyn Progress,
@@ -72,6 +74,7 @@ impl Default for Options<'_> {
             jobs: None,
             unconfined: false,
             adopting: false,
+binary: None,
             invocation: Vec::new(),
             progress: &(),
         }
@@ -105,16 +108,20 @@ pub fn rule_ids() -> Vec<&'static str> {
 
 /// Probes each subject that has a registry. The report has an error if nothing could be examined.
 pub fn probe(subjects: &[Subject], options: &Options, selection: &Selection) -> Result<Report> {
-    let registered: Vec<&Subject> = subjects.iter().filter(|subject| subject.registry.is_some()).collect();
+    let mut registered: Vec<&Subject> = subjects.iter().filter(|subject| subject.registry.is_some()).collect();
     ensure!(
         !registered.is_empty(),
         "there is no upheld.toml with scenarios to run\nhelp: `upheld init` writes one, and `upheld probe -- CMD` needs none"
     );
+    if let Some(binary) = options.binary.as_ref().filter(|_| registered.len() > 1) {
+        registered.retain(|subject| binary.file_stem().is_some_and(|stem| *stem == *subject.name));
+        ensure!(!registered.is_empty(), "no registry here describes a program named as {} is", binary.display());
+    }
     let (mut report, mut examined) = (Report::default(), false);
     for subject in registered {
         let has_work = !subject.surface.scenarios.is_empty() || published::has_work(subject);
         examined |= has_work;
-        let judged = program(subject, has_work).and_then(|program| {
+        let judged = program(subject, has_work, options.binary.as_deref()).and_then(|program| {
             let lab = Lab::new(program, &subject.surface, options.progress);
             if (options.adopting || subject.declared().is_none()) && !subject.surface.scenarios.is_empty() {
                 options.allow_undeclared(&lab)?;
@@ -136,8 +143,11 @@ fn refuse_unknown_members(report: Report, options: &Options) -> Result<Report> {
     }
 }
 
-fn program(subject: &Subject, is_run: bool) -> Result<Program> {
+fn program(subject: &Subject, is_run: bool, built: Option<&Path>) -> Result<Program> {
     let registry = &subject.surface;
+    if let Some(file) = built {
+        return Program::built(file, &subject.name, &subject.dir);
+    }
     match &subject.cargo {
         _ if !is_run => Ok(Program { argv: Vec::new(), shown: Vec::new(), root: subject.dir.clone() }),
         _ if !registry.program.run.is_empty() => Program::from_words(&registry.program.run, &subject.dir),
@@ -164,7 +174,7 @@ pub fn probe_example(words: &[String], dir: Option<&Path>, options: &Options, se
 }
 
 /// A registry for `dir`, read from the help of the program in `words`, with the example as its first scenario.
-pub fn describe(words: &[String], dir: &Path, options: &Options) -> Result<Registry> {
+pub(crate) fn describe(words: &[String], dir: &Path, options: &Options) -> Result<Registry> {
     let Example { lab, mut registry, run, mut scenario } = Example::read(words, None, true, options)?;
     let dir = dir.canonicalize().with_context(|| format!("cannot open {}", dir.display()))?;
     let portable = |(index, word): (usize, &String)| {
@@ -197,7 +207,7 @@ fn gather(subject: &Subject, lab: &Lab, files: &Files, options: &Options) -> Res
     };
     let mut situations = Vec::new();
     for scenario in registry.scenarios.iter().filter(|scenario| !is_barred(&scenario.command)) {
-        situations.extend(Situation::all(&registry, scenario, &lab.program, files)?);
+        situations.extend(lab.situations(&registry, scenario, files)?);
     }
     // Outside namespaces, two servers cannot share a fixed port.
     let has_fixed_port =
@@ -233,7 +243,8 @@ fn judge(subject: &Subject, lab: &Lab, files: &Files, options: &Options, selecti
     }
     let mut applied = rule_ids();
     if !options.members.is_empty() {
-        applied.clear();
+        // No waiver is stale for want of a member that was left out.
+        verdicts.undecided.extend(applied.iter().map(|rule| Undecided { rule, name: None, command: None }));
     } else if published::has_work(subject) {
         verdicts.extend(published::probed(
             subject,
@@ -247,15 +258,6 @@ fn judge(subject: &Subject, lab: &Lab, files: &Files, options: &Options, selecti
     let shared = rules::SHARED.iter().filter(|_| subject.cargo.is_some());
     verdicts.undecided.extend(shared.map(|rule| Undecided { rule, name: None, command: None }));
     let mut report = settle(subject, verdicts, &applied, selection);
-    for member in report.members.iter_mut().filter(|member| member.state == State::Unknown) {
-        let on_it = |command: &String| command == member.command.as_deref().unwrap_or_default();
-        let mut waivers = subject.surface.waivers.iter();
-        if let Some(waiver) = waivers.find(|waiver| {
-            waiver.rule == "inert" && waiver.name == member.name && waiver.command.as_ref().is_none_or(on_it)
-        }) {
-            (member.state, member.evidence) = (State::Waived, waiver.reason.clone());
-        }
-    }
     if let Some(failure) = facts.failed_scenarios.first().filter(|_| !ran) {
         let is_lost = ["no such file", "not found", "permission denied"]
             .iter()

@@ -6,7 +6,6 @@ use anyhow::Result;
 use upheld_registry::{Registry, Scenario};
 use upheld_sandbox::{End, Files};
 
-use super::lab::situation::Situation;
 use super::lab::{Lab, Stage};
 use super::members::baseline;
 use crate::published::{Printed, Runner, Unmet};
@@ -25,15 +24,15 @@ impl Runner for Promises<'_> {
         let (mut bare, mut place) = (Registry::default(), Scenario::default());
         bare.probe = self.registry.probe.clone();
         (place.name, place.dir, place.timeout) = (setting.name.clone(), setting.dir.clone(), setting.timeout);
-        (place.files, place.env) = (setting.files.clone(), setting.env.clone());
-        let situation = Situation::all(&bare, &place, &self.lab.program, &Files::default())?.swap_remove(0);
+        (place.files, place.env, place.setup) = (setting.files.clone(), setting.env.clone(), setting.setup.clone());
+        let situation = self.lab.situations(&bare, &place, &Files::default())?.swap_remove(0);
         let output = self.lab.perform(argv, &situation, &situation.plain, &AtomicBool::new(false))?.output;
         let [stdout, stderr] = [output.stdout, output.stderr].map(|bytes| String::from_utf8_lossy(&bytes).into_owned());
         Ok(Printed { status: if let End::Exited(code) = output.end { Some(code) } else { None }, stdout, stderr })
     }
 
     fn unmet(&self, scenario: &Scenario) -> Result<Option<Unmet>> {
-        let situations = Situation::all(self.registry, scenario, &self.lab.program, &Files::default())?;
+        let situations = self.lab.situations(self.registry, scenario, &Files::default())?;
         let stages: Vec<Stage> = situations.into_iter().map(|situation| Stage::new(self.lab, situation)).collect();
         let fault = |stage: &Stage| {
             let why =

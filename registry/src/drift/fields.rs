@@ -44,6 +44,7 @@ fn compared(kind: MemberKind) -> &'static [(&'static str, Silence)] {
             ("choices", Unknown),
             ("env", Unknown),
             ("required", Absent),
+            ("last", Unknown),
             ("repeatable", Absent),
             ("hidden", Absent),
             ("cfg", Unknown),

@@ -197,7 +197,12 @@ pub(super) fn value_usage(flag: &Flag) -> String {
 
 pub(super) fn argument_usage(key: &str, argument: &Argument) -> String {
     let (name, more) = (bare(key), if argument.repeatable { "..." } else { "" });
-    if argument.required { format!("<{name}>{more}") } else { format!("[{name}]{more}") }
+    match (argument.required, argument.last) {
+        (true, true) => format!("-- <{name}>{more}"),
+        (false, true) => format!("[-- <{name}>{more}]"),
+        (true, false) => format!("<{name}>{more}"),
+        (false, false) => format!("[{name}]{more}"),
+    }
 }
 
 /// A value's name without the brackets that a help text puts around it.

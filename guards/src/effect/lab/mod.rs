@@ -5,6 +5,7 @@ mod config;
 pub(crate) mod http;
 mod perform;
 pub(crate) mod program;
+mod setup;
 pub(crate) mod situation;
 mod stage;
 pub(crate) mod upstream;

@@ -33,7 +33,7 @@ pub(crate) struct Performance {
     started: SystemTime,
     given: Vec<(String, String)>,
     /// The files at the start, where they are not the situation's.
-    own_files: Option<Files>,
+    pub(super) own_files: Option<Files>,
     requests: Vec<Request>,
     /// `None` unless it served.
     answers: Option<Vec<Answer>>,

@@ -52,9 +52,13 @@ impl Program {
         }
         let messages = serde_json::Deserializer::from_slice(&output.stdout).into_iter::<Value>().map_while(Result::ok);
         let built = messages.filter(|message| message["target"]["name"] == name);
-        let argv: Vec<String> =
-            built.filter_map(|message| message["executable"].as_str().map(String::from)).take(1).collect();
-        ensure!(!argv.is_empty(), "cargo built no binary named `{name}`");
+        let file = built.into_iter().find_map(|message| message["executable"].as_str().map(PathBuf::from));
+        Self::built(&file.with_context(|| format!("cargo built no binary named `{name}`"))?, name, root)
+    }
+
+    pub(crate) fn built(file: &Path, name: &str, root: &Path) -> Result<Self> {
+        ensure!(file.is_file(), "the binary {} was not found", file.display());
+        let argv = vec![std::path::absolute(file)?.to_string_lossy().into_owned()];
         Ok(Self { argv, shown: vec![name.to_owned()], root: root.canonicalize()? })
     }
 

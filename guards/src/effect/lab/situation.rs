@@ -34,6 +34,7 @@ pub(crate) struct Variation {
     pub(crate) tested_call: Option<usize>,
 }
 
+#[derive(Clone)]
 pub(crate) struct Situation {
     pub(crate) scenario: Scenario,
     pub(crate) mode: Option<String>,
@@ -47,6 +48,8 @@ pub(crate) struct Situation {
     config_file: Option<PathBuf>,
     /// The flags that its command takes, by every spelling, and whether each needs a value.
     pub(crate) arities: BTreeMap<String, bool>,
+    /// The words after `--` are one argument of their own.
+    pub(crate) has_last: bool,
 }
 
 /// `~/` is the home directory, and anything else is under the working directory.
@@ -174,6 +177,7 @@ impl Situation {
             timeout: Duration::from_secs_f64(seconds),
             config_file: registry.program.config_file.as_deref().map(in_cell),
             arities,
+            has_last: registry.arguments_of(&scenario.command).any(|(_, argument)| argument.last),
         })
     }
 

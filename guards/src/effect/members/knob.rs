@@ -7,12 +7,15 @@ use upheld_report::Kind;
 
 use crate::effect::evidence::echo::{Spoken, words};
 use crate::effect::facts::Topic;
+use crate::effect::lab::shell_line;
 use crate::effect::lab::situation::{Situation, Variation, is_within};
 
 #[derive(Debug, Clone, PartialEq)]
 pub(super) enum Way {
     Flag(String),
     Position(usize),
+    /// All the words after `--`.
+    Last,
     Env(String),
     File(String),
 }
@@ -21,7 +24,7 @@ impl Way {
     pub(super) fn noun(&self) -> String {
         match self {
             Self::Flag(typed) => format!("the flag `{typed}`"),
-            Self::Position(_) => "the argument".to_owned(),
+            Self::Position(_) | Self::Last => "the argument".to_owned(),
             Self::Env(name) => format!("the variable `{name}`"),
             Self::File(key) => format!("the file key `{key}`"),
         }
@@ -123,7 +126,7 @@ impl Knob {
             repeatable: argument.repeatable,
             ..Domain::default()
         };
-        let ways = [Way::Position(index)].into_iter().chain(argument.env.clone().map(Way::Env)).collect();
+        let ways = [if argument.last { Way::Last } else { Way::Position(index) }].into_iter().chain(argument.env.clone().map(Way::Env)).collect();
         let topic = Topic::new(Kind::Argument, name, command, &[path, &["argument", name]].concat());
         Self::new(topic, &argument.about, ways, domain, &argument.cfg)
     }
@@ -232,7 +235,7 @@ impl Knob {
     ) -> Spoken {
         let names = self.ways.iter().chain(&self.aliases).filter_map(|way| match way {
             Way::Flag(name) | Way::Env(name) | Way::File(name) => Some(name.clone()),
-            Way::Position(_) => None,
+            Way::Position(_) | Way::Last => None,
         });
         let values =
             values.into_iter().filter(|value| !value.is_null() && self.domain.arity != Arity::Switch).map(typed);
@@ -262,6 +265,10 @@ impl Knob {
                         own.iter().rev().for_each(|at| drop(variation.args.remove(*at)));
                     }
                     value
+                }
+                Way::Last => {
+                    let separator = variation.args.iter().position(|word| word == "--");
+                    separator.map(|at| shell_line(&variation.args.split_off(at)[1..]).into())
                 }
                 Way::Env(name) => variation.env.remove(name).map(Value::from),
                 Way::File(key) => situation.configured(key).inspect(|_| variation.settings.push((key.clone(), None))),
@@ -299,7 +306,7 @@ pub(super) fn positionals(situation: &Situation, args: &[String]) -> Vec<usize> 
     let (mut places, mut words) = (Vec::new(), args.iter().enumerate());
     while let Some((at, word)) = words.next() {
         if word == "--" {
-            places.extend(words.by_ref().map(|(at, _)| at));
+            places.extend(words.by_ref().map(|(at, _)| at).filter(|_| !situation.has_last));
         } else if word.len() < 2 || !word.starts_with('-') {
             places.push(at);
         } else if situation.arities.get(word) == Some(&true) {

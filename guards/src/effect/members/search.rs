@@ -68,10 +68,14 @@ impl Given<'_> {
                 let places = positionals(situation, &variation.args);
                 match places.get(*index) {
                     Some(at) => variation.args[*at] = text,
-                    None if places.len() == *index => variation.args.push(text),
+                    None if places.len() == *index => {
+                        let separator = variation.args.iter().position(|word| situation.has_last && word == "--");
+                        variation.args.insert(separator.unwrap_or(variation.args.len()), text);
+                    }
                     None => return false,
                 }
             }
+            Way::Last => variation.args.extend(["--".to_owned()].into_iter().chain(shlex::split(&text).unwrap_or(vec![text]))),
             Way::Env(name) => {
                 let digit = self.value.as_bool().filter(|_| self.alternate).map(|value| u8::from(value).to_string());
                 variation.env.insert(name.clone(), digit.unwrap_or(text));
@@ -166,9 +170,10 @@ impl<'a, 'k> Trial<'a, 'k> {
         }
         if trial.own.is_some() {
             let never_ends = || stage.first(&trial.cleared).end.is_err();
-            trial.required = trial.cleared == trial.whole
-                || never_ends()
-                || trial.refusal(&trial.cleared, &trial.whole, &trial.spoken([]), true).is_some();
+            let is_refused = || trial.refusal(&trial.cleared, &trial.whole, &trial.spoken([]), true).is_some();
+            // A switch such as `--force` has no other value, and lifting a refusal is its effect.
+            trial.required =
+                trial.cleared == trial.whole || never_ends() || (knob.domain.arity != Arity::Switch && is_refused());
         }
         Some(trial)
     }

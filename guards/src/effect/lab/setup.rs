@@ -1,0 +1,41 @@
+//! Situations whose files a script prepares first.
+
+use std::sync::atomic::AtomicBool;
+
+use anyhow::{Context, Result, ensure};
+use upheld_registry::{Registry, Scenario};
+use upheld_sandbox::Files;
+
+use super::situation::{Situation, Variation};
+use super::{Lab, shell_line};
+
+impl Lab<'_> {
+    /// Each mode of `scenario`, with the files that its `setup` leaves.
+    pub(crate) fn situations(&self, registry: &Registry, scenario: &Scenario, start: &Files) -> Result<Vec<Situation>> {
+        let mut situations = Situation::all(registry, scenario, &self.program, start)?;
+        for (situation, script) in situations.iter_mut().zip(scenario.setup.iter().cycle()) {
+            situation.files =
+                self.prepared(situation, script).with_context(|| format!("the `setup` of {}", situation.label()))?;
+        }
+        Ok(situations)
+    }
+
+    fn prepared(&self, situation: &Situation, script: &str) -> Result<Files> {
+        let script = script.replace("{program}", &shell_line(&self.program.argv));
+        let mut bare = situation.clone();
+        (bare.scenario.command, bare.stdin, bare.listen) = Default::default();
+        let run = Variation { env: situation.plain.env.clone(), ..Variation::default() };
+        let done = self.perform(&["sh".into(), "-ec".into(), script], &bare, &run, &AtomicBool::new(false))?;
+        let complaint = String::from_utf8_lossy(&done.output.stderr);
+        ensure!(done.output.succeeded(), "ends with {}\n{}", done.output.end, complaint.trim_end());
+        let mut files = done.files?;
+        // A placeholder is filled anew for each run.
+        for (path, entry) in situation.files.iter() {
+            let filled = done.own_files.as_ref().and_then(|own| own.get(path)).map(|entry| &entry.content);
+            if filled.is_some_and(|filled| *filled != entry.content && Some(filled) == files.get(path).map(|it| &it.content)) {
+                files.insert(path, entry.content.clone(), entry.mode)?;
+            }
+        }
+        Ok(files)
+    }
+}

@@ -1,0 +1,110 @@
+//! `upheld init`: a first registry, and waivers for what it finds.
+
+use std::path::{Path, PathBuf};
+
+use anyhow::{Result, bail};
+use upheld_registry::{Loaded, Registry};
+use upheld_report::{Finding, Report, Selection};
+
+use crate::effect::{self, Options};
+use crate::verdict::existing_waivers;
+use crate::{Subject, check, subjects};
+
+const FILE_NAME: &str = "upheld.toml";
+
+/// What [`init`] did.
+#[derive(Debug, Default)]
+#[non_exhaustive]
+pub struct Adoption {
+    /// Each new registry, with its file.
+    pub written: Vec<(PathBuf, Registry)>,
+    /// How many findings were waived in each file.
+    pub waived: Vec<(PathBuf, usize)>,
+    /// Why some findings could not be looked for.
+    pub warnings: Vec<String>,
+}
+
+/// Writes a registry for each program at `path` that has none: from the help of `command`, or without one from the
+/// source. With `waive_existing`, a registry that is already there gets waivers too.
+pub fn init(path: &Path, command: &[String], waive_existing: bool, options: &Options) -> Result<Adoption> {
+    let options = Options { adopting: true, ..options.clone() };
+    let (written, existing) = if command.is_empty() { from_source(path)? } else { from_help(path, command, &options)? };
+    if let Some(file) = existing.filter(|_| written.is_empty() && !waive_existing) {
+        let here = std::env::current_dir().unwrap_or_default();
+        bail!(
+            "{} already exists, and is never overwritten\nhelp: `upheld sync` brings it in step with the source",
+            file.strip_prefix(here).unwrap_or(&file).display()
+        );
+    }
+    for (file, registry) in &written {
+        upheld_registry::create(file, registry)?;
+    }
+    let mut adoption = Adoption { written, ..Adoption::default() };
+    if waive_existing {
+        waive(path, &options, &mut adoption)?;
+    }
+    Ok(adoption)
+}
+
+/// The registries to write, and one that is already there.
+type Plan = (Vec<(PathBuf, Registry)>, Option<PathBuf>);
+
+fn from_help(path: &Path, command: &[String], options: &Options) -> Result<Plan> {
+    let names_file = path.extension().is_some_and(|extension| extension == "toml");
+    let file = std::path::absolute(if names_file { path.to_owned() } else { path.join(FILE_NAME) })?;
+    if file.exists() {
+        return Ok((Vec::new(), Some(file)));
+    }
+    let registry = effect::describe(command, file.parent().unwrap_or(path), options)?;
+    Ok((vec![(file, registry)], None))
+}
+
+fn from_source(path: &Path) -> Result<Plan> {
+    let mut all = subjects(path)?;
+    if all.iter().any(|subject| subject.cargo.is_some()) {
+        all.retain(|subject| subject.cargo.is_some() || subject.registry.is_some());
+    }
+    let plan = |subject: &Subject| {
+        let has_siblings = all.iter().filter(|other| other.dir == subject.dir).count() > 1;
+        let name = if has_siblings { format!("{}.{FILE_NAME}", subject.name) } else { FILE_NAME.to_owned() };
+        let mut registry = subject.surface.clone();
+        if subject.cargo.is_some() {
+            effect::add_scenarios(&mut registry, &subject.dir);
+        }
+        (subject.dir.join(name), registry)
+    };
+    let planned = all.iter().filter(|subject| subject.registry.is_none()).map(plan).collect();
+    Ok((planned, all.iter().find_map(|subject| Some(subject.registry.as_ref()?.path.clone()))))
+}
+
+/// A command that cannot judge costs a warning: what the other one found is still worth waiving.
+fn findings(verb: &str, judged: Result<Report>, warnings: &mut Vec<String>) -> Vec<Finding> {
+    let report = judged.unwrap_or_else(|error| Report::not_judged(format!("{error:#}")));
+    warnings.extend(report.error.map(|error| format!("not all could be {verb}: {error}")));
+    report.findings
+}
+
+fn waive(path: &Path, options: &Options, adoption: &mut Adoption) -> Result<()> {
+    let (subjects, everything) = (subjects(path)?, Selection::default());
+    let mut found = findings("checked", check(path, &everything), &mut adoption.warnings);
+    if subjects.iter().any(|subject| !subject.surface.scenarios.is_empty()) {
+        found.extend(findings("probed", effect::probe(&subjects, options, &everything), &mut adoption.warnings));
+    }
+    for subject in &subjects {
+        let waivers = existing_waivers(subject, &found);
+        let file = subject.registry.as_ref().map_or_else(|| subject.dir.join(FILE_NAME), |loaded| loaded.path.clone());
+        if waivers.is_empty() {
+            adoption.waived.extend(subject.registry.is_some().then_some((file, 0)));
+            continue;
+        }
+        if !file.exists() {
+            // A library beside the programs gets a registry only to hold its waivers.
+            upheld_registry::create(&file, &Registry::new(&subject.name))?;
+        }
+        // Several programs may share one file, so it is read anew.
+        let text = Loaded::open(&file)?.text;
+        upheld_registry::replace(&file, &upheld_registry::add_waivers(&text, &waivers)?)?;
+        adoption.waived.push((file, waivers.len()));
+    }
+    Ok(())
+}
