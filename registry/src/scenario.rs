@@ -75,6 +75,9 @@ pub struct Scenario {
     /// Every run must give the same output and files, byte for byte.
     #[serde(default, skip_serializing_if = "is_default")]
     pub reproducible: bool,
+    /// Its runs are costly, so only members that show nothing in the other scenarios are tried in it.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub slow: bool,
     /// The program is meant to leave a process running.
     #[serde(default, skip_serializing_if = "is_default")]
     pub daemon: bool,

@@ -208,8 +208,10 @@ fn timeless(line: &str) -> String {
     let at = |index: Option<usize>| index.and_then(|index| words.get(index)).copied().unwrap_or("");
     let is_timely = |index: usize| {
         let (word, back) = (words[index], |by: usize| at(index.checked_sub(by)));
-        let in_clock =
-            (at(Some(index + 1)) == ":" && is_number(at(Some(index + 2)))) || (back(1) == ":" && is_number(back(2)));
+        // In `main.rs:3:17` they are a line and a column.
+        let follows_file = |by: usize| back(by) == ":" && back(by + 2) == "." && !is_number(back(by + 1));
+        let in_clock = (at(Some(index + 1)) == ":" && is_number(at(Some(index + 2))) && !follows_file(1))
+            || (back(1) == ":" && is_number(back(2)) && !follows_file(3));
         let unit = word.trim_start_matches(|c: char| c.is_ascii_digit() || c == '.');
         let digits = word.bytes().take_while(u8::is_ascii_digit).count();
         is_number(word)
@@ -291,6 +293,6 @@ mod tests {
 
     #[test]
     fn clocks_stay_out_of_reports() {
-        assert_eq!(excerpt("12:03:44 a.rs:3:7 took 1.5s\t", 0), "*:*:* a.rs:3:7 took *\\t");
+        assert_eq!(excerpt("12:03:44 a.rs:13:17 took 1.5s\t", 0), "*:*:* a.rs:13:17 took *\\t");
     }
 }

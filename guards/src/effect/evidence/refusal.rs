@@ -13,7 +13,8 @@ const UNKNOWN: &str = "unrecognized|unrecognised|unknown option|unknown flag|unk
     unknown switch|unknown field|unknown key|unknown setting|invalid option|illegal option|bad option|no such option|\
     unexpected argument|not defined|not recognized|not a valid option|unsupported option";
 const BAD_USE: &str = "unsupported|not supported|not implemented|require|needs|cannot be|can't be|can only|only be|\
-    only valid|only with|only work|only meaningful|not allowed|conflict|incompatible|mutually|together|usage";
+    only valid|only with|only work|only meaningful|not allowed|conflict|incompatible|mutually|together|usage|\
+    no longer|was removed|been removed|not available|not yet";
 const BAD_VALUE: &str = "invalid|unknown|unexpected|expected|must |missing|not valid|not a |bad |illegal|malformed|\
     ambiguous|out of range";
 /// The value was acted on, and what it names is not there.
@@ -49,7 +50,19 @@ fn without_digits(line: &str) -> String {
 
 fn news<'a>(lines: impl Iterator<Item = &'a String>, plain: &Observation) -> Vec<String> {
     let known: std::collections::HashSet<String> = plain.printed().map(|line| without_digits(line)).collect();
-    lines.filter(|line| !line.trim().is_empty() && !known.contains(&without_digits(line))).take(60).cloned().collect()
+    let new = lines.filter(|line| !known.contains(&without_digits(line))).map(|line| uncoloured(line));
+    new.filter(|line| !line.trim().is_empty()).take(60).collect()
+}
+
+/// On a terminal, a complaint has colour codes between its words.
+fn uncoloured(line: &str) -> String {
+    anstream::adapter::strip_str(line).to_string().trim_end().to_owned()
+}
+
+fn names_another_flag(line: &str, spoken: &Spoken) -> bool {
+    let words = line.split(|character: char| !character.is_alphanumeric() && character != '-');
+    let mut flags = words.filter(|word| word.strip_prefix("--").is_some_and(|name| name.starts_with(char::is_alphabetic)));
+    flags.any(|flag| spoken.names.iter().all(|own| own != flag))
 }
 
 impl Refusal {
@@ -110,7 +123,11 @@ impl Refusal {
         let complains = says(BAD_USE) || (says(BAD_VALUE) && (wary || !spoken.values.is_empty()));
         let is_about_it = wary || said.iter().any(|line| is_named(line) || is_quoted(line));
         let gave_up = wary && !said.is_empty() && run.on(Channel::Stdout).is_empty() && said.iter().any(is_quoted);
-        if shows_usage || (complains && is_about_it) || gave_up { refusal(Ground::Objection) } else { None }
+        // "Headers need --url" asks for other company, in words that no list foresees.
+        let wants_company = control.is_some()
+            && run.on(Channel::Stdout).is_empty()
+            && said.first().is_some_and(|line| names_another_flag(line, spoken));
+        if shows_usage || (complains && is_about_it) || gave_up || wants_company { refusal(Ground::Objection) } else { None }
     }
 
     /// The line that gives the reason.
@@ -165,7 +182,7 @@ fn is_like_control(run: &Observation, plain: &Observation, control: &Observation
     spoken.names.iter().filter(|name| name.starts_with('-')).any(|name| {
         let expected = words(&without_digits(&template.replace(NONSENSE, name.trim_start_matches('-'))));
         run.printed().any(|line| {
-            let line = words(&without_digits(line));
+            let line = words(&without_digits(&uncoloured(line)));
             // The value may follow the name.
             line.len() <= expected.len() + 4 && expected.iter().all(|word| line.contains(word))
         })
@@ -197,6 +214,18 @@ mod tests {
     fn a_complaint_about_the_value_is_an_objection() {
         assert_eq!(ground(3, "invalid level 'x'", "x"), Some(Ground::Objection));
         assert_eq!(ground(1, "no\nSee tool --help.", ""), Some(Ground::Objection));
+    }
+
+    #[test]
+    fn colour_hides_no_refusal() {
+        let coloured = "\x1b[31merror:\x1b[0m the argument '\x1b[33m--strict\x1b[0m' cannot be used with FILE";
+        assert_eq!(ground(2, coloured, ""), Some(Ground::Objection));
+    }
+
+    #[test]
+    fn asking_for_another_flag_is_an_objection() {
+        assert_eq!(ground(1, "error: give `--url` as well", ""), Some(Ground::Objection));
+        assert_eq!(ground(1, "--strict is no longer available", ""), Some(Ground::Objection));
     }
 
     #[test]

@@ -35,7 +35,9 @@ pub(super) fn examine<'a>(search: &'a Search<'a>, knob: &'a Knob, visits: &'a [V
     let elsewhere: Vec<Trial> = plain().collect();
     let trials = || proofs.iter().map(|(trial, _)| trial).chain(&elsewhere);
     study.false_default = trials().find_map(|trial| false_default(trial, &first.1.given));
-    if !search.ground.scope.tentative {
+    // A scenario that failed might have been the one to tell two choices apart.
+    let has_failed = search.ground.failed.iter().any(|(stage, _)| knob.applies_in(&stage.situation));
+    if !search.ground.scope.tentative && !has_failed {
         let terminal = Context { company: Vec::new(), terminal: true };
         let on_terminal = visits.iter().map(|visit| (visit.stage, terminal.clone()));
         let in_company = visits

@@ -32,7 +32,14 @@ pub(super) struct Search<'a> {
 
 fn visit_alone<'a>(ground: &Ground<'a>, knob: &'a Knob) -> Vec<Visit<'a>> {
     let mut visits: Vec<Visit> = Vec::new();
-    for stage in ground.stages.iter().filter(|stage| knob.applies_in(&stage.situation)) {
+    let mut stages: Vec<&Stage> = ground.stages.iter().copied().filter(|stage| knob.applies_in(&stage.situation)).collect();
+    stages.sort_by_key(|stage| stage.situation.scenario.slow);
+    for stage in stages {
+        let scenario = &stage.situation.scenario;
+        let is_proof = |visit: &Visit| visit.witness.is_some() && visit.stage.situation.scenario.name != scenario.name;
+        if scenario.slow && visits.iter().any(is_proof) {
+            break;
+        }
         let mut tally = Tally::default();
         // One clear result is enough of a run that does not end.
         let is_hopeless = visits.iter().filter(|visit| visit.tally.cut).count() > 1;
