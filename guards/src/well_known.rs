@@ -74,6 +74,7 @@ const VARIABLES: &[&str] = &[
     "CFLAGS",
     "VIRTUAL_ENV",
     "PYTHONPATH",
+    "PYTHONUSERBASE",
     "MANPATH",
     "VTE_VERSION",
     "NOTIFY_SOCKET",

@@ -19,7 +19,8 @@ pub(crate) fn render(report: &Report, view: &View) -> String {
     if !report.members.is_empty() {
         blocks.extend(["### Members".to_owned(), inventory(&report.members)]);
     }
-    let denied: Vec<String> = report.members.iter().filter_map(|it| Some(Problem::of_member(it, view)?.text())).collect();
+    let denied: Vec<String> =
+        report.members.iter().filter_map(|it| Some(Problem::of_member(it, view)?.text())).collect();
     blocks.extend((!denied.is_empty()).then(|| list(&denied)));
     if !report.notes.is_empty() {
         blocks.extend(["### Notes".to_owned(), list(&report.notes)]);
@@ -33,7 +34,9 @@ fn finding(finding: &Finding, view: &View) -> Vec<String> {
     let places = finding.place.iter().map(|place| (place, &finding.label));
     let places = places.chain(finding.trail.iter().map(|step| (&step.place, &step.text)));
     let mut items: Vec<_> = places
-        .map(|(at, label)| format!("- {} {}", code(&format!("{}:{}", view.in_repository(&at.file), at.line)), inline(label)))
+        .map(|(at, label)| {
+            format!("- {} {}", code(&format!("{}:{}", view.in_repository(&at.file), at.line)), inline(label))
+        })
         .collect();
     items.extend((!finding.help.is_empty()).then(|| format!("- help: {}", inline(&finding.help))));
     blocks.extend((!items.is_empty()).then(|| items.join("\n")));
@@ -59,8 +62,7 @@ fn checks(checks: &[Check]) -> String {
 
 fn failure(check: &Check) -> Vec<String> {
     let Some(failure) = check.failure.as_ref().filter(|_| check.excused.is_none()) else { return Vec::new() };
-    let title =
-        format!("**fail** {} in {}", code(&check.id), inline(&setting(check)));
+    let title = format!("**fail** {} in {}", code(&check.id), inline(&setting(check)));
     let mut facts = vec![format!("expected: {}", failure.expected), format!("observed: {}", failure.observed)];
     facts.extend(check.source.iter().map(|source| format!("source: {source}")));
     let evidence = [failure.exchange.join("\n"), failure.stderr.join("\n"), failure.reproduce.clone()];

@@ -32,7 +32,8 @@ impl<'a> Problem<'a> {
     }
 
     pub(crate) fn of_finding(finding: &'a Finding, view: &View) -> Self {
-        let step = |step: &Label| format!("{}:{}: {}", view.in_repository(&step.place.file), step.place.line, step.text);
+        let step =
+            |step: &Label| format!("{}:{}: {}", view.in_repository(&step.place.file), step.place.line, step.text);
         let mut details: Vec<String> = finding.trail.iter().map(step).chain(finding.notes.iter().cloned()).collect();
         details.extend(finding.reproduce.iter().map(|command| format!("reproduce: {command}")));
         details.extend((!finding.help.is_empty()).then(|| format!("help: {}", finding.help)));
@@ -69,7 +70,12 @@ impl<'a> Problem<'a> {
     pub(crate) fn of_member(member: &'a Member, view: &View) -> Option<Self> {
         (member.state == State::Unknown && view.gate.deny_unknown).then(|| {
             let message = format!("`{}` could not be judged, and unknown members are denied", member.title());
-            Self::new(UNKNOWN_MEMBER, joined(&[&member.program, &member.title()]), message, vec![member.evidence.clone()])
+            Self::new(
+                UNKNOWN_MEMBER,
+                joined(&[&member.program, &member.title()]),
+                message,
+                vec![member.evidence.clone()],
+            )
         })
     }
 

@@ -54,9 +54,7 @@ fn rule(problem: &Problem, view: &View) -> Value {
 }
 
 fn result(problem: &Problem, view: &View) -> Value {
-    let related = |(index, step): (usize, &Label)| {
-        json!({ "id": index + 1, "physicalLocation": physical(Some(&step.place), view), "message": message(&step.text) })
-    };
+    let related = |(index, step): (usize, &Label)| json!({ "id": index + 1, "physicalLocation": physical(Some(&step.place), view), "message": message(&step.text) });
     json!({
         "ruleId": problem.rule,
         "level": problem.level(),

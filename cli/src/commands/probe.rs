@@ -82,7 +82,11 @@ impl Probe {
         let budget = self.budget.map(|budget| format!("--budget={budget}"));
         let unconfined = self.unconfined.then(|| "--unconfined".to_owned());
         let separator = (!self.command.is_empty()).then(|| "--".to_owned());
-        [path, dir, binary, timeout, budget, unconfined, separator].into_iter().flatten().chain(self.command.clone()).collect()
+        [path, dir, binary, timeout, budget, unconfined, separator]
+            .into_iter()
+            .flatten()
+            .chain(self.command.clone())
+            .collect()
     }
 }
 

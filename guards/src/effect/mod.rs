@@ -74,7 +74,7 @@ impl Default for Options<'_> {
             jobs: None,
             unconfined: false,
             adopting: false,
-binary: None,
+            binary: None,
             invocation: Vec::new(),
             progress: &(),
         }

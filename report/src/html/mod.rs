@@ -65,7 +65,8 @@ fn filter() -> Markup {
 /// Text in which what stands between backticks is code.
 fn prose(text: &str) -> Markup {
     let text = printable(text);
-    let parts: Vec<&str> = if text.matches('`').count().is_multiple_of(2) { text.split('`').collect() } else { vec![&text] };
+    let parts: Vec<&str> =
+        if text.matches('`').count().is_multiple_of(2) { text.split('`').collect() } else { vec![&text] };
     html! { @for (index, part) in parts.iter().enumerate() { @if index % 2 == 1 { code { (part) } } @else { (part) } } }
 }
 

@@ -19,7 +19,8 @@ fn growth(load: &Load) -> Vec<(f64, f64)> {
 pub(super) fn figure(caption: &str, loads: &[Load]) -> Markup {
     let curves: Vec<_> = loads.iter().map(growth).collect();
     // A floor under the scale keeps noise from looking like growth.
-    let (most, top) = curves.iter().flatten().fold((1.0_f64, 1.0_f64), |(x, y), point| (x.max(point.0), y.max(point.1)));
+    let (most, top) =
+        curves.iter().flatten().fold((1.0_f64, 1.0_f64), |(x, y), point| (x.max(point.0), y.max(point.1)));
     let height = |share: f64| BOTTOM - share * (BOTTOM - TOP);
     let points = |curve: &[(f64, f64)]| {
         let point = |(x, y): &(f64, f64)| format!("{:.1},{:.1}", LEFT + x / most * (RIGHT - LEFT), height(y / top));

@@ -5,6 +5,7 @@ use std::collections::HashMap;
 use super::echo::Spoken;
 use super::noise::{ANY, Mask, WORD, counts, is_literal_word, is_wild, length, matches, surplus, tokens};
 use super::observation::{Channel, Observation};
+use super::screen::FRAME;
 
 const SHOWN_LINES: usize = 2;
 const SHOWN_CHARACTERS: usize = 100;
@@ -157,6 +158,11 @@ impl Difference {
             let shape = |lines: &[String]| lines.concat().replace(|c: char| c.is_ascii_digit() || c == ' ', "");
             shape(&change.removed) == shape(&change.added)
         };
+        let frames_only =
+            |change: &Change| change.removed.iter().chain(&change.added).all(|line| line.starts_with(FRAME));
+        if self.changes.iter().all(frames_only) {
+            return 8;
+        }
         let may_be_chance = self.changes.iter().all(|change| change.reordered || numbers_only(change));
         2 + 2 * usize::from(self.noisy) + 2 * usize::from(may_be_chance)
     }

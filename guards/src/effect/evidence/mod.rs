@@ -5,3 +5,4 @@ pub(crate) mod echo;
 mod noise;
 pub(crate) mod observation;
 pub(crate) mod refusal;
+pub(crate) mod screen;

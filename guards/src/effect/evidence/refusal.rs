@@ -12,7 +12,7 @@ pub(crate) const NONSENSE: &str = "upheld-nonsense";
 const UNKNOWN: &str = "unrecognized|unrecognised|unknown option|unknown flag|unknown shorthand|unknown argument|\
     unknown switch|unknown field|unknown key|unknown setting|invalid option|illegal option|bad option|no such option|\
     unexpected argument|not defined|not recognized|not a valid option|unsupported option";
-const BAD_USE: &str = "unsupported|not supported|not implemented|require|needs|cannot be|can't be|can only|only be|\
+const BAD_USE: &str = "unsupported|not supported|not implemented|require|need |needs|cannot be|can't be|can only|only be|\
     only valid|only with|only work|only meaningful|not allowed|conflict|incompatible|mutually|together|usage|\
     no longer|was removed|been removed|not available|not yet";
 const BAD_VALUE: &str = "invalid|unknown|unexpected|expected|must |missing|not valid|not a |bad |illegal|malformed|\
@@ -61,7 +61,8 @@ fn uncoloured(line: &str) -> String {
 
 fn names_another_flag(line: &str, spoken: &Spoken) -> bool {
     let words = line.split(|character: char| !character.is_alphanumeric() && character != '-');
-    let mut flags = words.filter(|word| word.strip_prefix("--").is_some_and(|name| name.starts_with(char::is_alphabetic)));
+    let mut flags =
+        words.filter(|word| word.strip_prefix("--").is_some_and(|name| name.starts_with(char::is_alphabetic)));
     flags.any(|flag| spoken.names.iter().all(|own| own != flag))
 }
 
@@ -123,11 +124,12 @@ impl Refusal {
         let complains = says(BAD_USE) || (says(BAD_VALUE) && (wary || !spoken.values.is_empty()));
         let is_about_it = wary || said.iter().any(|line| is_named(line) || is_quoted(line));
         let gave_up = wary && !said.is_empty() && run.on(Channel::Stdout).is_empty() && said.iter().any(is_quoted);
-        // "Headers need --url" asks for other company, in words that no list foresees.
-        let wants_company = control.is_some()
-            && run.on(Channel::Stdout).is_empty()
-            && said.first().is_some_and(|line| names_another_flag(line, spoken));
-        if shows_usage || (complains && is_about_it) || gave_up || wants_company { refusal(Ground::Objection) } else { None }
+        let wants_company = control.is_some() && said.first().is_some_and(|line| names_another_flag(line, spoken));
+        if shows_usage || (complains && (is_about_it || wants_company)) || gave_up {
+            refusal(Ground::Objection)
+        } else {
+            None
+        }
     }
 
     /// The line that gives the reason.
@@ -224,7 +226,8 @@ mod tests {
 
     #[test]
     fn asking_for_another_flag_is_an_objection() {
-        assert_eq!(ground(1, "error: give `--url` as well", ""), Some(Ground::Objection));
+        assert_eq!(ground(1, "error: headers need `--url`", ""), Some(Ground::Objection));
+        assert_eq!(ground(1, "3 lines are too long; `--fix` wraps them", ""), None);
         assert_eq!(ground(1, "--strict is no longer available", ""), Some(Ground::Objection));
     }
 

@@ -15,6 +15,7 @@ use super::situation::{Situation, Variation, text_of};
 use super::upstream::{Request, Upstream};
 use crate::effect::Progress;
 use crate::effect::evidence::observation::{Channel, Observation, changes, lines_of};
+use crate::effect::evidence::screen::terminal_lines;
 
 const PLACEHOLDERS: [&str; 3] = ["{root}", "{port}", "{upstream-url}"];
 /// Pagers would wait for a key.
@@ -177,7 +178,10 @@ impl Performance {
         };
         let kept = if self.output.end == End::Flooded { 0 } else { usize::MAX };
         let stream = |bytes: &[u8]| lines_of(&bytes[..bytes.len().min(kept)]);
-        put(if variation.terminal { Channel::Terminal } else { Channel::Stdout }, stream(&self.output.stdout));
+        match variation.terminal && kept > 0 {
+            true => put(Channel::Terminal, terminal_lines(&self.output.stdout)),
+            false => put(Channel::Stdout, stream(&self.output.stdout)),
+        }
         put(Channel::Stderr, stream(&self.output.stderr));
         if let Ok(after) = &self.files {
             put(Channel::Files, changes(self.own_files.as_ref().unwrap_or(&situation.files), after, self.started));

@@ -32,7 +32,9 @@ impl Lab<'_> {
         // A placeholder is filled anew for each run.
         for (path, entry) in situation.files.iter() {
             let filled = done.own_files.as_ref().and_then(|own| own.get(path)).map(|entry| &entry.content);
-            if filled.is_some_and(|filled| *filled != entry.content && Some(filled) == files.get(path).map(|it| &it.content)) {
+            if filled
+                .is_some_and(|filled| *filled != entry.content && Some(filled) == files.get(path).map(|it| &it.content))
+            {
                 files.insert(path, entry.content.clone(), entry.mode)?;
             }
         }

@@ -126,7 +126,10 @@ impl Knob {
             repeatable: argument.repeatable,
             ..Domain::default()
         };
-        let ways = [if argument.last { Way::Last } else { Way::Position(index) }].into_iter().chain(argument.env.clone().map(Way::Env)).collect();
+        let ways = [if argument.last { Way::Last } else { Way::Position(index) }]
+            .into_iter()
+            .chain(argument.env.clone().map(Way::Env))
+            .collect();
         let topic = Topic::new(Kind::Argument, name, command, &[path, &["argument", name]].concat());
         Self::new(topic, &argument.about, ways, domain, &argument.cfg)
     }

@@ -75,7 +75,9 @@ impl Given<'_> {
                     None => return false,
                 }
             }
-            Way::Last => variation.args.extend(["--".to_owned()].into_iter().chain(shlex::split(&text).unwrap_or(vec![text]))),
+            Way::Last => {
+                variation.args.extend(["--".to_owned()].into_iter().chain(shlex::split(&text).unwrap_or(vec![text])))
+            }
             Way::Env(name) => {
                 let digit = self.value.as_bool().filter(|_| self.alternate).map(|value| u8::from(value).to_string());
                 variation.env.insert(name.clone(), digit.unwrap_or(text));

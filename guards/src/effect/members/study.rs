@@ -32,7 +32,8 @@ pub(super) struct Search<'a> {
 
 fn visit_alone<'a>(ground: &Ground<'a>, knob: &'a Knob) -> Vec<Visit<'a>> {
     let mut visits: Vec<Visit> = Vec::new();
-    let mut stages: Vec<&Stage> = ground.stages.iter().copied().filter(|stage| knob.applies_in(&stage.situation)).collect();
+    let mut stages: Vec<&Stage> =
+        ground.stages.iter().copied().filter(|stage| knob.applies_in(&stage.situation)).collect();
     stages.sort_by_key(|stage| stage.situation.scenario.slow);
     for stage in stages {
         let scenario = &stage.situation.scenario;
