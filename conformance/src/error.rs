@@ -14,6 +14,11 @@ impl Error {
         Self(format!("cannot set up the run: {cause}"))
     }
 
+    /// The cause without its evidence.
+    pub(crate) fn headline(&self) -> String {
+        self.0.lines().next().unwrap_or_default().to_owned()
+    }
+
     /// Adds what helps to find the cause, under a heading.
     pub(crate) fn with(mut self, heading: &str, lines: &[String]) -> Self {
         if !lines.is_empty() {

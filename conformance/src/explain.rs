@@ -9,8 +9,8 @@ use crate::{Revision, Role, ledger};
 
 /// What a check or requirement asks for, as `upheld explain` prints it.
 pub fn explain(id: &str) -> Option<String> {
-    for role in [Role::Server, Role::Client] {
-        if let Some(about) = role.checks().into_iter().find(|about| about.id == id) {
+    for role in Role::ALL {
+        if let Some(about) = role.own_checks().into_iter().find(|about| about.id == id) {
             return Some(explain_check(role, about));
         }
     }
@@ -64,13 +64,13 @@ pub fn reference() -> String {
     for revision in [Revision::LAST_LEGACY, Revision::MODERN] {
         row(revision.date(), catalogue::totals(|requirement| requirement.holds_in(revision)));
     }
-    for role in [Role::Server, Role::Client] {
+    for role in Role::ALL {
         let _ = write!(
             page,
             "\n## Checks of a {}\n\n| Check | Revisions | Transports | What it does |\n|---|---|---|---|\n",
             role.noun()
         );
-        for About { id, on, how } in role.checks() {
+        for About { id, on, how } in role.own_checks() {
             let transports = if on == crate::revision::ANY { "all".to_owned() } else { Transport::names(on) };
             let _ = writeln!(page, "| `{id}` | {} | {transports} | {how} |", catalogue::revisions_of(id));
         }

@@ -1,4 +1,4 @@
-//! MCP conformance checks for any server or client.
+//! MCP conformance checks for any server, client or gateway.
 //!
 //! [`judge`] starts the subject, finds out what it speaks and runs the checks that apply. What a check is worth,
 //! and in which revisions it runs, is not in its code: the catalogue of requirements says that.
@@ -7,21 +7,28 @@ mod catalogue;
 mod client;
 mod error;
 mod explain;
+mod gateway;
+mod home;
 mod ledger;
+mod mock;
 mod options;
 mod outcome;
 mod revision;
+mod rig;
 mod secrets;
 mod server;
+mod soak;
 mod subject;
+pub mod testing;
+mod turns;
 mod verdict;
 mod wire;
 
 use upheld_report::{Report, Selection};
 
-pub use client::relay;
 pub use error::Error;
 pub use explain::{explain, reference};
+pub use mock::relay::relay;
 pub use options::{Options, Progress, Role};
 pub use revision::Revision;
 
@@ -31,19 +38,22 @@ use crate::secrets::Secrets;
 
 /// Every check's id.
 pub fn check_ids() -> Vec<&'static str> {
-    [Role::Server, Role::Client].into_iter().flat_map(Role::check_ids).collect()
+    Role::ALL.into_iter().flat_map(Role::own_checks).map(|about| about.id).collect()
 }
 
 impl Role {
-    /// The ids of this role's checks.
+    /// The ids of this role's checks. A gateway has those of a server and a client too.
     pub fn check_ids(self) -> Vec<&'static str> {
-        self.checks().iter().map(|about| about.id).collect()
+        let roles = if self == Self::Gateway { vec![Self::Server, Self::Client, self] } else { vec![self] };
+        roles.into_iter().flat_map(Self::own_checks).map(|about| about.id).collect()
     }
 
-    fn checks(self) -> Vec<About> {
+    fn own_checks(self) -> Vec<About> {
         match self {
             Self::Server => server::checks::all(),
             Self::Client => client::checks::all().map(|check| check.about).collect(),
+            Self::Gateway => gateway::checks::all().map(|check| check.about).collect(),
+            Self::Soak => soak::CHECKS.to_vec(),
         }
     }
 }
@@ -61,6 +71,8 @@ pub fn judge(options: &Options, selection: &Selection, progress: &dyn Fn(Progres
             match options.role {
                 Role::Server => server::judge(&run).await,
                 Role::Client => client::judge(&run).await,
+                Role::Gateway => gateway::judge(&run).await,
+                Role::Soak => soak::judge(&run).await,
             }
         })?;
         let subject = secrets.hide(&run.subject_name());

@@ -14,13 +14,22 @@ use crate::{Error, Revision};
 pub enum Role {
     Server,
     Client,
+    /// Anything with two faces: a bridge, a proxy, a gateway.
+    Gateway,
+    /// A server or gateway, for what it costs under load.
+    Soak,
 }
 
 impl Role {
-    pub(crate) fn noun(self) -> &'static str {
+    pub(crate) const ALL: [Self; 4] = [Self::Server, Self::Client, Self::Gateway, Self::Soak];
+
+    /// As the command line names it.
+    pub fn noun(self) -> &'static str {
         match self {
             Self::Server => "server",
             Self::Client => "client",
+            Self::Gateway => "gateway",
+            Self::Soak => "soak",
         }
     }
 }
@@ -44,6 +53,12 @@ pub struct Options {
     pub arguments: Map<String, Value>,
     /// The text of a client's `{config}` file, with placeholders.
     pub config_template: Option<String>,
+    /// Replaces a running gateway, or makes it reload; may hold placeholders, and `{pid}`.
+    pub takeover: Vec<String>,
+    /// The most sessions that one load of a soak uses.
+    pub sessions: usize,
+    /// The longest that one load of a soak goes on.
+    pub load_time: Duration,
     /// The longest wait for an answer or an exit.
     pub timeout: Duration,
     /// The longest wait for the subject to start; by default three times `timeout`.
@@ -91,6 +106,9 @@ impl Options {
             tool: None,
             arguments: Map::new(),
             config_template: None,
+            takeover: Vec::new(),
+            sessions: 4000,
+            load_time: Duration::from_secs(120),
             timeout: Duration::from_secs(10),
             start_timeout: None,
             client_timeout: None,
@@ -113,20 +131,48 @@ impl Options {
         self.command.iter().chain(&self.url).chain(&self.config_template).any(|text| text.contains(placeholder))
     }
 
+    pub(crate) fn has_upstream(&self) -> bool {
+        ["{upstream-url}", "{upstream-command}", "{config}"].iter().any(|name| self.mentions(name))
+    }
+
+    /// Whether it takes a file in the `mcpServers` form, which can hold any number of upstreams.
+    pub(crate) fn takes_common_config(&self) -> bool {
+        self.mentions("{config}") && self.config_template.is_none()
+    }
+
+    pub(crate) fn mock_tool(&self) -> &str {
+        self.tool.as_deref().unwrap_or("echo")
+    }
+
     pub(crate) fn validate(&self) -> Result<(), Error> {
-        let server = self.role == Role::Server;
-        let upstreams = ["{upstream-url}", "{upstream-command}", "{config}"].iter().any(|name| self.mentions(name));
+        let [server, client, gateway, soak] = Role::ALL.map(|role| role == self.role);
         let in_command = |placeholder| self.command.iter().any(|word| word.contains(placeholder));
+        let in_template = |placeholder| self.config_template.iter().any(|text| text.contains(placeholder));
+        let is_given_port = in_command("{port}") || (!server && in_template("{port}"));
         let problems = [
             (server && self.command.is_empty() && self.url.is_none(), "name the server: `--url URL`, `-- CMD` or both"),
-            (!server && self.command.is_empty(), "name the client: `-- CMD`"),
-            (!server && self.url.is_some(), "a client has no URL of its own; put `{upstream-url}` in its command"),
-            (server && upstreams, "a server is given no upstream; of the placeholders it takes only `{port}`"),
-            (server && self.mentions("{port}") && !in_command("{port}"), "`{port}` must be in the command too"),
+            (client && self.command.is_empty(), "name the client: `-- CMD`"),
+            (gateway && self.command.is_empty(), "name the gateway: `-- CMD`"),
+            (soak && self.command.is_empty(), "a soak starts its subject, to measure it: `-- CMD`"),
+            (client && self.url.is_some(), "a client has no URL of its own; put `{upstream-url}` in its command"),
+            (
+                server && self.has_upstream(),
+                "a server takes only `{port}`; with an upstream it is for `upheld mcp gateway`",
+            ),
+            (
+                gateway && !self.has_upstream(),
+                "a gateway needs `{upstream-url}`, `{upstream-command}` or `{config}` in its command",
+            ),
+            (self.mentions("{port}") && !is_given_port, "`{port}` must be in the command too"),
             (self.url.is_none() && !self.headers.is_empty(), "headers need `--url`: stdio has none"),
             (self.tool.is_none() && !self.arguments.is_empty(), "`--arguments` needs `--tool`"),
             (self.config_template.is_some() && !in_command("{config}"), "a template needs `{config}` in the command"),
+            (
+                !self.takeover.is_empty() && !in_command("{config}"),
+                "a takeover needs `{config}` in the gateway's command",
+            ),
             (self.jobs == 0, "`--jobs` must be at least 1"),
+            (self.sessions < 20, "`--sessions` must be at least 20"),
         ];
         if let Some((_, problem)) = problems.iter().find(|(found, _)| *found) {
             return Err(Error::new(*problem));

@@ -1,13 +1,14 @@
 //! Collects verdicts, and turns them into a report.
 
 use std::cell::{Cell, RefCell};
+use std::collections::HashMap;
 
-use upheld_report::{Check, Failure, Level, Report, Selection, Status};
+use upheld_report::{Check, Failure, Level, Load, Report, Selection, Status};
 
 use crate::revision::{STREAMABLE, Transport};
 use crate::secrets::Secrets;
 use crate::verdict::{Stop, Verdict, skip};
-use crate::{Options, Progress, Revision, catalogue};
+use crate::{Options, Progress, Revision, Role, catalogue};
 
 /// Starts the reason of a check that is for another transport or revision.
 pub(crate) const ELSEWHERE: &str = "only for";
@@ -37,13 +38,14 @@ pub(crate) struct Run<'a> {
     verdicts: RefCell<Vec<(Dialect, &'static str, Verdict)>>,
     notes: RefCell<Vec<String>>,
     name: RefCell<Option<String>>,
+    loads: RefCell<HashMap<&'static str, Vec<Load>>>,
 }
 
 impl<'a> Run<'a> {
     pub fn new(options: &'a Options, selection: &'a Selection, progress: &'a dyn Fn(Progress)) -> Self {
         progress(Progress { done: 0, total: 0, label: "finding out what the subject speaks" });
-        let (verdicts, notes, name) = Default::default();
-        Self { options, selection, progress, planned: Cell::new(0), done: Cell::new(0), verdicts, notes, name }
+        let (verdicts, notes, name, loads) = Default::default();
+        Self { options, selection, progress, planned: Cell::new(0), done: Cell::new(0), verdicts, notes, name, loads }
     }
 
     pub fn applies(about: About, dialect: Dialect) -> bool {
@@ -58,9 +60,9 @@ impl<'a> Run<'a> {
     }
 
     /// Announces the checks that will run, and records a skip for each selected one that fits none of `dialects`.
-    pub fn plan(&self, dialects: &[Dialect], runs: usize) {
-        self.planned.set(runs);
-        for about in self.options.role.checks() {
+    pub fn plan(&self, checks: impl IntoIterator<Item = About>, dialects: &[Dialect], runs: usize) {
+        self.planned.set(self.planned.get() + runs);
+        for about in checks {
             if !self.selection.includes(about.id) || dialects.iter().any(|dialect| Self::applies(about, *dialect)) {
                 continue;
             }
@@ -79,8 +81,28 @@ impl<'a> Run<'a> {
         if self.wants(about, dialect) {
             self.verdicts.borrow_mut().push((dialect, about.id, verdict));
             self.done.set(self.done.get() + 1);
-            (self.progress)(Progress { done: self.done.get(), total: self.planned.get(), label: about.id });
+            self.show(about.id);
         }
+    }
+
+    pub fn selects_any<'b>(&self, mut ids: impl Iterator<Item = &'b str>) -> bool {
+        ids.any(|id| self.selection.includes(id))
+    }
+
+    /// Says what is going on, between two verdicts.
+    pub fn show(&self, label: &str) {
+        (self.progress)(Progress { done: self.done.get(), total: self.planned.get(), label });
+    }
+
+    /// Keeps what a soak measured for a check.
+    pub fn attach(&self, id: &'static str, loads: Vec<Load>) {
+        self.loads.borrow_mut().insert(id, loads);
+    }
+
+    /// Where a gateway's check looks, by the role that it comes from.
+    fn face(&self, id: &str) -> Option<(usize, &'static str)> {
+        let face = Role::ALL.iter().position(|role| role.own_checks().iter().any(|about| about.id == id))?;
+        (self.options.role == Role::Gateway).then(|| (face, ["front", "back", "through"][face]))
     }
 
     pub fn note(&self, note: String) {
@@ -104,7 +126,9 @@ impl<'a> Run<'a> {
     pub fn into_report(self, secrets: &Secrets) -> Report {
         let order = self.options.role.check_ids();
         let mut verdicts = self.verdicts.take();
-        verdicts.sort_by_key(|(dialect, id, _)| (*dialect, order.iter().position(|known| known == id)));
+        verdicts.sort_by_cached_key(|(dialect, id, _)| {
+            (self.face(id), *dialect, order.iter().position(|known| known == id))
+        });
         let mut report = Report::default();
         report.checks =
             verdicts.iter().map(|(dialect, id, verdict)| self.check(id, *dialect, verdict, secrets)).collect();
@@ -126,6 +150,8 @@ impl<'a> Run<'a> {
         let Dialect { revision, transport } = dialect;
         let mut check = Check::new(id, revision.date(), transport.name(), level, status, secrets.hide(detail));
         check.source = basis.map(|requirement| requirement.link(revision));
+        check.face = self.face(id).map(|(_, face)| face.to_owned());
+        check.loads = self.loads.borrow_mut().remove(id).unwrap_or_default();
         check.undecided = matches!(verdict, Err(Stop::Undecided(_)));
         if let Err(Stop::Fail(mismatch)) = verdict {
             let hide_all = |lines: &[String]| lines.iter().map(|line| secrets.hide(line)).collect();
@@ -136,7 +162,10 @@ impl<'a> Run<'a> {
             failure.stderr = hide_all(&mismatch.stderr);
             failure.reproduce = self.reproduce(id, revision, secrets);
             check.failure = Some(failure);
-            check.fails_run = level <= self.options.fail_on || self.selection.names(id);
+            // Nobody asks for a soak or a takeover in order to ignore its outcome.
+            let is_asked_for =
+                self.selection.names(id) || self.options.role == Role::Soak || id.starts_with("takeover-");
+            check.fails_run = level <= self.options.fail_on || is_asked_for;
         }
         check
     }
@@ -146,7 +175,8 @@ impl<'a> Run<'a> {
         let mut words: Vec<&str> = invocation.iter().map(String::as_str).collect();
         words.extend(["--only", id]);
         // Naming the revision that a client chose by itself would change what the mocks may do.
-        if self.options.role == crate::Role::Server || !self.options.revisions.is_empty() {
+        let is_front = self.options.role == Role::Server || matches!(self.face(id), Some((0, _)));
+        if is_front || (self.options.role != Role::Gateway && !self.options.revisions.is_empty()) {
             words.extend(["--revision", revision.date()]);
         }
         // A saved subject has a directory, and the invocation names its command.

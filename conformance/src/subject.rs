@@ -3,8 +3,10 @@
 use std::collections::VecDeque;
 use std::io::{self, PipeReader, PipeWriter, Read};
 use std::net::{Ipv4Addr, TcpListener};
+use std::ops::Range;
 use std::process::{Command, ExitStatus};
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::{Arc, LazyLock, Mutex, PoisonError};
 use std::time::Duration;
 
 use tokio::sync::watch;
@@ -25,9 +27,9 @@ pub(crate) struct Subject {
     pub stderr: Tail,
 }
 
-/// The user's command with its placeholders filled, in the user's environment.
-pub(crate) fn command(options: &Options, values: &[(&str, String)]) -> Command {
-    let mut words = options.command.iter().map(|word| fill(word, values));
+/// A command of the user's with its placeholders filled, in the user's environment.
+pub(crate) fn command(options: &Options, words: &[String], values: &[(&str, String)]) -> Command {
+    let mut words = words.iter().map(|word| fill(word, values));
     let mut command = Command::new(words.next().unwrap_or_default());
     command.args(words);
     if let Some(directory) = &options.directory {
@@ -40,8 +42,13 @@ pub(crate) fn fill(text: &str, values: &[(&str, String)]) -> String {
     values.iter().fold(text.to_owned(), |text, (placeholder, value)| text.replace(placeholder, value))
 }
 
+/// Below the ports that the system hands out, where a mock or a connection could take it before the subject does.
 pub(crate) fn free_port() -> io::Result<u16> {
-    Ok(TcpListener::bind((Ipv4Addr::LOCALHOST, 0))?.local_addr()?.port())
+    const PORTS: Range<u16> = 12_000..32_000;
+    static NEXT: LazyLock<AtomicUsize> = LazyLock::new(|| AtomicUsize::new(crate::wire::random() as usize >> 8));
+    let candidates = (0..100).map(|_| PORTS.start + (NEXT.fetch_add(1, Ordering::Relaxed) % PORTS.len()) as u16);
+    let mut free = candidates.filter(|port| TcpListener::bind((Ipv4Addr::LOCALHOST, *port)).is_ok());
+    free.next().ok_or_else(|| io::Error::other("no port is free"))
 }
 
 /// How many subjects may be starting at once. More would only slow each other down towards their deadlines.
@@ -93,9 +100,22 @@ impl Subject {
         self.process.tree()
     }
 
-    /// Sends SIGTERM to the subject's own process only.
+    pub fn id(&self) -> u32 {
+        self.process.id()
+    }
+
+    /// Signals the subject's own process only.
+    pub fn signal(&self, signal: Signal) {
+        self.process.signal(signal);
+    }
+
     pub fn terminate(&self) {
-        self.process.signal(Signal::Terminate);
+        self.signal(Signal::Terminate);
+    }
+
+    /// Kills the whole tree.
+    pub fn kill(&self) {
+        self.process.end(Duration::ZERO);
     }
 
     pub async fn end(&self) {
@@ -106,7 +126,7 @@ impl Subject {
 
 impl Drop for Subject {
     fn drop(&mut self) {
-        self.process.end(Duration::ZERO);
+        self.kill();
     }
 }
 

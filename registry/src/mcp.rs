@@ -15,6 +15,15 @@ pub struct McpSubject {
     /// Where a server listens; without it the server speaks stdio.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub url: Option<String>,
+    /// The command that replaces a running gateway, or makes it reload.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub takeover: Vec<String>,
+    /// The most sessions that each load of a soak may use.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub sessions: Option<u32>,
+    /// Seconds that each load of a soak may go on.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub load_time: Option<f64>,
     /// The revisions to judge.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub revisions: Vec<String>,

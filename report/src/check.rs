@@ -41,7 +41,7 @@ pub struct Check {
     pub revision: String,
     /// `stdio`, `streamable-http` or `http-sse`.
     pub transport: String,
-    /// Of a gateway: `front`, where it serves, or `back`, where it is a client.
+    /// Of a gateway: `front`, where it serves; `back`, where it is a client; or `through`, with the back's transport.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub face: Option<String>,
     pub level: Level,

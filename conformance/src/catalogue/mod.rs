@@ -10,13 +10,14 @@ use upheld_report::Level;
 use crate::{Revision, Role};
 
 const SITE: &str = "https://modelcontextprotocol.io/specification";
-const FILES: [(&str, &str); 6] = [
+const FILES: [(&str, &str); 7] = [
     ("Base messages", include_str!("messages.toml")),
     ("Lifecycle and versions", include_str!("lifecycle.toml")),
     ("Transports", include_str!("transports.toml")),
     ("Pages, cancellation, progress and patterns", include_str!("utilities.toml")),
     ("Tools, resources and prompts", include_str!("features.toml")),
     ("Practice", include_str!("practice.toml")),
+    ("Gateways, and cost under load", include_str!("gateways.toml")),
 ];
 
 #[derive(Deserialize)]
@@ -123,7 +124,8 @@ mod tests {
             assert_eq!(accounts.iter().filter(|given| **given).count(), 1, "{}", one.id);
             assert!(!one.revisions().is_empty(), "{}", one.id);
             for check in &one.checks {
-                assert!(one.roles[0].check_ids().contains(&check.as_str()), "{}: {check}", one.id);
+                let is_of = |role: Role| role.check_ids().contains(&check.as_str());
+                assert!(is_of(one.roles[0]) || is_of(Role::Soak), "{}: {check}", one.id);
             }
         }
     }

@@ -1,27 +1,35 @@
 //! Judges a client, by running it against mock servers that each behave in one way.
 
 pub(crate) mod checks;
-mod home;
-mod mock;
-mod plan;
-mod relay;
+mod launch;
 mod stage;
 mod trial;
 
 use futures_util::future::join_all;
 
-use self::plan::{Opening, Plan};
-pub use self::relay::relay;
-use self::stage::{Stage, Trials};
-use self::trial::Trial;
+pub(crate) use self::launch::Watch;
+use self::stage::Stage;
+pub(crate) use self::stage::Trials;
+pub(crate) use self::trial::{Errand, Trial};
+use crate::mock::plan::Plan;
 use crate::outcome::{Dialect, Run};
 use crate::revision::Transport;
+use crate::turns::Turns;
 use crate::wire::message::{CLIENT_KEY, INITIALIZED, Message};
-use crate::{Error, Options, Revision};
+use crate::{Error, Revision, mock, rig};
 
 pub(crate) async fn judge(run: &Run<'_>) -> Result<(), Error> {
-    let trials = Trials::new(run.options);
-    let found = join_all(transports(run.options).into_iter().map(|transport| dialects(run, &trials, transport))).await;
+    let turns = Turns::new(run.options);
+    let trials = Trials::new(run.options, &turns, |options, plan, arguments, slot| {
+        Box::pin(launch::run(options, plan, arguments, slot))
+    });
+    judge_dialects(run, &trials, &dialects(run, &trials).await?).await;
+    Ok(())
+}
+
+/// What the client speaks over each transport that it can be given, the oldest revision first.
+pub(crate) async fn dialects(run: &Run<'_>, trials: &Trials<'_>) -> Result<Vec<Dialect>, Error> {
+    let found = join_all(rig::transports(run.options).into_iter().map(|transport| over(run, trials, transport))).await;
     let dialects: Vec<Dialect> = found.iter().flatten().flatten().copied().collect();
     for error in found.into_iter().filter_map(Result::err) {
         if dialects.is_empty() {
@@ -29,7 +37,10 @@ pub(crate) async fn judge(run: &Run<'_>) -> Result<(), Error> {
         }
         run.note(error.to_string());
     }
+    Ok(dialects)
+}
 
+pub(crate) async fn judge_dialects(run: &Run<'_>, trials: &Trials<'_>, dialects: &[Dialect]) {
     let mut planned = Vec::new();
     for check in checks::all() {
         let mut wanted: Vec<Dialect> =
@@ -41,33 +52,19 @@ pub(crate) async fn judge(run: &Run<'_>) -> Result<(), Error> {
     }
     // Trials start in the order in which they are asked for, and those that mostly wait should overlap the rest.
     planned.sort_by_key(|(check, _)| !check.waits);
-    run.plan(&dialects, planned.len());
-    let trials = &trials;
+    run.plan(checks::all().map(|check| check.about), dialects, planned.len());
     join_all(planned.into_iter().map(|(check, dialect)| async move {
         let stage = Stage::new(trials, dialect);
         let verdict = (check.run)(&stage).await;
         run.record(check.about, dialect, verdict.map_err(|stop| stage.show(stop)));
     }))
     .await;
-    Ok(())
-}
-
-/// The placeholders decide what the client is tried with.
-fn transports(options: &Options) -> Vec<Transport> {
-    let either = options.mentions("{config}") && options.config_template.is_none();
-    let stdio = either || options.mentions("{upstream-command}");
-    let http = either || options.mentions("{upstream-url}") || !stdio;
-    [(http, Transport::Streamable), (stdio, Transport::Stdio)]
-        .into_iter()
-        .filter(|(used, _)| *used)
-        .map(|(_, one)| one)
-        .collect()
 }
 
 /// Runs the client against an older server that agrees to anything. What it tries there shows what it speaks.
-async fn dialects(run: &Run<'_>, trials: &Trials<'_>, transport: Transport) -> Result<Vec<Dialect>, Error> {
+async fn over(run: &Run<'_>, trials: &Trials<'_>, transport: Transport) -> Result<Vec<Dialect>, Error> {
     let dialect = |revision| Dialect { transport, revision };
-    let first = trials.get(Plan { opening: Opening::Agreeable, ..Plan::plain(dialect(Revision::LAST_LEGACY)) }).await;
+    let first = trials.get(Plan::agreeable(dialect(Revision::LAST_LEGACY))).await;
     let first = first.map_err(Error::new)?;
     let initialize = first.record.requests("initialize").next();
     let tries_modern = first.record.messages().find(|arrival| arrival.is_modern());
@@ -77,17 +74,14 @@ async fn dialects(run: &Run<'_>, trials: &Trials<'_>, transport: Transport) -> R
     if let Some(revision) = legacy {
         trials.adopt(Plan::plain(dialect(revision)), first.clone());
     }
-    let named = &run.options.revisions;
+    let named = &trials.options.revisions;
     let mut revisions: Vec<Revision> = Revision::ALL.into_iter().filter(|revision| named.contains(revision)).collect();
     if named.is_empty() {
         revisions.extend(legacy.into_iter().chain(tries_modern.map(|_| Revision::MODERN)));
     }
     if legacy.is_none() && tries_modern.is_none() {
-        let hint = if transport == Transport::Stdio {
-            ""
-        } else {
-            " (the URL goes where `{upstream-url}` stands, or else last)"
-        };
+        let hint =
+            if run.options.has_upstream() { "" } else { " (the URL goes where `{upstream-url}` stands, or else last)" };
         return Err(first.to_error(&format!("the client opened no {} conversation{hint}", transport.name())));
     }
     for revision in named {

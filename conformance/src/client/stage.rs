@@ -4,31 +4,39 @@ use std::cell::RefCell;
 use std::collections::HashMap;
 use std::rc::Rc;
 
+use futures_util::future::LocalBoxFuture;
 use serde_json::Value;
-use tokio::sync::{OnceCell, Semaphore};
+use tokio::sync::OnceCell;
 
-use super::mock::catalog::MARK;
-use super::mock::{Arrival, WORK};
-use super::plan::{Offer, Opening, Plan, Twist};
 use super::trial::Trial;
+use crate::mock::catalog::MARK;
+use crate::mock::plan::{Offer, Opening, Plan, Twist};
+use crate::mock::{Arrival, WORK};
 use crate::outcome::Dialect;
 use crate::subject::TAIL_BYTES;
+use crate::turns::{Slot, Turns};
 use crate::verdict::{Step, Stop, fail, require, skip, undecided};
-use crate::{Options, Revision, subject};
+use crate::{Error, Options, Revision, Role};
 
 type Outcome = Result<Rc<Trial>, String>;
 
+/// Runs the subject once against a mock that follows the plan, and knows the arguments that the subject sends.
+type Runner = dyn for<'a> Fn(&'a Options, Plan, Value, Slot) -> LocalBoxFuture<'a, Result<Trial, Error>>;
+
 pub(crate) struct Trials<'a> {
-    options: &'a Options,
-    running: Semaphore,
-    starting: Semaphore,
+    pub options: &'a Options,
+    turns: &'a Turns,
+    run: Box<Runner>,
     by_plan: RefCell<HashMap<Plan, Rc<OnceCell<Outcome>>>>,
 }
 
 impl<'a> Trials<'a> {
-    pub fn new(options: &'a Options) -> Self {
-        let running = Semaphore::new(options.jobs.min(Semaphore::MAX_PERMITS));
-        Self { options, running, starting: subject::starting_slots(), by_plan: RefCell::default() }
+    pub fn new(
+        options: &'a Options,
+        turns: &'a Turns,
+        run: impl for<'b> Fn(&'b Options, Plan, Value, Slot) -> LocalBoxFuture<'b, Result<Trial, Error>> + 'static,
+    ) -> Self {
+        Self { options, turns, run: Box::new(run), by_plan: RefCell::default() }
     }
 
     pub async fn get(&self, plan: Plan) -> Outcome {
@@ -37,10 +45,12 @@ impl<'a> Trials<'a> {
 
     async fn get_with(&self, plan: Plan, arguments: Value) -> Outcome {
         let cell = self.by_plan.borrow_mut().entry(plan).or_default().clone();
-        let run = || async {
-            let _running = self.running.acquire().await;
-            Trial::run(self.options, plan, arguments, self.starting.acquire().await.ok()).await.map(Rc::new)
+        let attempt = async |slot: Slot| (self.run)(self.options, plan, arguments.clone(), slot).await;
+        let was_turned_away = |trial: &Result<Trial, Error>| {
+            trial.as_ref().is_ok_and(|trial| trial.record.last_heard.is_none() && trial.status.is_some())
         };
+        let run =
+            async || self.turns.take(attempt, was_turned_away).await.map(Rc::new).map_err(|error| error.to_string());
         cell.get_or_init(run).await.clone()
     }
 
@@ -153,7 +163,7 @@ impl<'a> Stage<'a> {
         if let Some(missed) = WORK.into_iter().rev().find(|method| makes(&baseline, method) && !makes(trial, method)) {
             return fail(expected, format!("the client never sent {missed}, and {}", trial.ending()));
         }
-        let ends_alike = trial.succeeded() || trial.status == baseline.status;
+        let ends_alike = trial.succeeded() || trial.outcome() == baseline.outcome();
         require(ends_alike, expected, format!("the client {}", trial.ending()))?;
         // Only the end of a long output is kept.
         let is_printed = trial.stdout.contains(MARK) || trial.stdout.len() >= TAIL_BYTES;
@@ -167,7 +177,28 @@ impl<'a> Stage<'a> {
     /// Requires a client that ends by itself, as a check of how it ends does.
     pub async fn require_ending(&self) -> Step<Rc<Trial>> {
         let baseline = self.baseline().await?;
-        if baseline.status.is_none() { undecided(format!("the client {}", baseline.ending())) } else { Ok(baseline) }
+        if !baseline.is_over() { undecided(format!("the client {}", baseline.ending())) } else { Ok(baseline) }
+    }
+
+    /// Judges a run that comes to a normal end. For a daemon that is whichever of SIGTERM and SIGINT it handles.
+    pub async fn at_normal_end<T>(&self, plan: Plan, judge: impl Fn(&Trial) -> Step<T>) -> Step<T> {
+        let baseline = self.require_ending().await?;
+        let trial = self.trial(plan).await?;
+        let judged = judge(&trial);
+        if judged.is_err() && baseline.errand.as_ref().is_some_and(|errand| errand.needs_signal) {
+            let interrupted = self.trial(Plan { stops_otherwise: true, ..plan }).await.and_then(|trial| judge(&trial));
+            self.look_at(&trial);
+            return interrupted.or(judged);
+        }
+        judged
+    }
+
+    /// A run in which a call is never answered.
+    pub async fn stalled(&self) -> Step<Rc<Trial>> {
+        if self.options().role == Role::Gateway && self.options().client_timeout.is_none() {
+            return skip("a gateway may leave timeouts to its client, unless `--client-timeout` names its own");
+        }
+        self.twisted(Twist::Stall).await
     }
 
     /// The verdict on a client that is still waiting for a server that will never answer.

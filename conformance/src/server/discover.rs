@@ -39,7 +39,7 @@ struct Finder<'a> {
     transport: Transport,
 }
 
-pub(super) async fn dialects<'a>(run: &'a Run<'a>, target: &'a Rc<Target>) -> Result<Vec<Dialect>, Error> {
+pub(crate) async fn dialects<'a>(run: &'a Run<'a>, target: &'a Rc<Target>) -> Result<Vec<Dialect>, Error> {
     let transport = if target.endpoint.is_some() { Transport::Streamable } else { Transport::Stdio };
     let mut finder = Finder { run, target, transport };
     let named = &run.options.revisions;

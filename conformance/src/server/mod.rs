@@ -1,6 +1,7 @@
 //! Judges a server, by being its client.
 
 mod audit;
+mod changes;
 pub(crate) mod checks;
 mod discover;
 mod exchange;
@@ -11,37 +12,46 @@ mod probe;
 mod session;
 mod stdio;
 mod target;
+mod tool;
 
 use std::rc::Rc;
 
 use futures_util::stream::{self, StreamExt};
 
 use self::checks::{Needs, Script};
-use self::probe::{Pass, Probe};
-use self::target::Target;
+pub(crate) use self::discover::dialects;
+pub(crate) use self::exchange::{Answer, Call};
+pub(crate) use self::listing::{List, PROMPTS, RESOURCES, TOOLS};
+pub(crate) use self::probe::{Pass, Probe};
+pub(crate) use self::session::Session;
+pub(crate) use self::target::{Target, is_loopback};
+pub(crate) use self::tool::Tool;
 use crate::Error;
 use crate::outcome::{Dialect, Run};
 use crate::revision::Transport;
 use crate::verdict::{Stop, Verdict};
 
 pub(crate) async fn judge(run: &Run<'_>) -> Result<(), Error> {
-    let target = Rc::new(Target::new(run.options)?);
+    let target = Target::new(run.options, None)?;
     let judged = async {
         target.ensure_listening().await?;
-        let dialects = discover::dialects(run, &target).await?;
-        let wanted = |dialect: &Dialect| checks::all().into_iter().filter(|about| run.wants(*about, *dialect)).count();
-        run.plan(&dialects, dialects.iter().map(wanted).sum());
-        for dialect in &dialects {
-            judge_dialect(run, &Pass::new(target.clone(), *dialect)).await?;
-        }
-        Ok(())
+        judge_target(run, &target, &dialects(run, &target).await?).await
     };
     let judged = judged.await;
     target.stop().await;
     judged
 }
 
-async fn judge_dialect(run: &Run<'_>, pass: &Pass) -> Result<(), Error> {
+pub(crate) async fn judge_target(run: &Run<'_>, target: &Rc<Target>, dialects: &[Dialect]) -> Result<(), Error> {
+    let wanted = |dialect: &Dialect| checks::all().into_iter().filter(|about| run.wants(*about, *dialect)).count();
+    run.plan(checks::all(), dialects, dialects.iter().map(wanted).sum());
+    for dialect in dialects {
+        judge_dialect(run, &Pass::new(target.clone(), *dialect)).await?;
+    }
+    Ok(())
+}
+
+async fn judge_dialect(run: &Run<'_>, pass: &Rc<Pass>) -> Result<(), Error> {
     let dialect = pass.dialect;
     // A watcher judges the traffic of all the scripts, so selecting one runs them all.
     let watching = checks::watchers().any(|watcher| run.wants(watcher.about, dialect));
@@ -72,7 +82,7 @@ async fn judge_dialect(run: &Run<'_>, pass: &Pass) -> Result<(), Error> {
 }
 
 /// Runs scripts with nothing else going on, on a server that is brought back up if it is ours.
-async fn one_by_one(run: &Run<'_>, pass: &Pass, scripts: Vec<&'static Script>) -> Result<(), Error> {
+async fn one_by_one(run: &Run<'_>, pass: &Rc<Pass>, scripts: Vec<&'static Script>) -> Result<(), Error> {
     let mut lost: Option<Stop> = None;
     for script in scripts {
         if let Some(stop) = &lost {
@@ -98,7 +108,7 @@ async fn one_by_one(run: &Run<'_>, pass: &Pass, scripts: Vec<&'static Script>) -
 
 /// Runs scripts side by side in one session. If that breaks it, none of them can be blamed yet: those that did not
 /// pass are handed back, to be run apart.
-async fn share_a_session(run: &Run<'_>, pass: &Pass, scripts: Vec<&'static Script>) -> Vec<&'static Script> {
+async fn share_a_session(run: &Run<'_>, pass: &Rc<Pass>, scripts: Vec<&'static Script>) -> Vec<&'static Script> {
     if scripts.is_empty() {
         return scripts;
     }
@@ -127,7 +137,7 @@ async fn share_a_session(run: &Run<'_>, pass: &Pass, scripts: Vec<&'static Scrip
 
 /// Saves starts of a stdio server: scripts follow each other in one process, until one does not pass. That one may
 /// have met the damage of another, so it and the rest are handed back, to be run apart.
-async fn take_turns(run: &Run<'_>, pass: &Pass, mut scripts: Vec<&'static Script>) -> Vec<&'static Script> {
+async fn take_turns(run: &Run<'_>, pass: &Rc<Pass>, mut scripts: Vec<&'static Script>) -> Vec<&'static Script> {
     if scripts.len() < 2 {
         return scripts;
     }
@@ -158,7 +168,7 @@ struct Performed {
     connected: bool,
 }
 
-async fn perform(script: &'static Script, probe: Probe<'_>) -> Performed {
+async fn perform(script: &'static Script, probe: Probe) -> Performed {
     let verdict = (script.run)(&probe).await.map_err(|stop| stop.shown(|| probe.exchange(), || probe.stderr()));
     probe.close().await;
     Performed { script, verdict, connected: probe.connected() }

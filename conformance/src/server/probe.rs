@@ -13,6 +13,7 @@ use super::target::Target;
 use crate::Options;
 use crate::outcome::Dialect;
 use crate::revision::Transport;
+use crate::subject::Subject;
 use crate::verdict::{Preparation, Step};
 use crate::wire::trace::Trace;
 
@@ -25,13 +26,13 @@ pub(crate) struct Pass {
 }
 
 impl Pass {
-    pub fn new(target: Rc<Target>, dialect: Dialect) -> Self {
-        Self { target, dialect, audit: Rc::default(), has_had_session: Cell::new(false) }
+    pub fn new(target: Rc<Target>, dialect: Dialect) -> Rc<Self> {
+        Rc::new(Self { target, dialect, audit: Rc::default(), has_had_session: Cell::new(false) })
     }
 }
 
-pub(crate) struct Probe<'a> {
-    pub pass: &'a Pass,
+pub(crate) struct Probe {
+    pub pass: Rc<Pass>,
     pub trace: Trace,
     shared: Option<Rc<Link>>,
     opened: RefCell<Vec<Rc<Link>>>,
@@ -39,9 +40,15 @@ pub(crate) struct Probe<'a> {
     was_turned_away: Cell<bool>,
 }
 
-impl<'a> Probe<'a> {
-    pub fn new(pass: &'a Pass, shared: Option<Rc<Link>>) -> Self {
-        Self { pass, trace: Trace::default(), shared, opened: RefCell::default(), was_turned_away: Cell::new(false) }
+impl Probe {
+    pub fn new(pass: &Rc<Pass>, shared: Option<Rc<Link>>) -> Self {
+        Self {
+            pass: pass.clone(),
+            trace: Trace::default(),
+            shared,
+            opened: RefCell::default(),
+            was_turned_away: Cell::new(false),
+        }
     }
 
     pub fn options(&self) -> &Options {
@@ -58,7 +65,7 @@ impl<'a> Probe<'a> {
 
     /// A connection on which nothing has happened, not even the start of a process.
     pub fn unattached(&self) -> Session {
-        let Pass { target, dialect, audit, .. } = self.pass;
+        let Pass { target, dialect, audit, .. } = &*self.pass;
         let link = Link::new(target.clone(), *dialect, audit.clone(), self.trace.clone());
         self.opened.borrow_mut().push(link.clone());
         Session { link, trace: self.trace.clone() }
@@ -113,6 +120,21 @@ impl<'a> Probe<'a> {
 
     pub fn stderr(&self) -> Vec<String> {
         self.opened.borrow().last().or(self.shared.as_ref()).map(|link| link.stderr()).unwrap_or_default()
+    }
+
+    /// The server that listens, or else the process of the first connection.
+    pub fn process(&self) -> Option<Rc<Subject>> {
+        self.pass.target.process().or_else(|| Some(self.opened.borrow().first()?.pipes.get()?.subject.clone()))
+    }
+
+    /// Drops each connection as a client that vanishes would: no DELETE is sent, and a process is ended at once.
+    pub async fn abandon(&self) {
+        for link in self.opened.take() {
+            link.background.take();
+            if let Some(pipes) = link.pipes.get() {
+                pipes.subject.end().await;
+            }
+        }
     }
 
     pub async fn close(&self) {

@@ -135,6 +135,15 @@ impl Session {
         call.until("an HTTP response", |answer| answer.status.is_some() && answer.ended.is_some()).await
     }
 
+    /// Gives a call up, in the way of this revision and transport.
+    pub async fn cancel(&self, call: Call) -> Step<()> {
+        if !self.revision().is_modern() || self.link.transport == Transport::Stdio {
+            self.notify(message::CANCELLED, json!({ "requestId": call.exchange.request["id"], "reason": "upheld" }))
+                .await?;
+        }
+        Ok(())
+    }
+
     /// Proves that the server still serves this connection, and has dealt with what came before.
     pub async fn round_trip(&self) -> Step<()> {
         let answer = self.send(self.idle_message()).answer().await?;

@@ -13,6 +13,7 @@ use tokio::net::TcpStream;
 use tokio::sync::Semaphore;
 use tokio::time::{Instant, sleep, timeout};
 
+use crate::rig::Rig;
 use crate::subject::{self, Subject, Tail};
 use crate::verdict::seconds;
 use crate::{Error, Options};
@@ -28,6 +29,10 @@ pub(crate) struct Target {
     pub speaks_legacy: Cell<bool>,
     /// The HTTP server that we started, with its stdin held open.
     running: RefCell<Option<(Rc<Subject>, PipeWriter)>>,
+    /// The tool that may be called: the user's, or a mock's under the name that a gateway gives it.
+    pub tool: RefCell<Option<String>>,
+    /// A gateway's upstreams.
+    pub rig: Option<Rig>,
 }
 
 pub(crate) struct Endpoint {
@@ -40,19 +45,25 @@ pub(crate) struct Endpoint {
 }
 
 impl Target {
-    pub fn new(options: &Options) -> Result<Self, Error> {
-        Ok(Self {
-            endpoint: options.url.as_deref().map(|url| Endpoint::new(url, options)).transpose()?,
+    pub fn new(options: &Options, rig: Option<Rig>) -> Result<Rc<Self>, Error> {
+        let port = rig.as_ref().map_or_else(subject::free_port, |rig| Ok(rig.port)).map_err(Error::setup)?;
+        Ok(Rc::new(Self {
+            endpoint: options.url.as_deref().map(|url| Endpoint::new(url, port, options)).transpose()?,
             options: options.clone(),
             starting: subject::starting_slots(),
             speaks_legacy: Cell::new(false),
+            tool: RefCell::new(options.tool.clone()),
             running: RefCell::default(),
-        })
+            rig,
+        }))
     }
 
     pub fn command(&self) -> std::process::Command {
+        // Several processes that speak stdio run at once, and each needs a port of its own.
         let port = self.endpoint.as_ref().map(|endpoint| endpoint.port).or_else(|| subject::free_port().ok());
-        subject::command(&self.options, &[("{port}", port.unwrap_or_default().to_string())])
+        let port = port.unwrap_or_default().to_string();
+        let words: Vec<String> = self.options.command.iter().map(|word| word.replace("{port}", &port)).collect();
+        self.rig.as_ref().map_or_else(|| subject::command(&self.options, &words, &[]), |rig| rig.command(&words))
     }
 
     pub fn process(&self) -> Option<Rc<Subject>> {
@@ -127,8 +138,7 @@ impl Target {
 }
 
 impl Endpoint {
-    fn new(template: &str, options: &Options) -> Result<Self, Error> {
-        let port = subject::free_port().map_err(Error::setup)?;
+    fn new(template: &str, port: u16, options: &Options) -> Result<Self, Error> {
         let url = Url::parse(&template.replace("{port}", &port.to_string()))
             .ok()
             .filter(|url| matches!(url.scheme(), "http" | "https"))

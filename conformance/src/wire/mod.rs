@@ -33,3 +33,8 @@ pub(crate) fn header(headers: &hyper::HeaderMap, name: &str) -> String {
 pub(crate) fn media_type(headers: &hyper::HeaderMap) -> String {
     header(headers, "content-type").split(';').next().unwrap_or_default().trim().to_ascii_lowercase()
 }
+
+/// A number that differs from call to call and from run to run. It guards nothing.
+pub(crate) fn random() -> u64 {
+    std::hash::BuildHasher::hash_one(&std::hash::RandomState::new(), ())
+}

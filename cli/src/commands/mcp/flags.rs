@@ -14,7 +14,54 @@ const A_DAY: f64 = 86_400.0;
 
 #[derive(Args)]
 pub struct Server {
-    /// Where the server listens; without it the server speaks stdio. `{port}` is a free port, here and in CMD.
+    #[command(flatten)]
+    front: Front,
+    #[command(flatten)]
+    pub common: Common,
+}
+
+#[derive(Args)]
+pub struct Client {
+    #[command(flatten)]
+    upstreams: Upstreams,
+    /// After how long the client gives a request up. Without it, a client that waits on is undecided.
+    #[arg(long, value_name = "SECONDS")]
+    client_timeout: Option<f64>,
+    #[command(flatten)]
+    pub common: Common,
+}
+
+#[derive(Args)]
+pub struct Gateway {
+    #[command(flatten)]
+    front: Front,
+    /// The command that replaces the running gateway or makes it reload. It may hold placeholders, and `{pid}`.
+    #[arg(long, value_name = "CMD")]
+    takeover: Option<String>,
+    #[command(flatten)]
+    pub back: Client,
+}
+
+#[derive(Args)]
+pub struct Soak {
+    #[command(flatten)]
+    front: Front,
+    /// The most sessions that each load may use; 4000 unless given.
+    #[arg(long, value_name = "N")]
+    sessions: Option<u32>,
+    /// The longest that each load may go on; 120 unless given.
+    #[arg(long, value_name = "SECONDS")]
+    load_time: Option<f64>,
+    #[command(flatten)]
+    upstreams: Upstreams,
+    #[command(flatten)]
+    pub common: Common,
+}
+
+/// How a subject that serves is reached.
+#[derive(Args)]
+struct Front {
+    /// Where the subject listens; without it the subject speaks stdio. `{port}` is a free port, here and in CMD.
     #[arg(long)]
     url: Option<String>,
     /// Send this header with every request, as `Name: value`. The value appears in no report.
@@ -23,23 +70,17 @@ pub struct Server {
     /// Send a header whose value is in an environment variable, as `Name=VARIABLE`.
     #[arg(long, value_name = "NAME=VARIABLE")]
     header_env: Vec<String>,
-    #[command(flatten)]
-    pub common: Common,
 }
 
+/// What a subject that connects to the mocks is given.
 #[derive(Args)]
-pub struct Client {
+struct Upstreams {
     /// A file to give as `{config}`, with its placeholders filled, in place of the common `mcpServers` form.
     #[arg(long, value_name = "FILE")]
     config_template: Option<PathBuf>,
-    /// After how long the client gives a request up. Without it, a client that waits on is undecided.
-    #[arg(long, value_name = "SECONDS")]
-    client_timeout: Option<f64>,
-    /// Leave the client your HOME, in place of a scratch one.
+    /// Leave a subject that has mock upstreams your HOME, in place of a scratch one.
     #[arg(long)]
     real_home: bool,
-    #[command(flatten)]
-    pub common: Common,
 }
 
 #[derive(Args)]
@@ -148,6 +189,49 @@ impl Common {
 
 impl Server {
     pub fn apply(&self, options: &mut Options) -> Result<()> {
+        self.front.apply(options)
+    }
+}
+
+impl Client {
+    pub fn apply(&self, options: &mut Options) -> Result<()> {
+        if let Some(seconds) = self.client_timeout {
+            options.client_timeout = Some(duration("--client-timeout", seconds)?);
+            repeat(options, "--client-timeout", seconds);
+        }
+        self.upstreams.apply(options)
+    }
+}
+
+impl Gateway {
+    pub fn apply(&self, options: &mut Options) -> Result<()> {
+        if let Some(line) = &self.takeover {
+            let words = shlex::split(line).filter(|words| !words.is_empty());
+            options.takeover = words.context("`--takeover` takes a command, with each of its quotes closed")?;
+            repeat(options, "--takeover", line);
+        }
+        self.front.apply(options)?;
+        self.back.apply(options)
+    }
+}
+
+impl Soak {
+    pub fn apply(&self, options: &mut Options) -> Result<()> {
+        if let Some(sessions) = self.sessions {
+            options.sessions = sessions as usize;
+            repeat(options, "--sessions", sessions);
+        }
+        if let Some(seconds) = self.load_time {
+            options.load_time = duration("--load-time", seconds)?;
+            repeat(options, "--load-time", seconds);
+        }
+        self.front.apply(options)?;
+        self.upstreams.apply(options)
+    }
+}
+
+impl Front {
+    fn apply(&self, options: &mut Options) -> Result<()> {
         if let Some(url) = &self.url {
             options.url = Some(url.clone());
             repeat(options, "--url", url);
@@ -167,15 +251,11 @@ impl Server {
     }
 }
 
-impl Client {
-    pub fn apply(&self, options: &mut Options) -> Result<()> {
+impl Upstreams {
+    fn apply(&self, options: &mut Options) -> Result<()> {
         if let Some(path) = &self.config_template {
             options.config_template = Some(template(path)?);
             repeat(options, "--config-template", path.display());
-        }
-        if let Some(seconds) = self.client_timeout {
-            options.client_timeout = Some(duration("--client-timeout", seconds)?);
-            repeat(options, "--client-timeout", seconds);
         }
         options.real_home = self.real_home;
         options.invocation.extend(self.real_home.then(|| "--real-home".to_owned()));
@@ -218,5 +298,5 @@ pub fn template(path: &Path) -> Result<String> {
     let text = std::fs::read_to_string(path).with_context(|| format!("cannot read {}", path.display()))?;
     let has_upstream = text.contains("{upstream-url}") || text.contains("{upstream-command}");
     ensure!(has_upstream, "{} has neither `{{upstream-url}}` nor `{{upstream-command}}`", path.display());
-    Ok(text)
+    Ok(text.trim_start_matches('\u{feff}').to_owned())
 }

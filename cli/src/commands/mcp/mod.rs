@@ -11,7 +11,7 @@ use clap::{Args, Subcommand};
 use upheld_conformance::{Options, Role};
 use upheld_report::Outcome;
 
-use self::flags::{Client, Common, Server};
+use self::flags::{Client, Common, Gateway, Server, Soak};
 use self::progress::Meter;
 
 /// Check a program against the Model Context Protocol.
@@ -27,6 +27,10 @@ enum Subject {
     Server(Server),
     /// Check a program that connects to a server, works and exits.
     Client(Client),
+    /// Check a bridge, proxy or gateway: on its front, on its back, and by what passes through it.
+    Gateway(Gateway),
+    /// Put a server or gateway under load, and check that its memory and descriptors have a bound.
+    Soak(Soak),
     /// Be the mock stdio server that `{upstream-command}` starts.
     #[command(hide = true)]
     Relay {
@@ -40,6 +44,8 @@ impl Mcp {
         match self.subject {
             Subject::Server(server) => judge(Role::Server, &server.common, |options| server.apply(options)),
             Subject::Client(client) => judge(Role::Client, &client.common, |options| client.apply(options)),
+            Subject::Gateway(gateway) => judge(Role::Gateway, &gateway.back.common, |options| gateway.apply(options)),
+            Subject::Soak(soak) => judge(Role::Soak, &soak.common, |options| soak.apply(options)),
             Subject::Relay { address } => std::process::exit(upheld_conformance::relay(&address)?.into()),
         }
     }
@@ -48,8 +54,7 @@ impl Mcp {
 fn judge(role: Role, common: &Common, apply_own: impl FnOnce(&mut Options) -> Result<()>) -> Result<Outcome> {
     common.judging.run(Path::new("."), &role.check_ids(), |selection| {
         let mut options = Options::new(role);
-        options.invocation =
-            ["upheld", "mcp", if role == Role::Server { "server" } else { "client" }].map(String::from).into();
+        options.invocation = ["upheld", "mcp", role.noun()].map(String::from).into();
         common.apply(&mut options)?;
         apply_own(&mut options)?;
         let meter = Meter::new();

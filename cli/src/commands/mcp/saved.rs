@@ -4,7 +4,7 @@ use std::path::Path;
 
 use anyhow::{Context, Result, anyhow};
 use clap::ValueEnum;
-use upheld_conformance::{Options, Role};
+use upheld_conformance::Options;
 use upheld_registry::{Loaded, McpSubject};
 
 use super::flags::{self, FailOn};
@@ -20,16 +20,20 @@ pub fn apply(path: &Path, name: &str, options: &mut Options) -> Result<()> {
     let root = std::path::absolute(&file)?.parent().map(Path::to_owned).unwrap_or_default();
     take(saved, &root, options).with_context(|| format!("{}, `[mcp.{name}]`", file.display()))?;
 
-    let other_role = if options.role == Role::Server { Role::Client } else { Role::Server }.check_ids();
+    let (own, all) = (options.role.check_ids(), upheld_conformance::check_ids());
     let claims = registry.claims.iter().filter(|claim| claim.mcp.as_ref().is_none_or(|subject| subject == name));
     let claims = claims.filter_map(|claim| Some((claim.check.clone()?, claim.title().to_owned())));
-    options.claims = claims.filter(|(check, _)| !other_role.contains(&check.as_str())).collect();
+    options.claims =
+        claims.filter(|(check, _)| own.contains(&check.as_str()) || !all.contains(&check.as_str())).collect();
     Ok(())
 }
 
 fn take(saved: &McpSubject, root: &Path, options: &mut Options) -> Result<()> {
     let seconds = |key, value: Option<f64>| value.map(|seconds| flags::duration(key, seconds)).transpose();
-    options.command = saved.command.iter().map(|word| word.replace("{root}", &root.to_string_lossy())).collect();
+    let filled = |words: &[String]| words.iter().map(|word| word.replace("{root}", &root.to_string_lossy())).collect();
+    (options.command, options.takeover) = (filled(&saved.command), filled(&saved.takeover));
+    options.sessions = saved.sessions.map_or(options.sessions, |sessions| sessions as usize);
+    options.load_time = seconds("load-time", saved.load_time)?.unwrap_or(options.load_time);
     options.directory = Some(root.to_owned());
     options.url.clone_from(&saved.url);
     options.revisions = flags::revisions(&saved.revisions)?;

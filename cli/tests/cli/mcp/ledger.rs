@@ -91,3 +91,27 @@ fn a_flawed_ledger_is_refused_with_the_cause() {
         assert!(error.contains(cause), "{error}");
     }
 }
+
+#[test]
+fn a_byte_order_mark_crlf_and_tabs_change_nothing() {
+    let clean = "{\n\"format\": 1,\n\"requirements\": [\n {\"id\": \"ping-answered\", \"status\": \"implemented\"}]}\n";
+    let saved = format!("\u{feff}{}", clean.replace('\n', "\r\n").replace(" {", "\t{"));
+    let [clean, saved] =
+        [clean, &saved].map(|text| {
+            let flags = ["--revision", LEGACY, "--only", "ping-answered", "--requirements", "né w/ledger.json"];
+            judge(&Project::new(&[("né w/ledger.json", text)]), "server", &flags, &["--fault", "ping-answered"]).json()
+                ["findings"]
+                .take()
+        });
+    assert_eq!((&clean[0]["rule"], &clean[0]["line"]), (&json!("ledger-claim-broken"), &json!(4)));
+    assert_eq!(clean, saved);
+}
+
+#[test]
+fn a_ledger_in_utf16_or_past_the_limit_is_refused_by_name() {
+    let project = Project::new(&[]);
+    for (bytes, cause) in [(b"\xff\xfe{\0}\0".to_vec(), "is not UTF-8"), (vec![b' '; 17 << 20], "limit of 16 MiB")] {
+        project.write("ledger.json", bytes);
+        assert!(error(&judge(&project, "server", &["--requirements", "ledger.json"], &[])).contains(cause));
+    }
+}

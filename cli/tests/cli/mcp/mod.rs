@@ -2,8 +2,11 @@
 
 mod bad_input;
 mod client;
+mod gateway;
 mod ledger;
 mod server;
+#[cfg(target_os = "linux")]
+mod soak;
 mod walk;
 
 use serde_json::Value;

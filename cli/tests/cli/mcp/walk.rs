@@ -6,7 +6,7 @@ use serde_json::Value;
 use upheld_conformance::Role;
 
 use super::{URL, checks, judge};
-use crate::support::Project;
+use crate::support::{Project, Run};
 
 /// Flags of upheld, and arguments of the fixture.
 type Setup = (Vec<&'static str>, Vec<&'static str>);
@@ -39,8 +39,7 @@ fn walk(role: Role, name: &str, setups: &[Setup]) {
     let project = Project::new(&[]);
     let correct = side_by_side(setups, |(flags, args)| {
         let run = judge(&project, name, &[&flags[..], &["--fail-on", "practice", "--deny", "unknown"]].concat(), args);
-        let odd: Vec<Value> =
-            checks(&run).into_iter().filter(|one| one["status"] == "fail" || one["undecided"] == true).collect();
+        let odd = odd(&run);
         assert!(run.code == 0 && odd.is_empty(), "{flags:?} {args:?}: {odd:#?}{}", run.stderr);
         checks(&run)
     });
@@ -57,21 +56,28 @@ fn walk(role: Role, name: &str, setups: &[Setup]) {
             flags.extend(["--revision", pass["revision"].as_str().unwrap()]);
         }
         let run = judge(&project, name, &flags, &[&args[..], &["--fault", id]].concat());
-        let is_shown = |one: &Value| {
-            ["expected", "observed", "source", "reproduce"].iter().all(|field| one[field].as_str() > Some(""))
-        };
-        let fails =
-            checks(&run).iter().any(|one| one["status"] == "fail" && is_shown(one) && one["exchange"][0].is_string());
+        let fails = checks(&run).iter().any(shows_failure);
         (run.code != 1 || !fails).then(|| format!("{id} does not show its fault: {}", run.stdout))
     });
     let problems: Vec<String> = problems.into_iter().flatten().collect();
     assert!(problems.is_empty(), "{}", problems.join("\n"));
 }
 
+/// The checks that failed, or could not reach their point.
+pub fn odd(run: &Run) -> Vec<Value> {
+    checks(run).into_iter().filter(|one| one["status"] == "fail" || one["undecided"] == true).collect()
+}
+
+/// Whether the check failed, with all of its evidence.
+pub fn shows_failure(check: &Value) -> bool {
+    let is_shown = ["expected", "observed", "source", "reproduce"].iter().all(|field| check[field].as_str() > Some(""));
+    check["status"] == "fail" && is_shown && check["exchange"][0].is_string()
+}
+
 const LINUX_ONLY: [&str; 3] = ["binds-to-loopback", "dead-child-reaped", "leaves-no-process"];
 
 /// The runs mostly wait, so there are more workers than cores.
-fn side_by_side<T: Sync, R: Send>(items: &[T], work: impl Fn(&T) -> R + Sync) -> Vec<R> {
+pub fn side_by_side<T: Sync, R: Send>(items: &[T], work: impl Fn(&T) -> R + Sync) -> Vec<R> {
     let (queue, results) = (Mutex::new(items.iter().enumerate()), Mutex::new(Vec::new()));
     let next = || queue.lock().unwrap().next();
     std::thread::scope(|scope| {

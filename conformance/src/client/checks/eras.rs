@@ -4,9 +4,9 @@ use futures_util::future::join_all;
 
 use super::messages::before;
 use super::{Check, check};
-use crate::client::plan::Opening;
 use crate::client::stage::Stage;
 use crate::client::trial::Trial;
+use crate::mock::plan::Opening;
 use crate::revision::{ANY, STDIO};
 use crate::verdict::{Verdict, fail, require, undecided};
 use crate::wire::message::{INVALID_PARAMS, Message};
@@ -77,7 +77,7 @@ async fn era_fallback_on_silence(stage: &Stage<'_>) -> Verdict {
     stage.require_both_eras().await?;
     let trial = stage.reaching(stage.older_plan(Opening::RejectsProbe(None))).await?;
     let expected = "`initialize` when the probe is not answered";
-    match trial.status {
+    match trial.outcome() {
         _ if initializes(&trial) => Ok("falls back".into()),
         Some(_) => fail(expected, format!("the client {}", trial.ending())),
         None => stage.still_waiting(&trial, expected),
@@ -89,7 +89,7 @@ async fn era_kept_on_modern_error(stage: &Stage<'_>) -> Verdict {
     let expected = "an error for the user, as no revision is shared";
     let falls_back = trial.record.after_point().any(|arrival| arrival.message.method() == "initialize");
     require(!falls_back, expected, "the client fell back to `initialize`")?;
-    require(trial.status.is_some(), expected, format!("the client {}", trial.ending()))?;
+    require(trial.is_over(), expected, format!("the client {}", trial.ending()))?;
     Ok("does not fall back".into())
 }
 

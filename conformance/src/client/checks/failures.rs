@@ -1,8 +1,8 @@
 //! A server that dies or stalls.
 
 use super::{Check, check};
-use crate::client::plan::Twist;
 use crate::client::stage::Stage;
+use crate::mock::plan::Twist;
 use crate::revision::{ANY, Transport};
 use crate::verdict::{Verdict, fail, require, skip};
 use crate::wire::message::{CANCELLED, Message};
@@ -43,15 +43,15 @@ pub(super) const CHECKS: &[Check] = &[
 async fn crash_fails_pending_call(stage: &Stage<'_>) -> Verdict {
     stage.require_ending().await?;
     let trial = stage.twisted(Twist::Die).await?;
-    require(trial.status.is_some(), "the call fails when the server dies", format!("the client {}", trial.ending()))?;
+    require(trial.is_over(), "the call fails when the server dies", format!("the client {}", trial.ending()))?;
     Ok(format!("the client {}", trial.ending()))
 }
 
 async fn stalled_call_given_up(stage: &Stage<'_>) -> Verdict {
     stage.require_ending().await?;
-    let trial = stage.twisted(Twist::Stall).await?;
+    let trial = stage.stalled().await?;
     let has_cancelled = trial.record.requests(CANCELLED).next().is_some();
-    if trial.status.is_some() || has_cancelled {
+    if trial.is_over() || has_cancelled {
         Ok("gives up".into())
     } else {
         stage.still_waiting(&trial, "the call is given up")
@@ -63,11 +63,11 @@ async fn stalled_call_cancelled(stage: &Stage<'_>) -> Verdict {
     if is_http && stage.dialect.revision.is_modern() {
         return skip("in 2026-07-28 closing the connection cancels");
     }
-    let trial = stage.twisted(Twist::Stall).await?;
+    let trial = stage.stalled().await?;
     let record = &trial.record;
     let goes_on = record.after_point().any(|arrival| arrival.is_work());
     let has_ended_session = !is_http || record.sessions.last().is_some_and(|session| record.deletes(session) > 0);
-    match trial.status {
+    match trial.outcome() {
         _ if record.requests(CANCELLED).next().is_some() => Ok("sends `notifications/cancelled`".into()),
         None if !goes_on => skip("the client did not give the call up in time"),
         _ if has_ended_session && !goes_on => skip("the client ends the whole session instead"),
@@ -77,7 +77,7 @@ async fn stalled_call_cancelled(stage: &Stage<'_>) -> Verdict {
 
 async fn cancellations_valid(stage: &Stage<'_>) -> Verdict {
     let mut judged = 0;
-    for trial in [stage.baseline().await?, stage.twisted(Twist::Stall).await?] {
+    for trial in [stage.baseline().await?, stage.stalled().await?] {
         stage.look_at(&trial);
         for cancellation in trial.record.requests(CANCELLED) {
             let id = &cancellation.message["params"]["requestId"];

@@ -4,9 +4,9 @@ use futures_util::future::join_all;
 use hyper::Method;
 
 use super::{Check, check};
-use crate::client::mock::http::FIRST_REFUSAL;
-use crate::client::plan::Opening;
 use crate::client::stage::Stage;
+use crate::mock::http::FIRST_REFUSAL;
+use crate::mock::plan::Opening;
 use crate::revision::STREAMABLE;
 use crate::verdict::{Step, Verdict, fail, require, skip};
 

@@ -3,10 +3,10 @@
 use std::rc::Rc;
 
 use super::{Check, check};
-use crate::client::mock::catalog::{MARK, SPLIT_CURSOR};
-use crate::client::plan::{Plan, Spelling};
 use crate::client::stage::Stage;
 use crate::client::trial::Trial;
+use crate::mock::catalog::{MARK, SPLIT_CURSOR};
+use crate::mock::plan::{Plan, Spelling};
 use crate::revision::{ANY, STREAMABLE, Transport};
 use crate::verdict::{Preparation, Step, Verdict, require, undecided};
 use crate::wire::trace::brief;

@@ -1,16 +1,15 @@
 //! HTTP headers.
 
-use std::collections::BTreeMap;
-
 use hyper::Method;
+use indexmap::IndexMap;
 
 use super::messages::before;
 use super::{Check, check, holds_for};
 use crate::Revision;
-use crate::client::mock::Arrival;
-use crate::client::plan::{Opening, Plan};
 use crate::client::stage::Stage;
 use crate::client::trial::Trial;
+use crate::mock::Arrival;
+use crate::mock::plan::{Opening, Plan};
 use crate::revision::STREAMABLE;
 use crate::verdict::{Verdict, fail, require, skip};
 use crate::wire::message::{Message, VERSION_KEY};
@@ -40,8 +39,8 @@ pub(super) const CHECKS: &[Check] = &[
         "headers-deterministic",
         STREAMABLE,
         headers_deterministic,
-        "Compares the headers that are not the protocol's, the transport's or a tracer's, across all requests of two runs. \
-         Their order has no meaning, and is not compared."
+        "Compares the headers that are not the protocol's, the transport's or a tracer's, across all requests of two runs, \
+         and their order on equal requests."
     ),
 ];
 
@@ -133,7 +132,7 @@ async fn negotiated_version_used(stage: &Stage<'_>) -> Verdict {
 }
 
 /// The headers that the client's configuration gives it. Each mock has another port, which some values hold.
-fn configured(arrival: &Arrival) -> BTreeMap<String, String> {
+fn configured(arrival: &Arrival) -> IndexMap<String, String> {
     let names = arrival.headers.keys().map(|name| name.as_str());
     let names = names.filter(|name| !VARYING.iter().any(|start| name.starts_with(start)) && *name != "te");
     names.map(|name| (name.to_owned(), arrival.header(name).replace(&arrival.header("host"), ""))).collect()
@@ -150,8 +149,11 @@ async fn headers_deterministic(stage: &Stage<'_>) -> Verdict {
         let (now, what) = (configured(arrival), arrival.name());
         let when = if std::ptr::eq(trial, &*plain) { "" } else { " in a second run" };
         let odd = usual.keys().chain(now.keys()).find(|name| usual.get(*name) != now.get(*name));
+        let equal = plain.record.at_endpoint().find(|one| one.name() == what).map_or(now.clone(), configured);
+        let is_in_order = equal.len() != now.len() || equal.keys().eq(now.keys());
+        let in_order = require(is_in_order, expected, format!("they come in another order on {what}{when}"));
         // The values may be secrets.
-        Some(odd.map_or(Ok(()), |name| match (usual.contains_key(name), now.contains_key(name)) {
+        Some(odd.map_or(in_order, |name| match (usual.contains_key(name), now.contains_key(name)) {
             (true, true) => fail(expected, format!("`{name}` has another value on {what}{when}")),
             (true, false) => fail(expected, format!("`{name}` is missing on {what}{when}")),
             (false, _) => fail(expected, format!("`{name}` is on {what}{when}, and not on {}", first.name())),
@@ -160,7 +162,7 @@ async fn headers_deterministic(stage: &Stage<'_>) -> Verdict {
     let names = if usual.is_empty() {
         "no configured header".into()
     } else {
-        usual.keys().cloned().collect::<Vec<_>>().join(", ")
+        std::collections::BTreeSet::from_iter(usual.keys().cloned()).into_iter().collect::<Vec<_>>().join(", ")
     };
     Ok(format!("{}: {}", holds_for(judged.await?, "request")?, clip(&names)))
 }

@@ -2,9 +2,9 @@
 
 use super::messages::before;
 use super::{Check, check, holds_for};
-use crate::client::mock::catalog::SCHEMA_PATH;
-use crate::client::plan::{Offer, Opening, Plan};
 use crate::client::stage::Stage;
+use crate::mock::catalog::SCHEMA_PATH;
+use crate::mock::plan::{Offer, Opening, Plan};
 use crate::revision::{ANY, STREAMABLE};
 use crate::verdict::{Verdict, fail, require, skip};
 use crate::wire::message::{INITIALIZED, Message};

@@ -2,9 +2,9 @@
 
 use super::{Check, check, holds_for};
 use crate::Revision;
-use crate::client::mock::Arrival;
 use crate::client::stage::Stage;
 use crate::client::trial::Trial;
+use crate::mock::Arrival;
 use crate::revision::ANY;
 use crate::verdict::{Verdict, fail, require};
 use crate::wire::message::{CAPABILITIES_KEY, CLIENT_KEY, Message, VERSION_KEY};

@@ -5,11 +5,11 @@ use std::rc::Rc;
 use serde_json::Value;
 
 use super::{Check, check, holds_for};
-use crate::client::mock::Arrival;
-use crate::client::mock::catalog::{self, INVALID_TOOL, VALID_TOOL};
-use crate::client::plan::{Offer, Plan};
 use crate::client::stage::Stage;
 use crate::client::trial::Trial;
+use crate::mock::Arrival;
+use crate::mock::catalog::{self, INVALID_TOOL, VALID_TOOL};
+use crate::mock::plan::{Offer, Plan};
 use crate::revision::STREAMABLE;
 use crate::verdict::{Step, Verdict, count, fail, require, skip, undecided};
 use crate::wire::message::Message;

@@ -1,9 +1,9 @@
 //! Pagination.
 
 use super::{Check, check};
-use crate::client::mock::catalog::cursors;
-use crate::client::plan::{Offer, Plan};
 use crate::client::stage::Stage;
+use crate::mock::catalog::cursors;
+use crate::mock::plan::{Offer, Plan};
 use crate::revision::ANY;
 use crate::verdict::{Step, Verdict, count, fail, require, skip, undecided};
 use crate::wire::PAGE_LIMIT;
@@ -63,6 +63,14 @@ async fn pagination_followed(stage: &Stage<'_>) -> Verdict {
             format!("it read {} of {list}{why}", count(pages, "page")),
         )?;
     }
+    if trial.errand.is_some() && stage.baseline().await?.succeeded() {
+        stage.look_at(&trial);
+        require(
+            trial.succeeded(),
+            "the last page's tool is served on the front",
+            format!("the client {}", trial.ending()),
+        )?;
+    }
     if asked.is_empty() {
         undecided("the client asked for no list this time")
     } else {
@@ -88,7 +96,7 @@ async fn endless_pages_abandoned(stage: &Stage<'_>) -> Verdict {
     }
     let trial = stage.reaching(Plan { offer: Offer::Endless, ..stage.plan() }).await?;
     let (pages, expected) = (trial.record.pages_served, "the client gives up on a list that never ends");
-    match trial.status {
+    match trial.outcome() {
         _ if pages > PAGE_LIMIT => fail(expected, format!("it read over {PAGE_LIMIT} pages")),
         Some(_) => Ok(format!("stops after {}", count(pages, "page"))),
         None if pages >= MANY_PAGES => fail(expected, format!("it read {pages} pages, and {}", trial.ending())),

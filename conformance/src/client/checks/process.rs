@@ -1,9 +1,9 @@
 //! How a client treats the server process that it starts.
 
 use super::{Check, check};
-use crate::client::plan::{Child, Opening, Plan, Twist};
 use crate::client::stage::Stage;
 use crate::client::trial::Trial;
+use crate::mock::plan::{Child, Opening, Plan, Twist};
 use crate::revision::STDIO;
 use crate::verdict::{Verdict, fail, require, skip, undecided};
 
@@ -39,18 +39,21 @@ fn nothing_left(trial: &Trial, occasion: &str) -> Verdict {
     let alive = trial.record.children.iter().filter(|child| !child.gone).count();
     let observed = format!("the client {}, and the server's process lives on", trial.ending());
     require(alive == 0, format!("no process of the server is left {occasion}"), observed)?;
-    require(trial.status.is_some(), format!("the client ends {occasion}"), format!("the client {}", trial.ending()))?;
+    // Whether a gateway exits is for the checks of its front, and for `sigterm-clean`.
+    let has_ended = trial.status.is_some() || trial.errand.is_some();
+    require(has_ended, format!("the client ends {occasion}"), format!("the client {}", trial.ending()))?;
     Ok("nothing is left".into())
 }
 
 async fn stubborn_child_killed(stage: &Stage<'_>) -> Verdict {
-    stage.require_ending().await?;
-    nothing_left(&*stage.trial(Plan { child: Child::Stubborn, ..stage.plan() }).await?, "when it ignores SIGTERM")
+    let plan = Plan { child: Child::Stubborn, ..stage.plan() };
+    stage.at_normal_end(plan, |trial| nothing_left(trial, "when it ignores SIGTERM")).await
 }
 
 async fn process_tree_reaped(stage: &Stage<'_>) -> Verdict {
-    stage.require_ending().await?;
-    nothing_left(&*stage.trial(Plan { child: Child::Wrapped, ..stage.plan() }).await?, "after its work")
+    stage
+        .at_normal_end(Plan { child: Child::Wrapped, ..stage.plan() }, |trial| nothing_left(trial, "after its work"))
+        .await
 }
 
 async fn reaped_on_sigterm(stage: &Stage<'_>) -> Verdict {

@@ -3,10 +3,10 @@
 use serde_json::Value;
 
 use super::{Check, check};
-use crate::client::mock::twist::{STATE, UNKNOWN_METHOD, feature_requests};
-use crate::client::plan::Twist;
 use crate::client::stage::Stage;
 use crate::client::trial::Trial;
+use crate::mock::plan::Twist;
+use crate::mock::twist::{STATE, UNKNOWN_METHOD, feature_requests};
 use crate::revision::ANY;
 use crate::verdict::{Step, Verdict, fail, require, skip, undecided};
 use crate::wire::message::METHOD_NOT_FOUND;

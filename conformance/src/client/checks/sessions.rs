@@ -2,9 +2,9 @@
 
 use super::headers::follows_handshake;
 use super::{Check, check, holds_for};
-use crate::client::plan::Twist;
 use crate::client::stage::Stage;
 use crate::client::trial::Trial;
+use crate::mock::plan::{Offer, Plan, Twist};
 use crate::revision::{ANY, STREAMABLE};
 use crate::verdict::{Step, Verdict, count, fail, require, undecided};
 use crate::wire::message::Message;
@@ -64,12 +64,11 @@ fn each_deleted_once(trial: &Trial, occasion: &str) -> Step<usize> {
 }
 
 async fn session_deleted_once(stage: &Stage<'_>) -> Verdict {
-    let baseline = stage.require_ending().await?;
-    let mut sessions = each_deleted_once(&baseline, "at a normal end")?;
+    let judge = |trial: &Trial| each_deleted_once(trial, "at a normal end");
+    let mut sessions = stage.at_normal_end(stage.plan(), judge).await?;
     let [_, paged] = stage.ordinary().await?;
     if paged.succeeded() {
-        stage.look_at(&paged);
-        sessions += each_deleted_once(&paged, "at a normal end")?;
+        sessions += stage.at_normal_end(Plan { offer: Offer::Paged, ..stage.plan() }, judge).await?;
     }
     Ok(format!("{}, one DELETE each", count(sessions, "session")))
 }
@@ -98,6 +97,17 @@ async fn connection_reused(stage: &Stage<'_>) -> Verdict {
         stage.look_at(&trial);
         let is_served = |modern: bool| modern == stage.dialect.revision.is_modern();
         let work = trial.record.messages().filter(|arrival| arrival.is_work() && is_served(arrival.is_modern()));
+        if let Some(errand) = &trial.errand {
+            // A gateway may keep one connection for its lists and one for each session, but needs none for a repeat.
+            let Some((start, end)) = errand.repeated else { continue };
+            let known: Vec<_> = work.clone().filter(|arrival| arrival.at < start).map(|one| one.connection()).collect();
+            let mut repeats = work.clone().filter(|arrival| (start..end).contains(&arrival.at));
+            if let Some(stray) = repeats.find(|arrival| !known.contains(&arrival.connection())) {
+                return fail("the same session or child again", format!("a repeated {} gets a new one", stray.name()));
+            }
+            requests = requests.max(work.filter(|arrival| arrival.at < end).count());
+            continue;
+        }
         let mut connections: Vec<_> = work.map(|arrival| arrival.connection()).collect();
         requests = requests.max(connections.len());
         connections.sort();

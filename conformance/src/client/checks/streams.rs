@@ -4,10 +4,10 @@ use std::rc::Rc;
 use std::time::Duration;
 
 use super::{Check, check};
-use crate::client::mock::twist::{EVENT_ID, FLAPPING, RETRY};
-use crate::client::plan::Twist;
 use crate::client::stage::Stage;
 use crate::client::trial::Trial;
+use crate::mock::plan::Twist;
+use crate::mock::twist::{EVENT_ID, FLAPPING, RETRY};
 use crate::revision::STREAMABLE;
 use crate::verdict::{Step, Verdict, require, seconds, skip};
 

@@ -42,7 +42,7 @@ pub(super) const SCRIPTS: &[Script] = &[
 const FOREIGN_ORIGIN: &str = "http://upheld.invalid";
 
 /// What the first request of a connection and a later one get, when their headers are edited.
-async fn knock(probe: &Probe<'_>, edits: &Edits<'_>) -> Step<[(&'static str, Answer); 2]> {
+async fn knock(probe: &Probe, edits: &Edits<'_>) -> Step<[(&'static str, Answer); 2]> {
     let (known, stranger) = (probe.session().await?, probe.unattached());
     let first = match probe.is_over(Transport::Sse) {
         true => stranger.http(Method::GET, edits),
@@ -56,7 +56,7 @@ async fn knock(probe: &Probe<'_>, edits: &Edits<'_>) -> Step<[(&'static str, Ans
     Ok([("a first request", first), ("a later request", later)])
 }
 
-async fn origin_validated(probe: &Probe<'_>) -> Verdict {
+async fn origin_validated(probe: &Probe) -> Verdict {
     let names_status = probe.pass.dialect.revision >= Revision::V2025_11_25 && probe.is_over(Transport::Streamable);
     let expected = format!("HTTP {} for the Origin {FOREIGN_ORIGIN}", if names_status { "403" } else { "4xx" });
     for (what, answer) in knock(probe, &[("origin", Some(FOREIGN_ORIGIN))]).await? {
@@ -67,7 +67,7 @@ async fn origin_validated(probe: &Probe<'_>) -> Verdict {
     Ok("a foreign Origin is refused".into())
 }
 
-async fn token_required(probe: &Probe<'_>) -> Verdict {
+async fn token_required(probe: &Probe) -> Verdict {
     let holds_token =
         |name: &str| ["auth", "token", "key", "secret"].iter().any(|word| name.to_ascii_lowercase().contains(word));
     let tokens: Vec<_> = probe.options().headers.iter().filter(|(name, _)| holds_token(name)).collect();
@@ -87,7 +87,7 @@ async fn token_required(probe: &Probe<'_>) -> Verdict {
     Ok("a wrong and a missing token get 401".into())
 }
 
-async fn binds_to_loopback(probe: &Probe<'_>) -> Verdict {
+async fn binds_to_loopback(probe: &Probe) -> Verdict {
     let target = &probe.pass.target;
     let url = target.endpoint.as_ref().map(|endpoint| &endpoint.url).filter(|_| target.process().is_some());
     let Some(port) = url.and_then(reqwest::Url::port_or_known_default) else {

@@ -5,11 +5,11 @@ use std::time::Duration;
 use serde_json::json;
 use tokio::time::Instant;
 
-use super::tool_calls::Tool;
 use super::{Script, script};
 use crate::revision::{ANY, STREAMABLE, Transport};
 use crate::server::probe::Probe;
 use crate::server::session::Session;
+use crate::server::tool::Tool;
 use crate::verdict::{Preparation, Step, Verdict, require, seconds, skip, undecided};
 use crate::wire::message::CANCELLED;
 
@@ -48,14 +48,14 @@ pub(super) const SCRIPTS: &[Script] = &[
 const CANCELLABLE: Duration = Duration::from_millis(400);
 const HEAD_START: Duration = Duration::from_millis(100);
 
-fn cancels_by_notification(probe: &Probe<'_>) -> Step<()> {
+fn cancels_by_notification(probe: &Probe) -> Step<()> {
     match probe.is_modern() && !probe.is_over(Transport::Stdio) {
         true => skip("in 2026-07-28 a client cancels by closing the stream"),
         false => Ok(()),
     }
 }
 
-async fn cancellation_survived(probe: &Probe<'_>) -> Verdict {
+async fn cancellation_survived(probe: &Probe) -> Verdict {
     cancels_by_notification(probe)?;
     let (session, tool) = session_and_tool(probe).await?;
     let answered = session.send(session.idle_message());
@@ -72,7 +72,7 @@ async fn cancellation_survived(probe: &Probe<'_>) -> Verdict {
     goes_on(&session, tool).await
 }
 
-async fn invalid_cancellation_ignored(probe: &Probe<'_>) -> Verdict {
+async fn invalid_cancellation_ignored(probe: &Probe) -> Verdict {
     cancels_by_notification(probe)?;
     let session = probe.session().await?;
     session.notify(CANCELLED, json!({ "requestId": "upheld-never-sent" })).await?;
@@ -85,8 +85,11 @@ async fn invalid_cancellation_ignored(probe: &Probe<'_>) -> Verdict {
     Ok("ignored".into())
 }
 
-async fn cancellation_honoured(probe: &Probe<'_>) -> Verdict {
+async fn cancellation_honoured(probe: &Probe) -> Verdict {
     cancels_by_notification(probe)?;
+    if probe.options().role == crate::Role::Gateway {
+        return skip("for a gateway, `cancellation-relayed` judges that");
+    }
     let tool = Tool::named(probe).await?;
     let started = Instant::now();
     tool.succeed().await.or_undecided("the call")?;
@@ -107,7 +110,7 @@ async fn cancellation_honoured(probe: &Probe<'_>) -> Verdict {
     Ok("the cancelled call was not answered".into())
 }
 
-async fn disconnect_survived(probe: &Probe<'_>) -> Verdict {
+async fn disconnect_survived(probe: &Probe) -> Verdict {
     let (session, tool) = session_and_tool(probe).await?;
     let call = tool.as_ref().map_or_else(|| session.send(session.idle_message()), Tool::call);
     call.reaches(HEAD_START, |answer| answer.status.is_some()).await;
@@ -116,8 +119,9 @@ async fn disconnect_survived(probe: &Probe<'_>) -> Verdict {
     goes_on(&session, tool).await
 }
 
-async fn session_and_tool(probe: &Probe<'_>) -> Step<(Session, Option<Tool>)> {
-    match probe.options().tool {
+async fn session_and_tool(probe: &Probe) -> Step<(Session, Option<Tool>)> {
+    let tool = probe.pass.target.tool.borrow().clone();
+    match tool {
         Some(_) => Tool::named(probe).await.map(|tool| (tool.session.clone(), Some(tool))),
         None => Ok((probe.session().await?, None)),
     }

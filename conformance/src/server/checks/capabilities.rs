@@ -38,7 +38,7 @@ pub(super) const WATCHERS: &[Watcher] = &[Watcher::new(
     "Announces no capability, and watches for sampling, roots and elicitation, and for logs that were not announced.",
 )];
 
-async fn capabilities_answer(probe: &Probe<'_>) -> Verdict {
+async fn capabilities_answer(probe: &Probe) -> Verdict {
     let session = probe.session().await?;
     let announced = |name: &str| !session.capability(name).is_null();
     let mut served = Vec::new();
@@ -87,7 +87,7 @@ async fn is_served(session: &Session, method: &str, params: Value) -> Step<()> {
     require(exists, format!("{method} is served, as announced"), format!("{method} got {answer}"))
 }
 
-async fn capabilities_declared(probe: &Probe<'_>) -> Verdict {
+async fn capabilities_declared(probe: &Probe) -> Verdict {
     let session = probe.session().await?;
     for list in [TOOLS, PROMPTS, RESOURCES].into_iter().filter(|list| session.capability(list.capability).is_null()) {
         let answer = crate::verdict::Preparation::or_undecided(session.ask(list.method, json!({})).await, list.method)?;

@@ -37,7 +37,7 @@ pub(super) const SCRIPTS: &[Script] = &[
 /// Long enough for a reader to see the first part alone.
 const GAP: Duration = Duration::from_millis(50);
 
-async fn malformed_input_survived(probe: &Probe<'_>) -> Verdict {
+async fn malformed_input_survived(probe: &Probe) -> Verdict {
     let session = probe.session().await?;
     for input in [r#"{"jsonrpc":"2.0","method":"#, r#"{"upheld":true}"#] {
         let call = session.send_invalid(input.as_bytes());
@@ -55,7 +55,7 @@ async fn malformed_input_survived(probe: &Probe<'_>) -> Verdict {
     Ok("the server goes on".into())
 }
 
-async fn large_request_read(probe: &Probe<'_>) -> Verdict {
+async fn large_request_read(probe: &Probe) -> Verdict {
     let session = probe.session().await?;
     let mut request = session.idle_message();
     request["params"]["_meta"]["dev.upheld/padding"] = "x".repeat((1 << 20) + 1024).into();
@@ -73,7 +73,7 @@ async fn large_request_read(probe: &Probe<'_>) -> Verdict {
     Ok(format!("1 MiB is {seen}, and the server goes on"))
 }
 
-async fn split_request_read(probe: &Probe<'_>) -> Verdict {
+async fn split_request_read(probe: &Probe) -> Verdict {
     let session = probe.session().await?;
     let Some(pipes) = session.link.pipes.get() else { return undecided("the server has no stdin") };
     let mut request = session.idle_message();

@@ -51,14 +51,14 @@ pub(super) const SCRIPTS: &[Script] = &[
     ),
 ];
 
-async fn bad_version_header(probe: &Probe<'_>) -> Verdict {
+async fn bad_version_header(probe: &Probe) -> Verdict {
     let session = probe.session().await?;
     let call = session.send_with(session.idle_message(), &[(VERSION_HEADER, Some(NEVER_A_REVISION))]);
     call.head().await?.require_status(400, "an unknown version in the header")?;
     Ok("HTTP 400".into())
 }
 
-async fn missing_version_header(probe: &Probe<'_>) -> Verdict {
+async fn missing_version_header(probe: &Probe) -> Verdict {
     let session = probe.session().await?;
     let answer = session.send_with(session.idle_message(), &[(VERSION_HEADER, None)]).answer().await?;
     require(!answer.is_refusal(), "the request is served", format!("a request without the header got {answer}"))?;
@@ -76,7 +76,7 @@ fn named_request(session: &Session) -> Step<serde_json::Value> {
     }
 }
 
-async fn header_mismatch_refused(probe: &Probe<'_>) -> Verdict {
+async fn header_mismatch_refused(probe: &Probe) -> Verdict {
     let session = probe.session().await?;
     let mut other_version = session.idle_message();
     other_version["params"]["_meta"][crate::wire::message::VERSION_KEY] = NEVER_A_REVISION.into();
@@ -98,7 +98,7 @@ async fn header_mismatch_refused(probe: &Probe<'_>) -> Verdict {
     Ok(format!("{tried} mismatches refused"))
 }
 
-async fn encoded_name_decoded(probe: &Probe<'_>) -> Verdict {
+async fn encoded_name_decoded(probe: &Probe) -> Verdict {
     let session = probe.session().await?;
     let request = named_request(&session)?;
     let encoded = mirror::wrapped(mirror::name(&request).unwrap_or_default());
@@ -108,7 +108,7 @@ async fn encoded_name_decoded(probe: &Probe<'_>) -> Verdict {
     Ok("decoded".into())
 }
 
-async fn older_traffic_refused(probe: &Probe<'_>) -> Verdict {
+async fn older_traffic_refused(probe: &Probe) -> Verdict {
     if probe.pass.target.speaks_legacy.get() {
         return skip("the server also speaks an older revision");
     }

@@ -38,13 +38,13 @@ pub(super) const SCRIPTS: &[Script] = &[
 
 pub(super) const NEVER_A_REVISION: &str = "1999-01-01";
 
-async fn ask_for_the_unknown(probe: &Probe<'_>) -> Step<Answer> {
+async fn ask_for_the_unknown(probe: &Probe) -> Step<Answer> {
     let (session, answer) = probe.open_with(|session| session.initialize_message(NEVER_A_REVISION)).await?;
     session.close().await;
     Ok(answer)
 }
 
-async fn version_negotiated(probe: &Probe<'_>) -> Verdict {
+async fn version_negotiated(probe: &Probe) -> Verdict {
     let answer = ask_for_the_unknown(probe).await?;
     let expected = format!("a revision that the server speaks, in answer to {NEVER_A_REVISION}");
     match answer.result().map(|result| &result["protocolVersion"]) {
@@ -59,7 +59,7 @@ async fn version_negotiated(probe: &Probe<'_>) -> Verdict {
     }
 }
 
-async fn newest_version_offered(probe: &Probe<'_>) -> Verdict {
+async fn newest_version_offered(probe: &Probe) -> Verdict {
     let answer = ask_for_the_unknown(probe).await.or_undecided("initialize")?;
     let offer = answer.result().and_then(|result| Revision::legacy(&result["protocolVersion"]));
     let Some(offer) = offer else { return skip("the server offers no revision in place of an unknown one") };
@@ -68,7 +68,7 @@ async fn newest_version_offered(probe: &Probe<'_>) -> Verdict {
     Ok(format!("offers {offer}"))
 }
 
-async fn no_requests_before_initialized(probe: &Probe<'_>) -> Verdict {
+async fn no_requests_before_initialized(probe: &Probe) -> Verdict {
     let opened = probe.open_with(|session| {
         session.link.announces_features.set(true);
         let mut message = session.opening_message();
@@ -89,7 +89,7 @@ async fn no_requests_before_initialized(probe: &Probe<'_>) -> Verdict {
     }
 }
 
-async fn ping_answered(probe: &Probe<'_>) -> Verdict {
+async fn ping_answered(probe: &Probe) -> Verdict {
     let result = probe.session().await?.ask("ping", json!({})).await?.into_result("ping")?;
     let is_empty =
         result.as_object().is_some_and(|fields| fields.keys().all(|key| key == "_meta" || key == "resultType"));

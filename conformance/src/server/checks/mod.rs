@@ -33,7 +33,7 @@ use crate::verdict::{Step, Verdict};
 pub(crate) struct Script {
     pub about: About,
     pub needs: Needs,
-    pub run: for<'a> fn(&'a Probe<'a>) -> LocalBoxFuture<'a, Verdict>,
+    pub run: for<'a> fn(&'a Probe) -> LocalBoxFuture<'a, Verdict>,
 }
 
 #[derive(Clone, Copy, PartialEq)]

@@ -35,7 +35,7 @@ pub(super) const SCRIPTS: &[Script] = &[
 
 const UNPAGED: &str = "no list has a second page";
 
-async fn pagination_ends(probe: &Probe<'_>) -> Verdict {
+async fn pagination_ends(probe: &Probe) -> Verdict {
     let listings = probe.session().await?.listings().await?;
     if let Some(stop) = listings.iter().find_map(|(_, listing)| listing.unfinished.clone()) {
         return Err(stop);
@@ -44,7 +44,7 @@ async fn pagination_ends(probe: &Probe<'_>) -> Verdict {
     Ok(format!("{} in {}", count(listings.len(), "list"), count(pages, "page")))
 }
 
-async fn cursors_stable(probe: &Probe<'_>) -> Verdict {
+async fn cursors_stable(probe: &Probe) -> Verdict {
     let session = probe.session().await?;
     let mut tried = 0;
     for (list, listing) in session.listings().await? {
@@ -57,7 +57,7 @@ async fn cursors_stable(probe: &Probe<'_>) -> Verdict {
     if tried == 0 { skip(UNPAGED) } else { Ok(format!("{} led to the same page again", count(tried, "cursor"))) }
 }
 
-async fn invalid_cursor_refused(probe: &Probe<'_>) -> Verdict {
+async fn invalid_cursor_refused(probe: &Probe) -> Verdict {
     let session = probe.session().await?;
     let mut tried = 0;
     for (list, _) in session.listings().await?.into_iter().filter(|(_, listing)| listing.second_page.is_some()) {

@@ -24,7 +24,7 @@ pub(super) const SCRIPTS: &[Script] = &[
     ),
 ];
 
-async fn close_stdin(probe: &Probe<'_>) -> Step<std::rc::Rc<Subject>> {
+async fn close_stdin(probe: &Probe) -> Step<std::rc::Rc<Subject>> {
     let session = probe.session().await?;
     session.round_trip().await.or_undecided("before stdin was closed")?;
     let Some(pipes) = session.link.pipes.get() else { return undecided("the server has no stdin") };
@@ -39,12 +39,12 @@ async fn close_stdin(probe: &Probe<'_>) -> Step<std::rc::Rc<Subject>> {
     Ok(pipes.subject.clone())
 }
 
-async fn exits_on_stdin_close(probe: &Probe<'_>) -> Verdict {
+async fn exits_on_stdin_close(probe: &Probe) -> Verdict {
     close_stdin(probe).await?;
     Ok("exits".into())
 }
 
-async fn leaves_no_process(probe: &Probe<'_>) -> Verdict {
+async fn leaves_no_process(probe: &Probe) -> Verdict {
     let subject = close_stdin(probe).await.or_undecided("the server does not exit")?;
     subject.tree_ends_within(probe.options().timeout).await;
     match subject.tree().first() {

@@ -26,7 +26,7 @@ pub(super) const SCRIPTS: &[Script] = &[
     ),
 ];
 
-async fn unknown_prompt_refused(probe: &Probe<'_>) -> Verdict {
+async fn unknown_prompt_refused(probe: &Probe) -> Verdict {
     let session = probe.session().await?;
     session.require_capability("prompts")?;
     let answer = session.ask("prompts/get", json!({ "name": NO_SUCH })).await?;
@@ -34,7 +34,7 @@ async fn unknown_prompt_refused(probe: &Probe<'_>) -> Verdict {
     Ok(answer.to_string())
 }
 
-async fn prompt_arguments_required(probe: &Probe<'_>) -> Verdict {
+async fn prompt_arguments_required(probe: &Probe) -> Verdict {
     let session = probe.session().await?;
     let listing = session.listing(PROMPTS).await?;
     let demanding =

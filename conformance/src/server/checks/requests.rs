@@ -42,7 +42,7 @@ pub(super) const SCRIPTS: &[Script] = &[
     script!("batch-answered", ANY, OwnServer, batch_answered, "Sends two pings as one JSON-RPC batch."),
 ];
 
-async fn ids_echoed(probe: &Probe<'_>) -> Verdict {
+async fn ids_echoed(probe: &Probe) -> Verdict {
     let session = probe.session().await?;
     let ids = [json!(0), json!(-7), json!(9_007_199_254_740_991_u64), json!("upheld é 1")];
     let calls = ids.clone().map(|id| {
@@ -58,7 +58,7 @@ async fn ids_echoed(probe: &Probe<'_>) -> Verdict {
     Ok("4 ids came back as they were sent".into())
 }
 
-async fn unknown_method_refused(probe: &Probe<'_>) -> Verdict {
+async fn unknown_method_refused(probe: &Probe) -> Verdict {
     let answer = probe.session().await?.ask(&format!("upheld/{NO_SUCH}"), json!({})).await?;
     match probe.is_modern() {
         true => answer.require_refusal(404, METHOD_NOT_FOUND, "an unknown method")?,
@@ -67,7 +67,7 @@ async fn unknown_method_refused(probe: &Probe<'_>) -> Verdict {
     Ok(answer.to_string())
 }
 
-async fn unknown_notification_ignored(probe: &Probe<'_>) -> Verdict {
+async fn unknown_notification_ignored(probe: &Probe) -> Verdict {
     let session = probe.session().await?;
     // An HTTP error status is a refusal that the transport allows.
     let answer = session.notify(&format!("notifications/{NO_SUCH}"), json!({})).await?;
@@ -77,7 +77,7 @@ async fn unknown_notification_ignored(probe: &Probe<'_>) -> Verdict {
     Ok("not answered".into())
 }
 
-async fn notification_gets_202(probe: &Probe<'_>) -> Verdict {
+async fn notification_gets_202(probe: &Probe) -> Verdict {
     let session = probe.session().await?;
     let method =
         if probe.is_modern() { format!("notifications/{NO_SUCH}") } else { "notifications/initialized".into() };
@@ -91,7 +91,7 @@ async fn notification_gets_202(probe: &Probe<'_>) -> Verdict {
     Ok(format!("HTTP {}", answer.status.unwrap_or_default()))
 }
 
-async fn batch_answered(probe: &Probe<'_>) -> Verdict {
+async fn batch_answered(probe: &Probe) -> Verdict {
     let session = probe.session().await?;
     session.link.provoked.set(true);
     let requests = [session.idle_message(), session.idle_message()];

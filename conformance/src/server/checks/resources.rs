@@ -21,7 +21,7 @@ pub(super) const SCRIPTS: &[Script] = &[
     ),
 ];
 
-async fn resource_uris_valid(probe: &Probe<'_>) -> Verdict {
+async fn resource_uris_valid(probe: &Probe) -> Verdict {
     let listing = probe.session().await?.listing(RESOURCES).await?;
     for (uri, resource) in RESOURCES.keys(&listing.items).iter().zip(&listing.items) {
         if !is_uri(uri) {
@@ -45,7 +45,7 @@ fn is_uri(text: &str) -> bool {
         && rest.split('%').skip(1).all(is_escape)
 }
 
-async fn unknown_resource_refused(probe: &Probe<'_>) -> Verdict {
+async fn unknown_resource_refused(probe: &Probe) -> Verdict {
     let session = probe.session().await?;
     session.require_capability("resources")?;
     let answer = session.ask("resources/read", json!({ "uri": format!("upheld://{NO_SUCH}") })).await?;

@@ -50,14 +50,14 @@ pub(super) const SCRIPTS: &[Script] = &[
     ),
 ];
 
-async fn session_id_visible(probe: &Probe<'_>) -> Verdict {
+async fn session_id_visible(probe: &Probe) -> Verdict {
     let id = probe.session().await?.session_id()?;
     let is_visible = !id.is_empty() && id.bytes().all(|byte| byte.is_ascii_graphic());
     require(is_visible, "only the characters 0x21 to 0x7E", format!("the session id {:?}", clip(&id)))?;
     Ok("visible ASCII".into())
 }
 
-async fn session_ids_unpredictable(probe: &Probe<'_>) -> Verdict {
+async fn session_ids_unpredictable(probe: &Probe) -> Verdict {
     let one = probe.session().await?.session_id()?;
     let other = probe.session().await?.session_id()?;
     let differing = one.bytes().zip(other.bytes()).filter(|(a, b)| a != b).count();
@@ -66,7 +66,7 @@ async fn session_ids_unpredictable(probe: &Probe<'_>) -> Verdict {
     Ok("two ids have little in common".into())
 }
 
-async fn missing_session(probe: &Probe<'_>) -> Verdict {
+async fn missing_session(probe: &Probe) -> Verdict {
     let session = probe.session().await?;
     session.session_id()?;
     let answer = session.send_with(session.idle_message(), &[(SESSION_HEADER, None)]).head().await?;
@@ -77,7 +77,7 @@ async fn missing_session(probe: &Probe<'_>) -> Verdict {
     Ok("HTTP 400".into())
 }
 
-async fn unknown_session(probe: &Probe<'_>) -> Verdict {
+async fn unknown_session(probe: &Probe) -> Verdict {
     let session = probe.session().await?;
     // In the form of the real id, so that it is not refused as malformed.
     let other = |character: char| match character {
@@ -98,7 +98,7 @@ async fn unknown_session(probe: &Probe<'_>) -> Verdict {
     Ok("HTTP 404".into())
 }
 
-async fn ended_session(probe: &Probe<'_>) -> Verdict {
+async fn ended_session(probe: &Probe) -> Verdict {
     let session = probe.session().await?;
     session.session_id()?;
     let deleted = session.http(Method::DELETE, &[]).head().await.or_undecided("DELETE")?;
@@ -113,7 +113,7 @@ async fn ended_session(probe: &Probe<'_>) -> Verdict {
     Ok("HTTP 404".into())
 }
 
-async fn equal_ids_kept_apart(probe: &Probe<'_>) -> Verdict {
+async fn equal_ids_kept_apart(probe: &Probe) -> Verdict {
     let (one, other) = (probe.session().await?, probe.session().await?);
     let unknown = || other.message(&format!("upheld/{NO_SUCH}"), json!({}));
     let succeeds = one.send(one.idle_message()).answer().await.or_undecided("one client alone")?.result().is_some();

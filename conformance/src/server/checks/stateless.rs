@@ -101,7 +101,7 @@ pub(super) const WATCHERS: &[Watcher] = &[
     ),
 ];
 
-async fn discover_answered(probe: &Probe<'_>) -> Verdict {
+async fn discover_answered(probe: &Probe) -> Verdict {
     let session = probe.session().await?;
     let result = session.ask("server/discover", json!({})).await?.into_result("server/discover")?;
     let (versions, date) = (&result["supportedVersions"], session.revision().date());
@@ -110,7 +110,7 @@ async fn discover_answered(probe: &Probe<'_>) -> Verdict {
     Ok(observed)
 }
 
-async fn unsupported_version_refused(probe: &Probe<'_>) -> Verdict {
+async fn unsupported_version_refused(probe: &Probe) -> Verdict {
     let session = probe.session().await?;
     let mut request = session.message("tools/list", json!({}));
     request["params"]["_meta"][VERSION_KEY] = NEVER_A_REVISION.into();
@@ -124,7 +124,7 @@ async fn unsupported_version_refused(probe: &Probe<'_>) -> Verdict {
     Ok(answer.to_string())
 }
 
-async fn missing_meta_refused(probe: &Probe<'_>) -> Verdict {
+async fn missing_meta_refused(probe: &Probe) -> Verdict {
     let session = probe.session().await?;
     let listed = LISTS.into_iter().find(|list| session.require_capability(list.capability).is_ok());
     let mut request = session.message(listed.map_or("server/discover", |list| list.method), json!({}));
@@ -134,7 +134,7 @@ async fn missing_meta_refused(probe: &Probe<'_>) -> Verdict {
     Ok(answer.to_string())
 }
 
-async fn requests_stand_alone(probe: &Probe<'_>) -> Verdict {
+async fn requests_stand_alone(probe: &Probe) -> Verdict {
     let known = probe.session().await?;
     let list = known.listings().await?[0].0;
     known.close().await;
@@ -143,7 +143,7 @@ async fn requests_stand_alone(probe: &Probe<'_>) -> Verdict {
     Ok(format!("{} needs no request before it", list.method))
 }
 
-async fn lists_same_on_every_connection(probe: &Probe<'_>) -> Verdict {
+async fn lists_same_on_every_connection(probe: &Probe) -> Verdict {
     let first = probe.session().await?;
     let mut before = first.listings().await?;
     before.retain(|(_, listing)| listing.unfinished.is_none());
@@ -167,7 +167,7 @@ async fn lists_same_on_every_connection(probe: &Probe<'_>) -> Verdict {
     Ok(format!("{} compared", count(before.len(), "list")))
 }
 
-async fn initialize_error_names_versions(probe: &Probe<'_>) -> Verdict {
+async fn initialize_error_names_versions(probe: &Probe) -> Verdict {
     if probe.pass.target.speaks_legacy.get() {
         return skip("the server also speaks an older revision");
     }

@@ -3,12 +3,12 @@
 use hyper::Method;
 use serde_json::json;
 
-use super::tool_calls::Tool;
 use super::{Script, Watcher, script};
 use crate::revision::{SSE, STREAMABLE};
 use crate::server::audit::{Channel, Seen};
 use crate::server::link::Link;
 use crate::server::probe::Probe;
+use crate::server::tool::Tool;
 use crate::verdict::{Preparation, Step, Verdict, fail, require, skip};
 use crate::wire::message::Message;
 use crate::wire::trace::{brief, clip};
@@ -99,7 +99,7 @@ pub(super) const WATCHERS: &[Watcher] = &[
 
 const NO_STREAM: &str = "the server offers no GET stream";
 
-async fn get_stream_or_405(probe: &Probe<'_>) -> Verdict {
+async fn get_stream_or_405(probe: &Probe) -> Verdict {
     let session = probe.session().await?;
     let stream = session.http(Method::GET, &[]);
     // Some frameworks hold the headers back until there is an event to send.
@@ -113,7 +113,7 @@ async fn get_stream_or_405(probe: &Probe<'_>) -> Verdict {
     Ok("an event stream".into())
 }
 
-async fn second_get_survived(probe: &Probe<'_>) -> Verdict {
+async fn second_get_survived(probe: &Probe) -> Verdict {
     let session = probe.session().await?;
     let first = session.http(Method::GET, &[]);
     if first.head().await.or_undecided("GET")?.is_refusal() {
@@ -129,7 +129,7 @@ async fn second_get_survived(probe: &Probe<'_>) -> Verdict {
     Ok(format!("the second GET got HTTP {status}, and the session goes on"))
 }
 
-async fn no_broadcast(probe: &Probe<'_>) -> Verdict {
+async fn no_broadcast(probe: &Probe) -> Verdict {
     let tool = Tool::named(probe).await?;
     let mut streams = Vec::new();
     for _ in 0..2 {
@@ -151,7 +151,7 @@ async fn no_broadcast(probe: &Probe<'_>) -> Verdict {
     }
 }
 
-async fn stream_ends_after_response(probe: &Probe<'_>) -> Verdict {
+async fn stream_ends_after_response(probe: &Probe) -> Verdict {
     let session = probe.session().await?;
     let call = session.send(session.idle_message());
     if media_type(&call.answer().await.or_undecided("no response")?.headers) != EVENT_STREAM {
@@ -162,7 +162,7 @@ async fn stream_ends_after_response(probe: &Probe<'_>) -> Verdict {
     Ok("the stream ends".into())
 }
 
-async fn replay_stays_on_its_stream(probe: &Probe<'_>) -> Verdict {
+async fn replay_stays_on_its_stream(probe: &Probe) -> Verdict {
     let session = probe.session().await?;
     let first = session.send(session.idle_message());
     let Some(resume_at) = first.answer().await.or_undecided("no response")?.event_ids.first().cloned() else {
@@ -183,7 +183,7 @@ async fn replay_stays_on_its_stream(probe: &Probe<'_>) -> Verdict {
     Ok("no other stream's message was replayed".into())
 }
 
-async fn endpoint_announced(probe: &Probe<'_>) -> Verdict {
+async fn endpoint_announced(probe: &Probe) -> Verdict {
     let session = probe.unattached();
     session.attach().await?;
     let early = session.link.heard.borrow().first().cloned();

@@ -1,18 +1,17 @@
 //! Notifications of change.
 
-use hyper::Method;
 use serde_json::{Value, json};
 
-use super::tool_calls::Tool;
 use super::{Script, Watcher, script};
-use crate::revision::{ANY, Transport};
+use crate::revision::ANY;
 use crate::server::audit::Seen;
-use crate::server::exchange::Call;
+use crate::server::changes::filter_key;
 use crate::server::link::Link;
 use crate::server::listing::{List, PROMPTS, RESOURCES, TOOLS};
 use crate::server::probe::Probe;
 use crate::server::session::Session;
-use crate::verdict::{Preparation, Step, Verdict, fail, require, skip};
+use crate::server::tool::Tool;
+use crate::verdict::{Preparation, Step, Verdict, require, skip};
 use crate::wire::message::{Message, SUBSCRIPTION_KEY};
 use crate::wire::trace::{brief, clip};
 
@@ -49,26 +48,10 @@ fn changing_lists(session: &Session) -> Step<Vec<List>> {
     if lists.is_empty() { skip("the server announces no `listChanged`") } else { Ok(lists) }
 }
 
-fn filter_key(capability: &str) -> String {
-    format!("{capability}ListChanged")
-}
-
-async fn listen(session: &Session, lists: &[List]) -> Step<(Call, Value)> {
-    let filter: Value = lists.iter().map(|list| (filter_key(list.capability), true)).collect();
-    session.link.has_subscribed.set(true);
-    let call = session.send(session.message("subscriptions/listen", json!({ "notifications": filter })));
-    let answer =
-        call.until("an acknowledgment", |answer| !answer.related.is_empty() || answer.response.is_some()).await?;
-    match answer.related.first() {
-        Some(first) => Ok((call, first.clone())),
-        None => fail("an acknowledgment", format!("subscriptions/listen got {answer}")),
-    }
-}
-
-async fn subscription_acknowledged(probe: &Probe<'_>) -> Verdict {
+async fn subscription_acknowledged(probe: &Probe) -> Verdict {
     let session = probe.session().await?;
     let list = changing_lists(&session)?[0];
-    let (call, first) = listen(&session, &[list]).await?;
+    let (call, first) = session.subscribe(&[list]).await?;
     require(first.method() == ACKNOWLEDGED, "an acknowledgment first", format!("{} came first", clip(first.method())))?;
     let id = first.meta(SUBSCRIPTION_KEY);
     require(
@@ -84,21 +67,11 @@ async fn subscription_acknowledged(probe: &Probe<'_>) -> Verdict {
     Ok(format!("grants {}", brief(granted)))
 }
 
-async fn list_change_notified(probe: &Probe<'_>) -> Verdict {
+async fn list_change_notified(probe: &Probe) -> Verdict {
     let tool = Tool::named(probe).await?;
     let session = &tool.session;
     let lists = changing_lists(session)?;
-    let _stream = if probe.is_modern() {
-        Some(listen(session, &lists).await.or_undecided("no subscription")?.0)
-    } else if probe.is_over(Transport::Streamable) {
-        let stream = session.http(Method::GET, &[]);
-        if stream.head().await.or_undecided("GET")?.is_refusal() {
-            return skip("the server offers no stream for notifications");
-        }
-        Some(stream)
-    } else {
-        None
-    };
+    let _stream = session.listen_for_changes(&lists).await?;
     session.link.heard.send_replace(Default::default());
     let before = keys(session, &lists).await?;
     let notice = |list: &List| format!("notifications/{}/list_changed", list.capability);
@@ -108,9 +81,7 @@ async fn list_change_notified(probe: &Probe<'_>) -> Verdict {
     let Some((list, _)) = changed else {
         return skip("the tool changes no list");
     };
-    let mut heard = session.link.heard.subscribe();
-    let came =
-        tokio::time::timeout(session.timeout(), heard.wait_for(|heard| heard.contains(&notice(list)))).await.is_ok();
+    let came = session.hears(&notice(list)).await;
     require(came, notice(list), format!("{} changed without a notification", list.method))?;
     Ok(format!("{} came", notice(list)))
 }

@@ -1,20 +1,14 @@
 //! Calls of the one tool that the user named.
 
-use serde_json::{Value, json};
-
 use super::{Script, Watcher, script};
 use crate::revision::{ANY, STREAMABLE};
 use crate::server::audit::Seen;
-use crate::server::exchange::Call;
-use crate::server::http::Edits;
 use crate::server::link::Link;
-use crate::server::listing::TOOLS;
 use crate::server::probe::Probe;
-use crate::server::session::Session;
+use crate::server::tool::Tool;
 use crate::verdict::{Preparation, Step, Verdict, fail, require, skip, undecided};
 use crate::wire::message::{HEADER_MISMATCH, Message};
-use crate::wire::mirror;
-use crate::wire::trace::{brief, clip};
+use crate::wire::trace::clip;
 
 pub(super) const SCRIPTS: &[Script] = &[
     script!(
@@ -57,73 +51,7 @@ pub(super) const WATCHERS: &[Watcher] = &[
     ),
 ];
 
-/// The tool that may be called, in a session of its own.
-pub(super) struct Tool {
-    pub session: Session,
-    definition: Value,
-    arguments: Value,
-}
-
-impl Tool {
-    pub async fn named(probe: &Probe<'_>) -> Step<Self> {
-        let Some(name) = &probe.options().tool else { return skip("no tool is called unless `--tool` names one") };
-        let session = probe.session().await?;
-        let listing = session.listing(TOOLS).await?;
-        let Some(definition) = listing.items.iter().find(|tool| tool["name"] == **name).cloned() else {
-            return undecided(format!(
-                "the server lists no tool `{name}`, only {}",
-                clip(&TOOLS.keys(&listing.items).join(", "))
-            ));
-        };
-        Ok(Self { session, definition, arguments: probe.options().arguments.clone().into() })
-    }
-
-    pub fn call(&self) -> Call {
-        self.call_with(&self.arguments, &[])
-    }
-
-    fn call_with(&self, arguments: &Value, edits: &Edits) -> Call {
-        let mut request =
-            self.session.message("tools/call", json!({ "name": self.definition["name"], "arguments": arguments }));
-        request["params"]["_meta"]["progressToken"] = format!("upheld-{}", request["id"]).into();
-        let mirrored = if self.session.revision().is_modern() { self.mirrored(arguments) } else { Vec::new() };
-        let mirrored = mirrored.iter().map(|(name, value)| (name.as_str(), Some(value.as_str())));
-        self.session.send_with(request, &mirrored.chain(edits.iter().copied()).collect::<Vec<_>>())
-    }
-
-    fn mirrored(&self, arguments: &Value) -> Vec<(String, String)> {
-        let parameters = mirror::parameters(&self.definition["inputSchema"], arguments);
-        parameters.into_iter().map(|(name, value)| (name, mirror::encode(&value))).collect()
-    }
-
-    /// Waits for as long as an earlier call may still be running, by making another.
-    pub async fn outlast(&self) {
-        self.call().reaches(self.session.timeout(), |answer| answer.response.is_some()).await;
-    }
-
-    /// The result of a call that did its work.
-    pub async fn succeed(&self) -> Step<Value> {
-        let call = self.call();
-        let answer = call.answer().await;
-        // A tool may simply be slow.
-        let answer = if call.so_far().ended.is_some() {
-            answer?
-        } else {
-            answer.or_undecided("the tool may need a longer `--timeout`")?
-        };
-        match answer.result() {
-            Some(result) if result["resultType"] == "input_required" => undecided("the tool asks for more input"),
-            Some(result) if result["isError"] == true => {
-                undecided(format!("the tool reports an error: {}", brief(&result["content"])))
-            }
-            Some(result) => Ok(result.clone()),
-            None if answer.code() == Some(crate::wire::message::METHOD_NOT_FOUND) => answer.into_result("tools/call"),
-            None => undecided(format!("the call got {answer}; are `--arguments` right?")),
-        }
-    }
-}
-
-async fn tool_result_conforms(probe: &Probe<'_>) -> Verdict {
+async fn tool_result_conforms(probe: &Probe) -> Verdict {
     let tool = Tool::named(probe).await?;
     let result = tool.succeed().await?;
     // Progress that comes too late has to be heard as well.
@@ -143,7 +71,7 @@ async fn tool_result_conforms(probe: &Probe<'_>) -> Verdict {
     }
 }
 
-async fn tool_input_validated(probe: &Probe<'_>) -> Verdict {
+async fn tool_input_validated(probe: &Probe) -> Verdict {
     let tool = Tool::named(probe).await?;
     let Some(required) = tool.definition["inputSchema"]["required"][0].as_str() else {
         return skip("the tool has no required argument");
@@ -157,7 +85,7 @@ async fn tool_input_validated(probe: &Probe<'_>) -> Verdict {
     Ok(format!("refused without `{}`", clip(required)))
 }
 
-async fn param_headers_validated(probe: &Probe<'_>) -> Verdict {
+async fn param_headers_validated(probe: &Probe) -> Verdict {
     let tool = Tool::named(probe).await?;
     let Some((name, _)) = tool.mirrored(&tool.arguments).pop() else {
         return skip("no argument of the tool has an `x-mcp-header`");

@@ -50,7 +50,7 @@ pub(super) const SCRIPTS: &[Script] = &[
     ),
 ];
 
-async fn listed_tools(probe: &Probe<'_>) -> Step<Vec<Value>> {
+async fn listed_tools(probe: &Probe) -> Step<Vec<Value>> {
     let tools = probe.session().await?.listing(TOOLS).await?.items.clone();
     if tools.is_empty() { skip("the server lists no tool") } else { Ok(tools) }
 }
@@ -60,13 +60,13 @@ fn name(tool: &Value) -> String {
 }
 
 /// Puts the part of the list that is at fault where the exchange would be.
-fn blame<T>(probe: &Probe<'_>, tool: &Value, expected: &str, observed: String) -> Step<T> {
+fn blame<T>(probe: &Probe, tool: &Value, expected: &str, observed: String) -> Step<T> {
     probe.trace.sent("tools/list");
     probe.trace.received(&format!("… {}", brief(tool)));
     fail(expected, observed)
 }
 
-async fn tool_schemas_valid(probe: &Probe<'_>) -> Verdict {
+async fn tool_schemas_valid(probe: &Probe) -> Verdict {
     let tools = listed_tools(probe).await?;
     let (mut judged, expected) = (0, "a valid JSON Schema object");
     for tool in &tools {
@@ -101,7 +101,7 @@ fn schema_flaw(schema: &Value, revision: crate::Revision) -> Option<String> {
     Some(clip(&format!("at {}: {error}", error.instance_path())))
 }
 
-async fn tool_names_valid(probe: &Probe<'_>) -> Verdict {
+async fn tool_names_valid(probe: &Probe) -> Verdict {
     let listing = probe.session().await?.listing(TOOLS).await?;
     let tools = listed_tools(probe).await?;
     let mut seen = HashSet::new();
@@ -124,7 +124,7 @@ async fn tool_names_valid(probe: &Probe<'_>) -> Verdict {
     Ok(count(seen.len(), "name"))
 }
 
-async fn tool_order_stable(probe: &Probe<'_>) -> Verdict {
+async fn tool_order_stable(probe: &Probe) -> Verdict {
     let session = probe.session().await?;
     let first = session.listing(TOOLS).await?;
     first.unfinished.clone().map_or(Ok(()), Err).or_undecided("the list does not end")?;
@@ -142,7 +142,7 @@ async fn tool_order_stable(probe: &Probe<'_>) -> Verdict {
     Ok("the same order three times".into())
 }
 
-async fn header_annotations_valid(probe: &Probe<'_>) -> Verdict {
+async fn header_annotations_valid(probe: &Probe) -> Verdict {
     let mut judged = 0;
     for tool in &listed_tools(probe).await? {
         let schema = &tool["inputSchema"];
@@ -182,7 +182,7 @@ fn annotations(schema: &Value) -> usize {
     }
 }
 
-async fn unknown_tool_refused(probe: &Probe<'_>) -> Verdict {
+async fn unknown_tool_refused(probe: &Probe) -> Verdict {
     let session = probe.session().await?;
     session.require_capability("tools")?;
     let answer = session.ask("tools/call", json!({ "name": NO_SUCH, "arguments": {} })).await?;

@@ -1,6 +1,12 @@
 //! How a mock behaves in one run of the client. Checks that ask for the same plan share the run.
 
+use std::time::Duration;
+
+use crate::Options;
 use crate::outcome::Dialect;
+
+/// How long a slow DELETE takes.
+pub(crate) const SLOW_DELETE: Duration = Duration::from_millis(1200);
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 pub(crate) struct Plan {
@@ -12,6 +18,8 @@ pub(crate) struct Plan {
     /// The method of the request at which the twist comes.
     pub at: &'static str,
     pub child: Child,
+    /// The second way to stop a gateway: SIGINT for one that listens, SIGTERM after the end of stdin for another.
+    pub stops_otherwise: bool,
 }
 
 /// What the first requests get.
@@ -46,6 +54,12 @@ pub(crate) enum Offer {
     Annotated,
     /// The tool's schemas refer to a URL of the mock.
     RemoteSchema,
+    /// Behind a gateway's front: three pages with the tool on the first, and every refusal of a correct server.
+    Strict,
+    /// The same on one page, and calls may give cues.
+    Cued,
+    /// The same without cues, so that every reply is whole.
+    Whole,
 }
 
 /// What happens in the middle of the client's work.
@@ -119,7 +133,27 @@ impl Plan {
             twist: Twist::None,
             at: "",
             child: Child::Polite,
+            stops_otherwise: false,
         }
+    }
+
+    /// A server that speaks this era, and takes any older revision that it is asked for.
+    pub fn agreeable(dialect: Dialect) -> Self {
+        Self {
+            opening: if dialect.revision.is_modern() { Opening::Normal } else { Opening::Agreeable },
+            ..Self::plain(dialect)
+        }
+    }
+
+    pub fn is_strict(&self) -> bool {
+        matches!(self.offer, Offer::Strict | Offer::Cued | Offer::Whole)
+    }
+
+    /// Whether the server does nothing out of the way, so that the run comes to a normal end.
+    pub fn is_ordinary(&self) -> bool {
+        matches!((self.opening, self.offer), (Opening::Normal | Opening::Agreeable, Offer::Plain | Offer::Paged))
+            && (self.twist, self.spelling) == (Twist::None, Spelling::PLAIN)
+            && self.child != Child::Noisy
     }
 
     /// Whether every reply is whole and at once, so that no stream has to stay open.
@@ -127,6 +161,7 @@ impl Plan {
         let is_special =
             self.offer != Offer::Plain || self.twist != Twist::None || matches!(self.opening, Opening::Insists(_));
         is_special
+            && !matches!(self.offer, Offer::Strict | Offer::Cued)
             && matches!(self.twist, Twist::None | Twist::Expire | Twist::NeedInput | Twist::NeedRetry)
             && self.spelling == Spelling::PLAIN
     }
@@ -135,8 +170,13 @@ impl Plan {
         self.twist == Twist::Terminate || self.opening == Opening::StillStarting
     }
 
-    /// Whether only a timeout of the client's own can end the run.
-    pub fn keeps_silent(&self) -> bool {
-        self.twist == Twist::Stall || self.opening == Opening::RejectsProbe(None)
+    /// How long the client may be silent.
+    pub fn patience(&self, options: &Options) -> Duration {
+        let Options { timeout, client_timeout, .. } = *options;
+        match self.twist == Twist::Stall || self.opening == Opening::RejectsProbe(None) {
+            // Only the client's own timeout can end this. Half as much again, so that one equal to ours is no gamble.
+            true => client_timeout.unwrap_or(timeout) + timeout / 2,
+            false => timeout,
+        }
     }
 }

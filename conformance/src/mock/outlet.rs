@@ -7,8 +7,8 @@ use serde_json::{Value, json};
 use tokio::sync::mpsc;
 
 use super::Mock;
+use super::plan::Spelling;
 use crate::Revision;
-use crate::client::plan::Spelling;
 use crate::revision::Transport;
 use crate::wire::message::{self, CANCELLED};
 

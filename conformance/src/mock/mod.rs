@@ -1,11 +1,15 @@
 //! A server that follows a plan, and records what the client does.
 
 pub(crate) mod catalog;
+pub(crate) mod cue;
 pub(crate) mod http;
 mod listen;
 mod outlet;
+pub(crate) mod plan;
 mod record;
+pub(crate) mod relay;
 mod stdio;
+mod strict;
 pub(crate) mod twist;
 
 use std::sync::{Arc, Mutex, OnceLock};
@@ -18,13 +22,13 @@ use tokio::time::Instant;
 
 pub(crate) use self::listen::Listening;
 use self::outlet::Outlet;
-pub(crate) use self::record::{Arrival, Record, WORK};
-use super::plan::{Offer, Opening, Plan, Twist};
-use crate::Revision;
+use self::plan::{Offer, Opening, Plan, Twist};
+pub(crate) use self::record::{Arrival, Connection, Record, WORK};
 use crate::wire::message::{
     self, CAPABILITIES_KEY, Frame, METHOD_NOT_FOUND, Message, SERVER_KEY, UNSUPPORTED_VERSION, VERSION_KEY,
 };
 use crate::wire::trace::Trace;
+use crate::{Options, Revision};
 
 const KEPT_ARRIVALS: usize = 2_000;
 const KEPT_BYTES: usize = 4 << 20;
@@ -54,6 +58,8 @@ enum Due {
     Refusal(u16, Value),
     /// The response, with the plan's twist before it.
     Twisted(Value),
+    /// The response, with what the call's cue asks for before it.
+    Cued(Value),
     /// A subscription, which stays open after this acknowledgment.
     Subscription(Value),
 }
@@ -63,10 +69,49 @@ pub(crate) fn agreed_revision(request: &Value) -> Revision {
     Revision::legacy(&request["params"]["protocolVersion"]).unwrap_or(Revision::LAST_LEGACY)
 }
 
+fn unsupported_version(request: &Value, supported: &str) -> Due {
+    let mut error = message::error(&request["id"], UNSUPPORTED_VERSION, "Unsupported protocol version");
+    let requested = request.meta(VERSION_KEY).as_str().or(request["params"]["protocolVersion"].as_str());
+    error["error"]["data"] = json!({ "supported": [supported], "requested": requested.unwrap_or_default() });
+    Due::Refusal(400, error)
+}
+
 impl Mock {
     pub fn new(plan: Plan, tool: &str, arguments: Value, timeout: Duration) -> Arc<Self> {
-        let (record, trace, origin, streams, owed) = Default::default();
+        Self::traced(plan, tool, arguments, timeout, Trace::default())
+    }
+
+    pub fn traced(plan: Plan, tool: &str, arguments: Value, timeout: Duration, trace: Trace) -> Arc<Self> {
+        let (record, origin, streams, owed) = Default::default();
         Arc::new(Self { plan, tool: tool.to_owned(), arguments, timeout, record, trace, origin, streams, owed })
+    }
+
+    pub fn of(options: &Options, plan: Plan) -> Arc<Self> {
+        Self::new(plan, options.mock_tool(), options.arguments.clone().into(), options.timeout)
+    }
+
+    /// Another mock with the same tool.
+    pub fn companion(&self, plan: Plan) -> Arc<Self> {
+        Self::new(plan, &self.tool, self.arguments.clone(), self.timeout)
+    }
+
+    /// Lets the held responses go out.
+    pub fn release(&self) {
+        self.update(|record| record.released = true);
+    }
+
+    /// Returns when the client has been silent for `patience`, or has taken four times that since `started`.
+    pub async fn runs_out(&self, started: Instant, patience: Duration) {
+        // A client that keeps talking after a death or a stall has still not given the call up.
+        let is_pinned = matches!(self.plan.twist, Twist::Die | Twist::Stall) || self.plan.offer == Offer::Endless;
+        let deadline = || {
+            let record = self.record.borrow();
+            let since = record.point.filter(|_| is_pinned).or(record.last_heard).unwrap_or(started);
+            (since.max(started) + patience).min(started + patience * 4)
+        };
+        while Instant::now() < deadline() {
+            tokio::time::sleep_until(deadline()).await;
+        }
     }
 
     pub async fn until(&self, reached: impl Fn(&Record) -> bool) {
@@ -110,6 +155,8 @@ impl Mock {
         arrivals.iter().flat_map(Arrival::lines).for_each(|line| self.trace.received(&line));
         self.update(|record| {
             record.last_heard = Some(at);
+            let call = arrivals.iter().rfind(|arrival| arrival.message.method() == "tools/call");
+            record.last_call = call.map(Arrival::connection).or(record.last_call.take());
             if record.arrivals.len() < KEPT_ARRIVALS && record.kept_bytes < KEPT_BYTES {
                 record.kept_bytes += bytes.len();
                 record.arrivals.extend_from_slice(&arrivals);
@@ -123,7 +170,8 @@ impl Mock {
         if !request.is_request() || self.plan.opening == Opening::StillStarting {
             return Due::Nothing;
         }
-        if let Some(refusal) = self.era_refusal(arrival) {
+        let strict_refusal = || self.plan.is_strict().then(|| self.strict_refusal(arrival)).flatten();
+        if let Some(refusal) = self.era_refusal(arrival).or_else(strict_refusal) {
             return refusal;
         }
         let (id, method) = (&request["id"], request.method());
@@ -157,7 +205,11 @@ impl Mock {
             result["_meta"][SERVER_KEY] = message::implementation();
         }
         let response = message::result(id, result);
-        if is_twisted && !is_incomplete { Due::Twisted(response) } else { Due::Response(response) }
+        match is_twisted && !is_incomplete {
+            true => Due::Twisted(response),
+            false if self.plan.offer == Offer::Cued && cue::of(arrival).is_some() => Due::Cued(response),
+            false => Due::Response(response),
+        }
     }
 
     fn is_modern(&self) -> bool {
@@ -167,12 +219,7 @@ impl Mock {
     /// What a request of the other era gets.
     fn era_refusal(&self, arrival: &Arrival) -> Option<Due> {
         let (request, is_fallback) = (&arrival.message, arrival.path == http::MESSAGES);
-        let unsupported = |supported: &str| {
-            let mut error = message::error(&request["id"], UNSUPPORTED_VERSION, "Unsupported protocol version");
-            let requested = request.meta(VERSION_KEY).as_str().or(request["params"]["protocolVersion"].as_str());
-            error["error"]["data"] = json!({ "supported": [supported], "requested": requested.unwrap_or_default() });
-            Due::Refusal(400, error)
-        };
+        let unsupported = |supported| unsupported_version(request, supported);
         let rejected = |code| Due::Refusal(400, message::error(&request["id"], code, "The server is not initialized"));
         Some(match self.plan.opening {
             Opening::TooNew if !is_fallback => {
@@ -195,6 +242,7 @@ impl Mock {
     fn result(&self, request: &Value) -> Result<Value, i64> {
         let capabilities = match self.plan.offer {
             Offer::ToolsOnly => json!({ "tools": {} }),
+            Offer::Cued => json!({ "tools": { "listChanged": true }, "prompts": {}, "resources": {} }),
             _ => json!({ "tools": {}, "prompts": {}, "resources": {}, "logging": {} }),
         };
         Ok(match request.method() {

@@ -8,7 +8,7 @@ use tokio::time::sleep;
 
 use super::Mock;
 use super::outlet::Outlet;
-use crate::client::plan::Twist;
+use super::plan::Twist;
 use crate::revision::Transport;
 use crate::wire::message::{self, CLIENT_FEATURES};
 
@@ -64,16 +64,7 @@ impl Mock {
                     sleep(FLAPPING).await;
                 }
             }
-            Twist::Die => {
-                if self.plan.dialect.transport != Transport::Stdio {
-                    outlet.write(b": working\n\n").await;
-                    sleep(IN_FLIGHT).await;
-                }
-                self.trace.remark("the server dies");
-                self.update(|record| record.died = true);
-                // Dropping the outlet would end the stream in good order.
-                return outlet.closed().await;
-            }
+            Twist::Die => return self.die(outlet).await,
             Twist::Interrupt => {
                 let event = format!("id: {EVENT_ID}\nretry: {}\ndata:\n\n", RETRY.as_millis());
                 self.owed.lock().unwrap_or_else(PoisonError::into_inner).replace(response);
@@ -84,6 +75,17 @@ impl Mock {
             Twist::None | Twist::Expire | Twist::NeedInput | Twist::NeedRetry => {}
         }
         outlet.respond(self, response).await;
+    }
+
+    pub(super) async fn die(&self, outlet: Outlet) {
+        if self.plan.dialect.transport != Transport::Stdio {
+            outlet.write(b": working\n\n").await;
+            sleep(IN_FLIGHT).await;
+        }
+        self.trace.remark("the server dies");
+        self.update(|record| record.died = true);
+        // Dropping the outlet would end the stream in good order.
+        outlet.closed().await;
     }
 
     /// Each request has its method as its id. They go one by one, so that a client that dies of one shows which.

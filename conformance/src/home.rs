@@ -37,7 +37,7 @@ const KEPT: [&str; 30] = [
     "go",
 ];
 
-pub(super) fn prepare(command: &mut Command, scratch_home: Option<&Path>) -> std::io::Result<()> {
+pub(crate) fn prepare(command: &mut Command, scratch_home: Option<&Path>) {
     command.env("BROWSER", "true");
     let exempt =
         ["NO_PROXY", "no_proxy"].iter().find_map(|name| std::env::var(name).ok().filter(|list| !list.is_empty()));
@@ -47,12 +47,16 @@ pub(super) fn prepare(command: &mut Command, scratch_home: Option<&Path>) -> std
         None => "127.0.0.1".to_owned(),
     };
     command.env("NO_PROXY", &exempt).env("no_proxy", &exempt);
-    let Some(home) = scratch_home else { return Ok(()) };
-    std::fs::create_dir_all(home)?;
+    let Some(home) = scratch_home else { return };
     command.env("HOME", home);
     for name in ["XDG_CONFIG_HOME", "XDG_DATA_HOME", "XDG_STATE_HOME"] {
         command.env_remove(name);
     }
+}
+
+/// Makes a scratch HOME, with links to the package caches of the real one.
+pub(crate) fn furnish(home: &Path) -> std::io::Result<()> {
+    std::fs::create_dir_all(home)?;
     let Some(real) = std::env::var_os("HOME") else { return Ok(()) };
     for name in KEPT {
         let (target, link) = (Path::new(&real).join(name), home.join(name));

@@ -1,10 +1,11 @@
 //! What a mock has seen of the client.
 
 use hyper::{HeaderMap, Method};
+use indexmap::IndexSet;
 use serde_json::Value;
 use tokio::time::Instant;
 
-use crate::wire::message::{Message, VERSION_KEY};
+use crate::wire::message::{CANCELLED, Message, VERSION_KEY};
 use crate::wire::trace::{brief, clip};
 use crate::wire::{SESSION_HEADER, header};
 
@@ -26,8 +27,8 @@ pub(crate) struct Record {
     pub kept_bytes: usize,
     pub last_heard: Option<Instant>,
     /// Every session id that was issued.
-    pub sessions: Vec<String>,
-    pub ended_sessions: Vec<String>,
+    pub sessions: IndexSet<String>,
+    pub ended_sessions: IndexSet<String>,
     /// The capabilities that the client announced last.
     pub announced: Value,
     /// When the plan's special moment came.
@@ -40,7 +41,16 @@ pub(crate) struct Record {
     pub pages_served: usize,
     pub streams_opened: usize,
     pub children: Vec<Life>,
+    /// Where the latest call of a tool came.
+    pub last_call: Option<Connection>,
+    /// A cue has added a tool.
+    pub has_changed: bool,
+    /// The session whose DELETE is slow.
+    pub lingers_on: Option<String>,
 }
+
+/// Tells the sessions or processes of a run apart: a session id, and the number of a child.
+pub(crate) type Connection = (String, usize);
 
 /// An HTTP request or a line of stdin.
 #[derive(Clone)]
@@ -97,6 +107,28 @@ impl Record {
             .count()
     }
 
+    pub fn call_saying(&self, message: &str) -> Option<&Arrival> {
+        self.requests("tools/call").find(|call| call.said() == message)
+    }
+
+    pub fn is_cancelled(&self, call: &Arrival) -> bool {
+        let names_it = |one: &Arrival| one.message["params"]["requestId"] == call.message["id"];
+        self.requests(CANCELLED).any(|one| names_it(one) && one.connection() == call.connection())
+    }
+
+    /// Whether that child still runs, or that session has not been ended.
+    pub fn is_open(&self, (session, child): &Connection) -> bool {
+        match self.children.get(*child) {
+            Some(life) => !life.gone,
+            None => self.sessions.contains(session) && !self.ended_sessions.contains(session),
+        }
+    }
+
+    /// Whether every child is gone, and every session ended.
+    pub fn has_let_go(&self) -> bool {
+        self.children.iter().all(|child| child.gone) && self.sessions.is_subset(&self.ended_sessions)
+    }
+
     /// Whether a message was posted to the endpoint that HTTP+SSE announced. A GET alone proves nothing.
     pub fn fell_back(&self) -> bool {
         self.messages().any(|arrival| arrival.path == super::http::MESSAGES)
@@ -112,8 +144,12 @@ impl Arrival {
         self.header(SESSION_HEADER)
     }
 
-    /// Tells the sessions or processes of a run apart.
-    pub fn connection(&self) -> (String, usize) {
+    /// The `message` argument of a call.
+    pub fn said(&self) -> &str {
+        self.message["params"]["arguments"]["message"].as_str().unwrap_or_default()
+    }
+
+    pub fn connection(&self) -> Connection {
         (self.session(), self.child)
     }
 

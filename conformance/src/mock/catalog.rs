@@ -3,7 +3,7 @@
 use serde_json::{Map, Value, json};
 
 use super::Mock;
-use crate::client::plan::{Offer, Spelling};
+use super::plan::{Offer, Spelling};
 use crate::wire::PAGE_LIMIT;
 use crate::wire::message::{INVALID_PARAMS, METHOD_NOT_FOUND, Message};
 use crate::wire::mirror::ANNOTATION;
@@ -12,6 +12,7 @@ use crate::wire::mirror::ANNOTATION;
 pub(crate) const MARK: &str = "upheld-echo";
 /// Starts the names on a list's earlier pages.
 pub(crate) const FILLER: &str = "filler-";
+pub(crate) const ADDED_TOOL: &str = "upheld-added";
 pub(crate) const VALID_TOOL: &str = "upheld-sound";
 pub(crate) const INVALID_TOOL: &str = "upheld-flawed";
 pub(crate) const SCHEMA_PATH: &str = "/schema.json";
@@ -44,6 +45,20 @@ pub(crate) fn input_schema(arguments: &Value, is_annotated: bool) -> Value {
 }
 
 impl Mock {
+    /// By this the tool is found behind a gateway that renames it.
+    pub fn description(&self) -> String {
+        format!("Answers with a fixed text, as upheld's mock `{}`.", self.tool)
+    }
+
+    pub(super) fn resource(&self) -> String {
+        format!("upheld://{}", self.other_name())
+    }
+
+    /// Of the prompt and the resource. Behind one gateway, each mock has its own.
+    fn other_name(&self) -> &str {
+        if self.plan.is_strict() { &self.tool } else { "echo" }
+    }
+
     pub(super) fn serve(&self, request: &Value) -> Result<Value, i64> {
         let text = json!({ "type": "text", "text": format!("{MARK} €") });
         let params = &request["params"];
@@ -52,12 +67,16 @@ impl Mock {
             "tools/call" if self.plan.offer == Offer::RemoteSchema => {
                 json!({ "content": [text], "structuredContent": { "value": 1 } })
             }
+            "tools/call" if self.plan.is_strict() => {
+                let said = params["arguments"]["message"].as_str().unwrap_or_default();
+                json!({ "content": [{ "type": "text", "text": format!("{MARK} «{said}»") }] })
+            }
             "tools/call" => json!({ "content": [text] }),
             _ if self.plan.offer == Offer::ToolsOnly => return Err(METHOD_NOT_FOUND),
-            "prompts/list" => self.page("prompts", vec![json!({ "name": "echo" })], params)?,
+            "prompts/list" => self.page("prompts", vec![json!({ "name": self.other_name() })], params)?,
             "prompts/get" => json!({ "messages": [{ "role": "user", "content": text }] }),
             "resources/list" => {
-                self.page("resources", vec![json!({ "name": "echo", "uri": "upheld://echo" })], params)?
+                self.page("resources", vec![json!({ "name": self.other_name(), "uri": self.resource() })], params)?
             }
             "resources/read" => json!({ "contents": [{ "uri": params["uri"], "text": text["text"] }] }),
             "resources/templates/list" => json!({ "resourceTemplates": [] }),
@@ -67,14 +86,16 @@ impl Mock {
 
     fn tools(&self) -> Vec<Value> {
         let schema = input_schema(&self.arguments, self.plan.offer == Offer::Annotated);
-        let mut tools =
-            vec![json!({ "name": self.tool, "description": "Answers with a fixed text.", "inputSchema": schema })];
+        let mut tools = vec![json!({ "name": self.tool, "description": self.description(), "inputSchema": schema })];
         let marked = |name: &str, header: &str| {
             let schema = json!({ "type": "object", "properties": { "a": { "type": "string", ANNOTATION: header } } });
             json!({ "name": name, "inputSchema": schema })
         };
         match self.plan.offer {
             Offer::Annotated => tools.extend([marked(VALID_TOOL, "A"), marked(INVALID_TOOL, "no header name")]),
+            Offer::Cued if self.record.borrow().has_changed => {
+                tools.push(json!({ "name": ADDED_TOOL, "inputSchema": { "type": "object" } }));
+            }
             Offer::RemoteSchema => {
                 let remote =
                     json!({ "$ref": format!("{}{SCHEMA_PATH}", self.origin.get().map_or("", String::as_str)) });
@@ -98,7 +119,11 @@ impl Mock {
         let [second, third] = cursors(self.is_modern());
         let (items, next) = match (self.plan.offer, params["cursor"].as_str()) {
             (Offer::Paged, None) => (vec![filler(1), filler(2)], Some(second.to_owned())),
-            (Offer::Paged, Some(cursor)) if cursor == second => (vec![filler(3)], Some(third.to_owned())),
+            (Offer::Strict, None) => (real, Some(second.to_owned())),
+            (Offer::Strict, Some(cursor)) if cursor == third => (vec![filler(4)], None),
+            (Offer::Paged | Offer::Strict, Some(cursor)) if cursor == second => {
+                (vec![filler(3)], Some(third.to_owned()))
+            }
             (Offer::Paged, Some(cursor)) if cursor == third => (real, None),
             (Offer::Endless, _) => {
                 self.reach_point();

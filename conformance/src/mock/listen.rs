@@ -27,6 +27,12 @@ pub(crate) struct Listening {
     _wiremock: Option<MockServer>,
 }
 
+impl Listening {
+    pub fn url(&self) -> String {
+        format!("http://{}{}", self.address, super::http::ENDPOINT)
+    }
+}
+
 impl Mock {
     pub async fn listen(self: &Arc<Self>) -> io::Result<Listening> {
         let listener = std::net::TcpListener::bind((Ipv4Addr::LOCALHOST, 0))?;
@@ -86,6 +92,10 @@ impl Mock {
         }
         let body = match body {
             Body::Whole(text) | Body::Held(text) => Full::from(text).boxed_unsync(),
+            Body::Late(delay) => {
+                tokio::time::sleep(delay).await;
+                Full::default().boxed_unsync()
+            }
             Body::Stream(mut chunks) => {
                 let frames = futures_util::stream::poll_fn(move |context| {
                     chunks.poll_recv(context).map(|chunk| chunk.map(Frame::data).map(Ok))
@@ -101,7 +111,11 @@ impl Mock {
 }
 
 fn template(reply: Reply) -> ResponseTemplate {
-    let Reply { status, headers, body: Body::Whole(text) } = reply else { return ResponseTemplate::new(500) };
-    let template = ResponseTemplate::new(status).set_body_bytes(text);
+    let Reply { status, headers, body } = reply;
+    let template = match body {
+        Body::Whole(text) => ResponseTemplate::new(status).set_body_bytes(text),
+        Body::Late(delay) => ResponseTemplate::new(status).set_delay(delay),
+        Body::Held(_) | Body::Stream(_) => ResponseTemplate::new(500),
+    };
     headers.into_iter().fold(template, |template, (name, value)| template.insert_header(name, value))
 }

@@ -12,10 +12,10 @@ use tokio::sync::mpsc;
 use tokio::time::Instant;
 
 use super::outlet::Outlet;
+use super::plan::{Child, Opening};
 use super::record::Life;
+use super::relay::{self, frame};
 use super::{Due, Mock};
-use crate::client::plan::{Child, Opening};
-use crate::client::relay::{self, frame};
 use crate::wire::lines::Lines;
 
 /// How long a polite server takes to exit. A client that signals sooner has not waited.
@@ -120,6 +120,10 @@ impl Mock {
                 Due::Twisted(response) => {
                     let (mock, outlet) = (self.clone(), outlet.clone());
                     tokio::spawn(async move { mock.play(outlet, response).await });
+                }
+                Due::Cued(response) => {
+                    let (mock, outlet) = (self.clone(), outlet.clone());
+                    tokio::spawn(async move { mock.follow_cue(&arrival, outlet, response).await });
                 }
                 Due::Response(response) => outlet.respond(self, response).await,
                 other => {

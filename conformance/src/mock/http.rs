@@ -8,8 +8,8 @@ use serde_json::Value;
 use tokio::sync::mpsc;
 
 use super::outlet::Outlet;
+use super::plan::{Opening, SLOW_DELETE, Spelling, Twist};
 use super::{Arrival, Due, Mock, twist};
-use crate::client::plan::{Opening, Spelling, Twist};
 use crate::wire::message::{self, Message};
 use crate::wire::{EVENT_STREAM, JSON, SESSION_HEADER};
 
@@ -28,6 +28,8 @@ pub(super) enum Body {
     Whole(String),
     /// Whole, once the mock lets go of it.
     Held(String),
+    /// Empty, after this long.
+    Late(std::time::Duration),
     Stream(mpsc::Receiver<Bytes>),
 }
 
@@ -61,12 +63,7 @@ impl Mock {
                 Method::POST if first.in_batch => self.post_batch(&arrivals),
                 Method::POST => self.post(first),
                 Method::GET => self.get(first),
-                Method::DELETE if !self.is_modern() => {
-                    self.update(|record| {
-                        record.ended_sessions.extend(record.sessions.iter().find(|id| **id == first.session()).cloned())
-                    });
-                    Reply::bare(200)
-                }
+                Method::DELETE if !self.is_modern() => self.delete(first.session()),
                 _ => Reply::bare(405),
             }),
             _ => Reply::bare(404),
@@ -77,7 +74,7 @@ impl Mock {
         match &reply.body {
             Body::Whole(body) => self.trace.sent(&format!("{head}  {body}")),
             Body::Stream(_) => self.trace.sent(&format!("{head}  {EVENT_STREAM}")),
-            Body::Held(_) => {}
+            Body::Held(_) | Body::Late(_) => {}
         }
         reply
     }
@@ -91,7 +88,7 @@ impl Mock {
             _ if session.is_empty() || self.is_modern() => return None,
             _ => {
                 if self.plan.twist == Twist::Expire && arrival.message.method() == self.plan.at && self.reach_point() {
-                    self.update(|record| record.ended_sessions.push(session.clone()));
+                    self.update(|record| record.ended_sessions.insert(session.clone()));
                 }
                 let record = self.record.borrow();
                 let is_live = record.sessions.contains(&session) && !record.ended_sessions.contains(&session);
@@ -119,6 +116,10 @@ impl Mock {
                 Twist::Expire => Reply::json(200, &response),
                 _ => streaming(|outlet| async move { mock.play(outlet, response).await }),
             },
+            Due::Cued(response) => {
+                let call = arrival.clone();
+                streaming(|outlet| async move { mock.follow_cue(&call, outlet, response).await })
+            }
             Due::Subscription(acknowledgment) if self.plan.is_request_and_reply() => {
                 Reply::new(200, EVENT_STREAM, Body::Whole(format!("data: {acknowledgment}\n\n")))
             }
@@ -128,11 +129,21 @@ impl Mock {
             }),
         };
         if arrival.message.method() == "initialize" {
-            let id = format!("upheld-session-{}", self.record.borrow().sessions.len() + 1);
-            self.update(|record| record.sessions.push(id.clone()));
+            let mut id = format!("upheld-session-{}", self.record.borrow().sessions.len() + 1);
+            // A proxy may pass it on to its front, where ids must not be guessable.
+            id.extend(
+                (self.plan.offer == super::plan::Offer::Strict).then(|| format!("-{:016x}", crate::wire::random())),
+            );
+            self.update(|record| record.sessions.insert(id.clone()));
             reply.headers.push((SESSION_HEADER, id));
         }
         reply
+    }
+
+    fn delete(&self, session: String) -> Reply {
+        let is_slow = self.record.borrow().lingers_on.as_ref() == Some(&session);
+        self.update(|record| record.ended_sessions.extend(record.sessions.get(&session).cloned()));
+        if is_slow { Reply { body: Body::Late(SLOW_DELETE), ..Reply::bare(200) } } else { Reply::bare(200) }
     }
 
     fn post_batch(&self, arrivals: &[Arrival]) -> Reply {
@@ -190,6 +201,7 @@ impl Due {
             Self::Response(message)
             | Self::Refusal(_, message)
             | Self::Twisted(message)
+            | Self::Cued(message)
             | Self::Subscription(message) => Some(message),
         }
     }

@@ -1,0 +1,111 @@
+//! Notifications, which must pass through a gateway and reach the right side.
+
+use hyper::Method;
+
+use super::{Check, check};
+use crate::gateway::bench::{Bench, arrival, pass_through, say};
+use crate::gateway::scene::offered;
+use crate::mock::catalog::ADDED_TOOL;
+use crate::mock::cue::{CHANGE, HOLD, TOOLS_CHANGED};
+use crate::mock::plan::Offer;
+use crate::revision::{ANY, Transport};
+use crate::server::TOOLS;
+use crate::verdict::{Preparation, Verdict, fail, require, skip};
+use crate::wire::message::{CANCELLED, Message, PROGRESS};
+use crate::wire::trace::brief;
+
+pub(super) const CHECKS: &[Check] = &[
+    check!(
+        "cancellation-relayed",
+        ANY,
+        cancellation_relayed,
+        "Cancels a held call. Its upstream must get the cancellation under the id that it knows, and no other upstream any."
+    ),
+    check!(
+        "progress-relayed",
+        ANY,
+        progress_relayed,
+        "The upstream reports progress. It must reach the front, under the front's token."
+    ),
+    check!(
+        "list-change-relayed",
+        ANY,
+        list_change_relayed,
+        "The upstream adds a tool and says so. A gateway that announces `listChanged` must notify, and list it."
+    ),
+];
+
+async fn cancellation_relayed(bench: &Bench<'_>) -> Verdict {
+    if bench.back.revision.is_modern() && bench.back.transport != Transport::Stdio {
+        return skip("in 2026-07-28 closing the connection cancels");
+    }
+    let mocks = bench.one_or_two();
+    let (_, tools) = bench.open(&mocks).await?;
+    // The last upstream, since one that gets every cancellation would be the first.
+    let (tool, mock) = (&tools[tools.len() - 1], &mocks[mocks.len() - 1]);
+    // One more request on the front than on the back, so that the ids differ wherever the gateway makes its own.
+    tool.session.link.last_id.set(1000);
+    let call = say(tool, HOLD);
+    let held = arrival(mock, HOLD).await?;
+    tool.session.cancel(call).await.or_undecided("the cancellation")?;
+    let expected = format!("`{CANCELLED}` for the id {}, at that upstream only", brief(&held.message["id"]));
+    if !mock.reaches(mock.timeout / 2, |record| record.is_cancelled(&held)).await {
+        let other =
+            mock.record.borrow().requests(CANCELLED).next().map(|one| brief(&one.message["params"]["requestId"]));
+        return fail(
+            expected,
+            other.map_or("the upstream got none".into(), |id| format!("the upstream got one for {id}")),
+        );
+    }
+    if mocks.len() > 1 {
+        pass_through(&tools[0], &mocks[0], "after").await.or_undecided("a call to the other upstream")?;
+        let strays = mocks[0].record.borrow().requests(CANCELLED).count();
+        require(strays == 0, expected, "another upstream got one too")?;
+    }
+    Ok("reaches the upstream that has the call".into())
+}
+
+async fn progress_relayed(bench: &Bench<'_>) -> Verdict {
+    let mocks = [bench.mock(0, bench.plan(Offer::Cued))];
+    let (_, tools) = bench.open(&mocks).await?;
+    let (session, patience) = (&tools[0].session, bench.options.timeout / 2);
+    let has_streams = bench.front.transport == Transport::Streamable && !bench.front.revision.is_modern();
+    let stream = has_streams.then(|| session.http(Method::GET, &[]));
+    if let Some(stream) = &stream {
+        stream.reaches(patience / 4, |answer| answer.status.is_some()).await;
+    }
+    let call = say(&tools[0], HOLD);
+    let expected = "the upstream's progress, under the call's token";
+    let is_asked = !arrival(&mocks[0], HOLD).await?.message.meta("progressToken").is_null();
+    require(is_asked, expected, "the call reached the upstream without a progress token")?;
+    let token = call.exchange.request.meta("progressToken");
+    let is_ours = |one: &serde_json::Value| one.method() == PROGRESS && one["params"]["progressToken"] == *token;
+    let came = call.reaches(patience, |answer| answer.related.iter().any(is_ours)).await;
+    let has_strayed = session.link.heard.borrow().contains(PROGRESS);
+    require(came, expected, if has_strayed { "progress came under another token" } else { "none came" })?;
+    Ok("arrives while the call runs".into())
+}
+
+async fn list_change_relayed(bench: &Bench<'_>) -> Verdict {
+    if bench.back.revision.is_modern() {
+        return skip("the mock notifies only in the older revisions");
+    }
+    let mocks = [bench.mock(0, bench.plan(Offer::Cued))];
+    let (_, tools) = bench.open(&mocks).await?;
+    let session = &tools[0].session;
+    if session.capability("tools")["listChanged"] != true {
+        return skip("the gateway announces no `listChanged`");
+    }
+    let _stream = session.listen_for_changes(&[TOOLS]).await?;
+    // A gateway may open its own stream only after the handshake.
+    let is_listening = |record: &crate::mock::Record| record.streams_opened > 0 || !record.children.is_empty();
+    pass_through(&tools[0], &mocks[0], "before").await.or_undecided("a call")?;
+    mocks[0].reaches(session.timeout() / 10, is_listening).await;
+    session.link.heard.send_replace(Default::default());
+    pass_through(&tools[0], &mocks[0], CHANGE).await.or_undecided("a call")?;
+    require(session.hears(TOOLS_CHANGED).await, format!("`{TOOLS_CHANGED}` on the front"), "none came")?;
+    let listed = offered(session, TOOLS).await?;
+    let is_listed = listed.iter().any(|tool| tool.to_string().contains(ADDED_TOOL));
+    require(is_listed, "the new tool, once the change is notified", "the list is still the old one")?;
+    Ok("notified, and listed".into())
+}

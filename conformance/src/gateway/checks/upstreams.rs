@@ -1,0 +1,134 @@
+//! What a gateway makes of its upstreams: their crashes, capabilities and headers.
+
+use std::time::Duration;
+
+use tokio::time::{Instant, sleep};
+
+use super::{Check, check};
+use crate::gateway::bench::{Bench, arrival, pass_through, say};
+use crate::gateway::scene::{find, offered};
+use crate::mock::cue::CRASH;
+use crate::mock::plan::Offer;
+use crate::revision::{ANY, STREAMABLE, Transport};
+use crate::rig::HEADERS;
+use crate::server::TOOLS;
+use crate::verdict::{Preparation, Stop, Verdict, count, fail, require, skip, undecided};
+
+pub(super) const CHECKS: &[Check] = &[
+    check!(
+        "crash-withdraws-tools",
+        ANY,
+        crash_withdraws_tools,
+        "An upstream dies in a call. Its tool must leave the list or work again, and a second upstream must stay in use."
+    ),
+    check!(
+        "capabilities-merged",
+        ANY,
+        capabilities_merged,
+        "Puts an upstream with prompts and resources between two that have only tools. The front must announce what it does for that one alone."
+    ),
+    check!(
+        "configured-headers-sent",
+        STREAMABLE,
+        configured_headers_sent,
+        "The `headers` of `{config}` must be on each POST, GET and DELETE."
+    ),
+];
+
+/// A list gives no event when it changes without a notification.
+const POLL: Duration = Duration::from_millis(200);
+
+async fn crash_withdraws_tools(bench: &Bench<'_>) -> Verdict {
+    if bench.back.transport != Transport::Stdio && bench.backs.len() > 1 {
+        return skip("judged with a child, whose death is certain");
+    }
+    let mocks = bench.one_or_two();
+    let (_, tools) = bench.open(&mocks).await?;
+    let (session, patience) = (&tools[0].session, bench.options.timeout / 2);
+    let fatal = say(&tools[0], CRASH);
+    arrival(&mocks[0], CRASH).await?;
+    // Whether that call ends is `crash-fails-pending-call`'s to judge.
+    fatal.reaches(patience, |answer| answer.response.is_some()).await;
+
+    let (deadline, expected) =
+        (Instant::now() + patience, "a dead server's tool is withdrawn, and the session goes on");
+    let seen = loop {
+        let listing = session.send(session.message(TOOLS.method, serde_json::json!({})));
+        if !listing.reaches(session.timeout(), |answer| answer.response.is_some() || answer.ended.is_some()).await {
+            return undecided("tools/list is not answered after the crash");
+        }
+        let seen = match offered(session, TOOLS).await {
+            Err(_) if mocks.len() == 1 => Ok("with its only upstream, the list goes"),
+            Err(stop) => Err(format!("after one of two upstreams died, {}", stop.cause())),
+            Ok(listed) if find(&listed, &mocks[0]).is_none() => Ok("the tool is withdrawn"),
+            Ok(_) => match say(&tools[0], "again").reaches(patience, is_success).await {
+                true => Ok("the server is started again, and its tool works"),
+                false => Err(format!("`{}` is still listed, and cannot be called", tools[0].name())),
+            },
+        };
+        match seen {
+            Ok(seen) => break seen,
+            Err(observed) if Instant::now() > deadline => return fail(expected, observed),
+            Err(_) => sleep(POLL).await,
+        }
+    };
+    if let (Some(tool), Some(mock)) = (tools.get(1), mocks.get(1)) {
+        require(
+            find(&offered(session, TOOLS).await?, mock).is_some(),
+            expected,
+            "the other upstream's tool is gone too",
+        )?;
+        let called = pass_through(tool, mock, "bystander").await;
+        called.map_err(|stop| Stop::mismatch(expected, format!("the other upstream is lost too: {}", stop.cause())))?;
+    }
+    Ok(seen.into())
+}
+
+fn is_success(answer: &crate::server::Answer) -> bool {
+    answer.result().is_some_and(|result| result["isError"] != true)
+}
+
+async fn capabilities_merged(bench: &Bench<'_>) -> Verdict {
+    bench.require_config()?;
+    let announced = async |offers: &[Offer]| {
+        let mocks: Vec<_> = offers.iter().enumerate().map(|(at, offer)| bench.mock(at, bench.plan(*offer))).collect();
+        let (scene, _) = bench.open(&mocks).await?;
+        // A second session, since the gateway may still have been connecting during the first handshake.
+        let session = scene.probe.session().await?;
+        let names =
+            ["prompts", "resources"].into_iter().filter(|name| session.require_capability(name).is_ok()).collect();
+        scene.close().await;
+        Ok::<Vec<&str>, Stop>(names)
+    };
+    let alone = announced(&[Offer::Cued]).await?;
+    if alone.is_empty() {
+        return skip("the gateway serves only tools");
+    }
+    let among = announced(&[Offer::ToolsOnly, Offer::Cued, Offer::ToolsOnly]).await?;
+    let lost: Vec<&str> = alone.iter().copied().filter(|name| !among.contains(name)).collect();
+    require(
+        lost.is_empty(),
+        "what any upstream offers is announced",
+        format!("beside others it loses {}", lost.join(" and ")),
+    )?;
+    Ok(format!("keeps {}", alone.join(" and ")))
+}
+
+async fn configured_headers_sent(bench: &Bench<'_>) -> Verdict {
+    if !bench.options.takes_common_config() {
+        return skip("only `{config}` in the common form has headers");
+    }
+    let mocks = [bench.mock(0, bench.plan(Offer::Cued))];
+    let (scene, tools) = bench.open(&mocks).await?;
+    pass_through(&tools[0], &mocks[0], "call").await.or_undecided("a call")?;
+    tools[0].session.close().await;
+    scene.close().await;
+    let record = mocks[0].record.borrow();
+    // A GET before the first message may be a look for OAuth metadata, made by other code.
+    let requests = record.at_endpoint().skip_while(|arrival| arrival.message.is_null());
+    for (arrival, (name, value)) in requests.clone().flat_map(|arrival| HEADERS.map(|header| (arrival, header))) {
+        let observed = format!("{} has `{name}: {}`", arrival.name(), arrival.header(name));
+        require(arrival.header(name) == value, format!("`{name}: {value}` on every request"), observed)?;
+    }
+    Ok(format!("on all of {}", count(requests.count(), "request")))
+}

@@ -1,0 +1,48 @@
+//! Readings of a subject's whole process tree.
+
+use std::time::Duration;
+
+use tokio::time::{Instant, sleep};
+use upheld_report::Sample;
+
+use crate::subject::Subject;
+
+/// Room for pooled connections, and for files that are opened on first use.
+const SPARE_DESCRIPTORS: u64 = 12;
+const SPARE_PROCESSES: u64 = 4;
+/// A closed descriptor gives no event outside its process.
+const POLL: Duration = Duration::from_millis(100);
+
+pub(super) fn read(subject: &Subject, done: usize) -> Sample {
+    let mut sample = Sample::default();
+    sample.done = done as u64;
+    for process in subject.tree() {
+        sample.resident_bytes += process.resident_bytes;
+        sample.descriptors += process.descriptors.unwrap_or(0) as u64;
+        sample.sockets += sockets(process.pid);
+        sample.processes += 1;
+    }
+    sample
+}
+
+fn sockets(pid: u32) -> u64 {
+    let descriptors = std::fs::read_dir(format!("/proc/{pid}/fd")).into_iter().flatten().flatten();
+    let targets = descriptors.filter_map(|descriptor| std::fs::read_link(descriptor.path()).ok());
+    targets.filter(|target| target.to_string_lossy().starts_with("socket:")).count() as u64
+}
+
+pub(super) fn is_back(baseline: Sample, now: Sample) -> bool {
+    now.descriptors <= baseline.descriptors + SPARE_DESCRIPTORS && now.processes <= baseline.processes + SPARE_PROCESSES
+}
+
+/// The first reading that is back at the baseline, or the last within `patience`.
+pub(super) async fn settle(subject: &Subject, baseline: Sample, done: usize, patience: Duration) -> Sample {
+    let deadline = Instant::now() + patience;
+    loop {
+        let now = read(subject, done);
+        if is_back(baseline, now) || Instant::now() > deadline {
+            return now;
+        }
+        sleep(POLL).await;
+    }
+}

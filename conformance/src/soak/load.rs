@@ -1,0 +1,153 @@
+//! Runs one load on a fresh subject, for as long as its outcome is open.
+
+use futures_util::stream::{self, StreamExt};
+use tokio::time::{Instant, sleep};
+use upheld_report::{Load, Sample};
+
+use super::trend::{self, Trend};
+use super::work::{Work, Worker};
+use super::{Setting, gauge};
+use crate::outcome::Run;
+use crate::subject::Subject;
+use crate::turns::Slot;
+use crate::verdict::{Preparation, Step, fail, seconds, undecided};
+
+const SAMPLES: usize = 48;
+/// A load that is flat for half its sessions ends there, but not before this many.
+const FEWEST_TO_END_EARLY: usize = 1000;
+/// Past these the load waits for the subject to give something back, and ends if it does not.
+const MOST_BYTES: u64 = 1 << 30;
+const MOST_DESCRIPTORS: u64 = 600;
+const MOST_PROCESSES: u64 = 100;
+
+pub(super) struct Measured {
+    pub load: Load,
+    pub baseline: Sample,
+    /// Once the subject has had time to clean up.
+    pub settled: Sample,
+    pub remark: Option<String>,
+    pub stderr: Vec<String>,
+    /// The sample after which the subject was left idle.
+    rested_at: Option<usize>,
+    work: Work,
+}
+
+impl Measured {
+    pub fn trend(&self, control: Option<&Self>) -> Trend {
+        let control =
+            control.map(|control| (&control.load.samples[..], control.work.scale() as f64 / self.work.scale() as f64));
+        trend::judge(&self.load.samples, self.rested_at, control)
+    }
+
+    /// A few samples, where a failure of another check has its exchange.
+    pub fn readings(&self) -> Vec<String> {
+        let line = |Sample { done, resident_bytes, descriptors, sockets, processes, .. }: &Sample| {
+            let (name, mebibytes) = (&self.load.name, *resident_bytes as f64 / f64::from(1 << 20));
+            format!(
+                "* after {done} {name}: {mebibytes:.1} MiB, {descriptors} descriptors, {sockets} sockets, {processes} processes"
+            )
+        };
+        let samples = &self.load.samples;
+        (0..=4).filter_map(|quarter| samples.get(samples.len().saturating_sub(1) * quarter / 4)).map(line).collect()
+    }
+}
+
+pub(super) async fn measure(run: &Run<'_>, setting: &Setting<'_>, work: Work, slot: Slot) -> Step<Measured> {
+    let measuring = setting.with_subject(async |scene| {
+        let worker = Worker::new(scene, work).await.or_undecided("before the load")?;
+        drop(slot);
+        let Some(subject) = scene.probe.process() else { return undecided("the subject has no process") };
+        let baseline = gauge::read(&subject, 0);
+        let mut load = Load::default();
+        (load.name, load.unit, load.samples) = (work.names().0.into(), work.names().1.into(), vec![baseline]);
+        let mut measured =
+            Measured { load, baseline, settled: baseline, remark: None, stderr: Vec::new(), rested_at: None, work };
+        Driver { run, worker, subject: &subject, measured: &mut measured, done: 0, refused: 0 }.drive().await?;
+        measured.load.bytes_each = trend::late_slope(&measured.load.samples) as i64;
+        measured.stderr = subject.stderr.last_lines();
+        Ok(measured)
+    });
+    measuring.await
+}
+
+struct Driver<'a> {
+    run: &'a Run<'a>,
+    worker: Worker<'a>,
+    subject: &'a Subject,
+    measured: &'a mut Measured,
+    done: usize,
+    refused: usize,
+}
+
+impl Driver<'_> {
+    async fn drive(mut self) -> Step<()> {
+        let (options, work) = (self.run.options, self.measured.work);
+        let most = options.sessions * work.scale();
+        let goes_on = self.until(most * 4 / 5, most, options.load_time * 4 / 5).await?;
+        if goes_on {
+            // An idle limit looks like a leak until it has been given the time to strike.
+            if work.abandons() && trend::is_growing(&self.measured.load.samples) {
+                self.run.show(&format!("{}: idle for {}", work.names().0, seconds(options.timeout)));
+                self.measured.rested_at = Some(self.measured.load.samples.len() - 1);
+                sleep(options.timeout).await;
+            }
+            self.until(most, most, options.load_time / 5).await?;
+        }
+        if self.refused > 0 {
+            self.measured.remark.get_or_insert(format!("{} were refused", self.refused));
+        }
+        let patience = if goes_on || self.measured.remark.is_none() { options.timeout * 2 } else { Default::default() };
+        self.measured.settled = gauge::settle(self.subject, self.measured.baseline, self.done, patience).await;
+        Ok(())
+    }
+
+    /// Works up to `goal` units or for `time`. Says whether more work could still tell something.
+    async fn until(&mut self, goal: usize, most: usize, time: std::time::Duration) -> Step<bool> {
+        let (deadline, work, baseline) = (Instant::now() + time, self.measured.work, self.measured.baseline);
+        while self.done < goal && Instant::now() < deadline {
+            // Small batches at first: one session may cost a whole process.
+            self.batch((self.done / 8).max(4).min(most.div_ceil(SAMPLES)).min(goal - self.done)).await?;
+            let mut sample = gauge::read(self.subject, self.done);
+            let is_excessive = |now: Sample| {
+                now.resident_bytes > baseline.resident_bytes + MOST_BYTES
+                    || now.descriptors > baseline.descriptors + MOST_DESCRIPTORS
+                    || now.processes > baseline.processes + MOST_PROCESSES
+            };
+            if is_excessive(sample) {
+                sample = gauge::settle(self.subject, baseline, self.done, self.run.options.timeout * 2).await;
+            }
+            self.measured.load.samples.push(sample);
+            self.run.show(&format!("{} {}", self.done, work.names().0));
+            if is_excessive(sample) {
+                self.measured.remark =
+                    Some(format!("stopped at {} descriptors in {} processes", sample.descriptors, sample.processes));
+                return Ok(false);
+            }
+            if self.done >= (most / 2).max(FEWEST_TO_END_EARLY * work.scale())
+                && trend::is_flat(&self.measured.load.samples)
+            {
+                return Ok(false);
+            }
+        }
+        Ok(true)
+    }
+
+    async fn batch(&mut self, size: usize) -> Step<()> {
+        let work = self.measured.work;
+        let mut units = stream::iter(0..size).map(|_| self.worker.perform()).buffer_unordered(work.at_once());
+        while let Some(outcome) = units.next().await {
+            self.done += 1;
+            let Err(stop) = outcome else { continue };
+            let (done, name, cause) = (self.done, work.names().0, stop.cause());
+            if self.subject.tree().is_empty() {
+                return fail("the subject lives through the load", format!("it died after {done} {name}: {cause}"));
+            }
+            // A cap on sessions is a bound. It refuses with an answer, and does not hang up or fall silent.
+            if !(work.abandons() && (cause.contains("got ") || cause.contains("HTTP 429"))) {
+                return undecided(format!("the load broke off after {done} {name}: {cause}"));
+            }
+            self.refused += 1;
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,43 @@
+//! SIGTERM with work in progress.
+
+use std::process::ExitStatus;
+
+use super::Setting;
+use super::work::{Work, Worker, open_stream};
+use crate::revision::Transport;
+use crate::verdict::{Preparation, Verdict, fail, require, seconds, undecided};
+use crate::wire::trace::clip;
+
+const SIGTERM: i32 = 15;
+
+pub(super) async fn judge(setting: &Setting<'_>) -> Verdict {
+    let judging = setting.with_subject(async |scene| {
+        let worker = Worker::new(scene, Work::Calls).await.or_undecided("before the signal")?;
+        let has_streams = scene.probe.is_over(Transport::Streamable) && !scene.probe.is_modern();
+        let _stream = if has_streams { Some(open_stream(&worker.session).await) } else { None };
+        let Some(subject) = scene.probe.process().filter(|subject| subject.status().is_none()) else {
+            return undecided("the command has exited, and left the server to run by itself");
+        };
+        scene.probe.trace.remark("the subject's own process gets SIGTERM");
+        subject.terminate();
+        let (expected, patience) = ("an exit with 0 or by SIGTERM, and no process left", setting.options.timeout);
+        let Some(status) = subject.exits_within(patience).await else {
+            return fail(expected, format!("it still runs after {}", seconds(patience)));
+        };
+        require(is_clean(status), expected, format!("it ended ({status})"))?;
+        subject.tree_ends_within(patience / 2).await;
+        match subject.tree().first() {
+            Some(survivor) => fail(expected, format!("`{}` lives on", clip(&survivor.command))),
+            None => Ok(format!("ends ({status}), and leaves nothing")),
+        }
+    });
+    judging.await
+}
+
+fn is_clean(status: ExitStatus) -> bool {
+    #[cfg(unix)]
+    if std::os::unix::process::ExitStatusExt::signal(&status) == Some(SIGTERM) {
+        return true;
+    }
+    status.success() || status.code() == Some(128 + SIGTERM)
+}

@@ -1,0 +1,100 @@
+//! Tells a leak from warm-up and noise. A pure function of the samples.
+
+use upheld_report::Sample;
+
+const KIB: f64 = 1024.0;
+const MIB: f64 = KIB * KIB;
+/// Bytes for each unit that count as nothing.
+const FLAT: f64 = 256.0;
+/// An allocator moves this much without a cause. It excuses a slope up to `NOISY_SLOPE`.
+const NOISE: f64 = 512.0 * KIB;
+const NOISY_SLOPE: f64 = 2.0 * KIB;
+/// What a garbage collector may take for itself, where no control shows how much it does.
+const WARM_UP: f64 = 128.0 * MIB;
+const FEWEST_SAMPLES: usize = 6;
+
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub(super) enum Trend {
+    Bounded,
+    Leak,
+    Unclear,
+}
+
+/// `rested_at` is the last sample before a pause. A control comes with how many of its units equal one of these.
+pub(super) fn judge(samples: &[Sample], rested_at: Option<usize>, control: Option<(&[Sample], f64)>) -> Trend {
+    if samples.len() < FEWEST_SAMPLES {
+        return Trend::Unclear;
+    }
+    // A pause may shrink the heap once, which says nothing of the slope.
+    let (busy, rested) = samples.split_at(rested_at.map_or(samples.len(), |last| last + 1));
+    let (late, grown) = (late_slope(busy), growth(busy));
+    let is_relieved = rested.len() >= 3 && (slope(rested) < late / 5.0 || growth(samples) < grown / 2.0);
+    let (usual_slope, usual_growth) =
+        control.map_or((0.0, 0.0), |(samples, scale)| (late_slope(samples).max(0.0) * scale, growth(samples).max(0.0)));
+    let is_level = late.min(slope(part(busy, 0.75, 1.0))) < grown / done(busy) / 8.0;
+    let outgrows_warm_up = match control {
+        Some(_) => growth(samples) > usual_growth * 3.0,
+        None => grown > WARM_UP || is_straight(busy),
+    };
+    match () {
+        () if is_negligible(late, busy) || is_relieved || is_level => Trend::Bounded,
+        () if is_growing(busy) && outgrows_warm_up && late > usual_slope * 2.0 => Trend::Leak,
+        () if late <= usual_slope && control.is_some_and(|(usual, _)| judge(usual, None, None) == Trend::Bounded) => {
+            Trend::Bounded
+        }
+        () => Trend::Unclear,
+    }
+}
+
+pub(super) fn is_flat(samples: &[Sample]) -> bool {
+    late_slope(samples).abs() <= FLAT
+}
+
+/// Whether both halves of the late part climb, and by more than noise.
+pub(super) fn is_growing(samples: &[Sample]) -> bool {
+    let late = late_slope(samples);
+    let climbs = |from, to| slope(part(samples, from, to)) > late / 4.0;
+    late > FLAT && late * done(samples) / 2.0 > NOISE && climbs(0.5, 0.75) && climbs(0.75, 1.0)
+}
+
+/// Whether it climbs alike from start to end, as a heap that is warming up does not.
+fn is_straight(samples: &[Sample]) -> bool {
+    let overall = slope(samples);
+    (0..8)
+        .map(f64::from)
+        .all(|eighth| (slope(part(samples, eighth / 8.0, (eighth + 1.0) / 8.0)) / overall - 1.0).abs() < 0.4)
+}
+
+fn is_negligible(slope: f64, samples: &[Sample]) -> bool {
+    slope <= FLAT || (slope <= NOISY_SLOPE && slope * done(samples) / 2.0 <= NOISE)
+}
+
+/// Bytes for each unit, over the second half.
+pub(super) fn late_slope(samples: &[Sample]) -> f64 {
+    slope(part(samples, 0.5, 1.0))
+}
+
+pub(super) fn growth(samples: &[Sample]) -> f64 {
+    samples
+        .first()
+        .zip(samples.last())
+        .map_or(0.0, |(first, last)| last.resident_bytes as f64 - first.resident_bytes as f64)
+}
+
+fn done(samples: &[Sample]) -> f64 {
+    samples.last().map_or(0.0, |last| last.done as f64)
+}
+
+/// The samples that cover this share of the work.
+fn part(samples: &[Sample], from: f64, to: f64) -> &[Sample] {
+    let before = |share: f64| samples.partition_point(|sample| (sample.done as f64) <= done(samples) * share);
+    &samples[before(from).saturating_sub(1)..before(to)]
+}
+
+/// By least squares.
+fn slope(samples: &[Sample]) -> f64 {
+    let mean = |of: &dyn Fn(&Sample) -> f64| samples.iter().map(of).sum::<f64>() / samples.len().max(1) as f64;
+    let (x, y) = (mean(&|one| one.done as f64), mean(&|one| one.resident_bytes as f64));
+    let spread = mean(&|one| (one.done as f64 - x).powi(2));
+    if spread == 0.0 { 0.0 } else { mean(&|one| (one.done as f64 - x) * (one.resident_bytes as f64 - y)) / spread }
+}

@@ -1,0 +1,125 @@
+//! The kinds of load, and one unit of each.
+
+use hyper::Method;
+use serde_json::json;
+
+use crate::gateway::scene::Scene;
+use crate::revision::Transport;
+use crate::server::{Call, Probe, Session, TOOLS, Tool};
+use crate::verdict::{Step, require, skip};
+
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub(super) enum Work {
+    Abandoned,
+    AbandonedStreams,
+    Graceful,
+    Calls,
+    Reconnects,
+}
+
+/// A session takes this many requests, so the calls that are its control number that many times more.
+const REQUESTS_IN_A_SESSION: usize = 4;
+
+impl Work {
+    /// Those that tend to take longest come first.
+    pub const ALL: [Self; 5] = [Self::Abandoned, Self::AbandonedStreams, Self::Graceful, Self::Calls, Self::Reconnects];
+
+    /// The load's name, and its unit.
+    pub fn names(self) -> (&'static str, &'static str) {
+        match self {
+            Self::Abandoned => ("abandoned sessions", "session"),
+            Self::AbandonedStreams => ("sessions abandoned with a stream", "session"),
+            Self::Graceful => ("ended sessions", "session"),
+            Self::Calls => ("calls in one session", "call"),
+            Self::Reconnects => ("reconnects", "reconnect"),
+        }
+    }
+
+    /// How many units stand for one session.
+    pub fn scale(self) -> usize {
+        if self == Self::Calls { REQUESTS_IN_A_SESSION } else { 1 }
+    }
+
+    pub fn abandons(self) -> bool {
+        matches!(self, Self::Abandoned | Self::AbandonedStreams)
+    }
+
+    /// A session has one GET stream at a time.
+    pub fn at_once(self) -> usize {
+        if self == Self::Reconnects { 1 } else { 4 }
+    }
+}
+
+pub(super) struct Worker<'a> {
+    scene: &'a Scene,
+    work: Work,
+    /// The first session, which the loads of one session go on in.
+    pub session: Session,
+    tool: Option<Tool>,
+}
+
+impl<'a> Worker<'a> {
+    /// Does one round of ordinary work, which shows that the load applies and opens what is opened on first use.
+    pub async fn new(scene: &'a Scene, work: Work) -> Step<Self> {
+        let has_tool = scene.target().tool.borrow().is_some();
+        let tool = if has_tool { Some(Tool::named(&scene.probe).await?) } else { None };
+        let session = match &tool {
+            Some(tool) => tool.session.clone(),
+            None => scene.probe.session().await?,
+        };
+        let worker = Self { scene, work, session, tool };
+        worker.request(&worker.session).await?;
+        if matches!(work, Work::AbandonedStreams | Work::Reconnects) {
+            let has_streams = scene.probe.is_over(Transport::Streamable) && !scene.probe.is_modern();
+            if !has_streams || open_stream(&worker.session).await.so_far().is_refusal() {
+                return skip("the server offers no GET stream");
+            }
+        }
+        Ok(worker)
+    }
+
+    /// One unit of the load.
+    pub async fn perform(&self) -> Step<()> {
+        let probe = Probe::new(&self.scene.probe.pass, None);
+        match self.work {
+            Work::Calls => return self.request(&self.session).await,
+            // The server may not have noticed yet that the last stream is closed, and refuse this one.
+            Work::Reconnects => {
+                drop(open_stream(&self.session).await);
+                return self.session.round_trip().await;
+            }
+            _ => {}
+        }
+        let worked = async {
+            let session = probe.session().await?;
+            let _stream = if self.work == Work::AbandonedStreams { Some(open_stream(&session).await) } else { None };
+            self.request(&session).await
+        };
+        let worked = worked.await;
+        if self.work.abandons() {
+            probe.abandon().await
+        } else {
+            probe.close().await
+        }
+        worked
+    }
+
+    async fn request(&self, session: &Session) -> Step<()> {
+        let call = match &self.tool {
+            Some(tool) => Tool::new(session, tool.definition.clone(), tool.arguments.clone()).call(),
+            None if session.require_capability("tools").is_ok() => {
+                session.send(session.message(TOOLS.method, json!({})))
+            }
+            None => session.send(session.idle_message()),
+        };
+        let answer = call.answer().await?;
+        require(answer.result().is_some(), "a result", format!("{} got {answer}", call.exchange.request["method"]))
+    }
+}
+
+/// Some frameworks hold the headers back until there is an event to send, so they are waited for only briefly.
+pub(super) async fn open_stream(session: &Session) -> Call {
+    let stream = session.http(Method::GET, &[]);
+    stream.reaches(session.timeout() / 50, |answer| answer.status.is_some()).await;
+    stream
+}
