@@ -1,5 +1,7 @@
 //! Tests of the binary, in one executable to keep linking cheap.
 
+mod formats;
+mod init;
 mod mcp;
 mod probe;
 mod published;

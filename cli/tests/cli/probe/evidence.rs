@@ -107,3 +107,53 @@ fn the_report_is_the_same_from_run_to_run() {
     let project = project(TWO, "echo \"$(date +%T) $SRANDOM $PWD $([ \"$1\" = --real ] && echo more)\"");
     assert_eq!(probe(&project).stdout, probe(&project).stdout);
 }
+
+#[test]
+fn a_time_in_a_binary_file_hides_no_byte_beside_it() {
+    assert_only_idle_is_inert(
+        "{ printf '\\0\\377'; head -c 4 /dev/urandom; [ \"$1\" = --real ] && echo x || echo y; } >db",
+    );
+}
+
+#[test]
+fn a_switch_that_lifts_a_refusal_is_proven() {
+    let members =
+        "[flag.output]\nvalue = \"FILE\"\n[flag.force]\n[flag.idle]\n[[scenario]]\nname = \"a\"\nfiles.old = \"x\"\n";
+    let script = "while [ $1 ]; do case $1 in --force) force=1 ;; --output) out=$2 ;; esac; shift; done
+        [ -e \"$out\" ] && [ ! $force ] && { echo \"cannot overwrite $out\" >&2; exit 1; }; echo Emma >${out:-/dev/stdout}";
+    assert_finds(&project(members, script), &["inert --idle"]);
+    let needs_it = "[ \"$1\" = --yes ] || { echo 'this requires --yes' >&2; exit 2; }";
+    assert_finds(&project("[flag.yes]\n[[scenario]]\nname = \"a\"\nargs = [\"--yes\"]\n", needs_it), &[]);
+}
+
+#[test]
+fn a_value_that_is_only_validated_is_inert() {
+    let script = "[ \"$2\" != 0 ] || { echo 'At least one, please.' >&2; exit 1; }; echo Emma";
+    assert_finds(&project("[flag.jobs]\nvalue = \"N\"\n", script), &["inert --jobs"]);
+}
+
+#[test]
+fn runs_start_from_what_the_setup_leaves() {
+    let members = "[flag.shout]\n[[scenario]]\nname = \"a\"\nsetup = \"{program} add\"\n";
+    let script = "case $1 in add) echo Emma >books ;; --shout) tr a-z A-Z <books ;; *) cat books ;; esac";
+    assert_finds(&project(members, script), &[]);
+    let run = probe(&project(&members.replace("{program} add", "echo no luck >&2; false"), script));
+    assert!(run.code == 2 && run.stderr.contains("the `setup` of scenario `a`: ends with exit status 1\nno luck"));
+}
+
+#[test]
+fn a_slow_scenario_is_left_to_the_members_that_need_it() {
+    let members =
+        format!("{TWO}[[scenario]]\nname = \"slow\"\nslow = true\nenv.DEEP = \"1\"\n[[scenario]]\nname = \"quick\"\n");
+    let run = probe(&project(&members, "case $1$DEEP in --real* | --idle1) echo more ;; esac"));
+    let evidence = |index: usize| run.json()["members"][index]["evidence"].as_str().unwrap().contains("DEEP=1");
+    assert_eq!((run.code, evidence(0), evidence(1)), (0, false, true), "{}", run.stdout);
+}
+
+#[test]
+fn the_words_after_two_dashes_are_one_argument() {
+    let members = "[argument.shelf]\ntry = [\"top\"]\n[argument.hook]\nlast = true\ntry = [\"echo b c\"]\n\
+        [[scenario]]\nname = \"a\"\nargs = [\"--\", \"echo\", \"a\"]\n";
+    let script = "while [ $1 ] && [ $1 != -- ]; do shift; done; shift; \"$@\"; true";
+    assert_finds(&project(members, script), &["inert shelf"]);
+}

@@ -9,6 +9,8 @@ use super::screen::FRAME;
 
 const SHOWN_LINES: usize = 2;
 const SHOWN_CHARACTERS: usize = 100;
+/// A line with this many masked words is packed or encrypted, and could hide any change.
+const MOST_HOLES: usize = 24;
 
 #[derive(Debug, Clone)]
 struct Change {
@@ -115,7 +117,7 @@ impl Difference {
             let owned = raw.each_ref().map(|side| side.iter().map(|sample| mask.apply(sample)).collect::<Vec<_>>());
             let masked = owned.each_ref().map(|side| distinct(side.iter().map(Vec::as_slice)));
             real.noisy |= raw.iter().any(|side| side.len() > 1);
-            real.unsteady |= masked.iter().any(|side| !is_steady(side));
+            real.unsteady |= masked.iter().zip(&raw).any(|(masked, raw)| !is_steady(masked, raw));
             if (raw[0].len() == 1) != (raw[1].len() == 1) {
                 real.lopsided.get_or_insert((channel, raw[0].len() > 1));
             }
@@ -144,6 +146,10 @@ impl Difference {
         self.changes.is_empty()
     }
 
+    pub(crate) fn is_on(&self, channel: Channel) -> bool {
+        self.changes.iter().any(|change| change.channel == channel)
+    }
+
     /// One side varies by itself and the other never does.
     pub(crate) fn of_steadiness(channel: Channel, first_varies: bool) -> Self {
         let [removed, added] = [first_varies, !first_varies].map(|varies| {
@@ -160,7 +166,7 @@ impl Difference {
         };
         let frames_only =
             |change: &Change| change.removed.iter().chain(&change.added).all(|line| line.starts_with(FRAME));
-        if self.changes.iter().all(frames_only) {
+        if self.unsteady || self.changes.iter().all(frames_only) {
             return 8;
         }
         let may_be_chance = self.changes.iter().all(|change| change.reordered || numbers_only(change));
@@ -199,12 +205,18 @@ impl Difference {
     }
 }
 
-/// Steady runs have the same lines in some order, and some word that is not masked.
-fn is_steady(samples: &[&[String]]) -> bool {
-    let Some((first, others)) = samples.split_first() else { return true };
+/// Steady runs have the same lines in some order, and something that no mask hides.
+fn is_steady(masked: &[&[String]], raw: &[&[String]]) -> bool {
+    let Some((first, others)) = masked.split_first() else { return true };
+    let count = |line: &String, test: fn(&str) -> bool| tokens(line).into_iter().filter(|token| test(token)).count();
+    let holds_still = |line: &String| !line.trim().is_empty() && raw.iter().all(|sample| sample.contains(line));
     let all_masked = first.iter().any(|line| line.contains([WORD, ANY]))
-        && !first.iter().any(|line| tokens(line).into_iter().any(is_literal_word));
-    !all_masked && others.iter().all(|other| other.len() == first.len() && surplus(other, first).is_empty())
+        && first.iter().all(|line| count(line, is_literal_word) == 0)
+        && !raw[0].iter().take(64).any(holds_still);
+    let is_scrambled = first.iter().any(|line| line.contains(WORD) && count(line, is_wild) >= MOST_HOLES);
+    !all_masked
+        && !is_scrambled
+        && others.iter().all(|other| other.len() == first.len() && surplus(other, first).is_empty())
 }
 
 /// Masks clocks and durations, which may have stood still for the few runs that were made.
@@ -285,6 +297,14 @@ mod tests {
     fn order_counts_only_where_it_is_steady() {
         assert!(!between(&["a\nb", "a\nb"], &["b\na", "b\na"]).is_empty());
         assert!(between(&["a\nb\nc", "b\na\nc"], &["c\nb\na", "c\nb\na"]).is_empty());
+    }
+
+    #[test]
+    fn the_order_of_a_printed_set_hides_no_change_in_it() {
+        let set = ["{a: 1, b: 2}", "{b: 2, a: 1}"];
+        let same = between(&set, &["{b: 2, a: 1}", "{a: 1, b: 2}"]);
+        assert!(same.is_empty() && !same.unsteady);
+        assert!(!between(&set, &["{b: 3, a: 1}", "{a: 1, b: 3}"]).is_empty());
     }
 
     #[test]

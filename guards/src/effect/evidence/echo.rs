@@ -82,15 +82,19 @@ impl Spoken {
             return !mentions.is_empty()
                 && self.values.iter().any(|value| words(value).is_empty() && new.contains(value));
         }
-        changes.iter().all(|op| {
-            let (gone, come) = (&old_words[op.old_range()], &new_words[op.new_range()]);
+        let swap = |op: &similar::DiffOp| (&old_words[op.old_range()], &new_words[op.new_range()]);
+        let is_echo = |op: &similar::DiffOp| {
+            let (gone, come) = swap(op);
             let at = op.new_range();
             let beside_name = typed || mentions.iter().any(|end| (at.start.saturating_sub(2)..=at.end).contains(end));
             let is_count = |word: &String| self.values.is_empty() && ["0", "1"].contains(&word.as_str());
             let plain = |side: &[String]| side.iter().all(|word| self.says_nothing(word) || is_count(word));
             let replaces_value = !self.values.is_empty() && !come.is_empty() && gone.len() <= OLD_VALUE;
             beside_name && plain(come) && (replaces_value || plain(gone))
-        })
+        };
+        // The value may be repeated further from its name.
+        let echoes: Vec<_> = changes.iter().filter(|op| is_echo(op)).map(|op| swap(op)).collect();
+        changes.iter().all(|op| echoes.contains(&swap(op)))
     }
 
     fn is_echo_alone(&self, line: &str) -> bool {
@@ -173,6 +177,7 @@ mod tests {
     fn announcements_are_echoes() {
         assert!(is_echo("--turbo", "", "", "shelf: turbo mode enabled"));
         assert!(is_echo("--turbo", "", "", "warning: --turbo is deprecated and has no effect"));
+        assert!(is_echo("--limit", "1", "Up to 10 of the books (limit=10)", "Up to 1 of the books (limit=1)"));
         assert!(is_echo("--level", "3", "", "12:00:01 INFO using level=3"));
     }
 

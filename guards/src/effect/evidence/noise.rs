@@ -50,6 +50,8 @@ pub(super) struct Mask {
     templates: HashMap<usize, BTreeMap<(isize, Holes), HashSet<String>>>,
     /// Masked lines whose number of tokens varies.
     loose: Vec<String>,
+    /// Lines whose words come in any order, as those of a printed set do.
+    unordered: HashSet<String>,
 }
 
 impl Mask {
@@ -70,6 +72,10 @@ impl Mask {
     }
 
     fn add(&mut self, one: &[&str], other: &[&str]) {
+        if in_any_order(one) == in_any_order(other) {
+            self.unordered.insert(in_any_order(one));
+            return;
+        }
         if one.len() != other.len() {
             let ops = capture_diff_slices(Algorithm::Myers, one, other);
             let kept = |op: &similar::DiffOp| Some(one[op.old_range()].concat()).filter(|_| op.tag() == DiffTag::Equal);
@@ -93,20 +99,31 @@ impl Mask {
     }
 
     pub(super) fn apply(&self, lines: &[String]) -> Vec<String> {
-        if self.templates.is_empty() && self.loose.is_empty() {
+        if self.templates.is_empty() && self.loose.is_empty() && self.unordered.is_empty() {
             return lines.to_vec();
         }
         lines.iter().map(|line| self.masked(&tokens(line)).unwrap_or_else(|| line.clone())).collect()
     }
 
     fn masked(&self, line: &[&str]) -> Option<String> {
-        self.loose.iter().find(|template| matches(&tokens(template), line)).cloned().or_else(|| {
-            self.templates.get(&line.len())?.iter().find_map(|((_, holes), known)| {
-                let fits = holes.iter().all(|(at, length)| length.is_none_or(|length| line[*at].len() == length));
-                known.get(&fill(line, holes)).filter(|_| fits).cloned()
-            })
-        })
+        let unordered = (!self.unordered.is_empty()).then(|| self.unordered.get(&in_any_order(line))).flatten();
+        unordered.or_else(|| self.loose.iter().find(|template| matches(&tokens(template), line))).cloned().or_else(
+            || {
+                self.templates.get(&line.len())?.iter().find_map(|((_, holes), known)| {
+                    let fits = holes.iter().all(|(at, length)| length.is_none_or(|length| line[*at].len() == length));
+                    known.get(&fill(line, holes)).filter(|_| fits).cloned()
+                })
+            },
+        )
     }
+}
+
+/// The same for every order of the same tokens.
+fn in_any_order(line: &[&str]) -> String {
+    let mut sorted = line.to_vec();
+    sorted.sort_by_key(|token| (!is_literal_word(token), *token));
+    let (words, marks) = sorted.split_at(sorted.partition_point(|token| is_literal_word(token)));
+    format!("(in any order) {} {}", words.join(" "), marks.concat().trim())
 }
 
 pub(super) fn is_literal_word(token: &str) -> bool {

@@ -12,6 +12,8 @@ use crate::effect::lab::upstream::Request;
 /// Past these a stream or file is compared by its hash, which no mask can steady.
 const MAX_BYTES: usize = 1 << 20;
 const MAX_LINE: usize = 4000;
+const MAX_BINARY: usize = 64 << 10;
+const ROW: usize = 32;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Channel {
@@ -76,6 +78,15 @@ impl Observation {
         &self.lines[channel as usize]
     }
 
+    /// Whether they differ in more than numbers, ids and spacing.
+    pub(crate) fn differs_in_words(&self, other: &Self, channel: Channel) -> bool {
+        fn words(lines: &[String]) -> impl Iterator<Item = &str> {
+            let all = lines.iter().flat_map(|line| line.split_whitespace());
+            all.filter(|word| !word.contains(|character: char| character.is_ascii_digit()))
+        }
+        self.on(channel) != other.on(channel) && !words(self.on(channel)).eq(words(other.on(channel)))
+    }
+
     pub(crate) fn succeeded(&self) -> bool {
         self.end == Ok(End::Exited(0))
     }
@@ -107,6 +118,18 @@ pub(crate) fn lines_of(bytes: &[u8]) -> Vec<String> {
         lines.push("(no line end)".to_owned());
     }
     lines
+}
+
+/// A small binary file is taken byte by byte, so that a time in it masks no more than its own bytes.
+fn content_lines(bytes: &[u8]) -> Vec<String> {
+    if bytes.len() > MAX_BINARY || !bytes.contains(&0) || str::from_utf8(bytes).is_ok() {
+        return lines_of(bytes);
+    }
+    let rows = bytes.chunks(ROW).enumerate().filter(|(_, row)| row.iter().any(|byte| *byte != 0));
+    let dump = |(index, row): (usize, &[u8])| {
+        row.iter().fold(format!("at {}:", index * ROW), |line, byte| format!("{line} {byte:02x}"))
+    };
+    [format!("{} bytes", bytes.len())].into_iter().chain(rows.map(dump)).collect()
 }
 
 fn text_of(bytes: &[u8]) -> String {
@@ -156,7 +179,7 @@ pub(crate) fn changes(before: &Files, after: &Files, started: SystemTime) -> Vec
             _ => format!("{name} (special file)"),
         });
         if let Content::Bytes(bytes) = &entry.content {
-            lines.extend(lines_of(bytes).into_iter().map(|line| format!("{name}: {line}")));
+            lines.extend(content_lines(bytes).into_iter().map(|line| format!("{name}: {line}")));
         }
     }
     lines

@@ -121,9 +121,16 @@ impl Refusal {
         {
             return refusal(Ground::Crash);
         }
+        let printed = run.on(Channel::Stdout);
+        if !printed.is_empty() && printed == plain.on(Channel::Stdout) && !shows_usage && spoken.values.is_empty() {
+            // It did all its work, and then gave a verdict on it.
+            return None;
+        }
         let complains = says(BAD_USE) || (says(BAD_VALUE) && (wary || !spoken.values.is_empty()));
         let is_about_it = wary || said.iter().any(|line| is_named(line) || is_quoted(line));
-        let gave_up = wary && !said.is_empty() && run.on(Channel::Stdout).is_empty() && said.iter().any(is_quoted);
+        // Zero is the guess that is most often out of range.
+        let is_zero = spoken.values.first().is_some_and(|value| value == "0");
+        let gave_up = wary && !said.is_empty() && printed.is_empty() && (is_zero || said.iter().any(is_quoted));
         let wants_company = control.is_some() && said.first().is_some_and(|line| names_another_flag(line, spoken));
         if shows_usage || (complains && (is_about_it || wants_company)) || gave_up {
             refusal(Ground::Objection)

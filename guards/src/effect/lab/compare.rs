@@ -10,6 +10,9 @@ use crate::effect::evidence::observation::{Channel, Observation};
 /// One side must deviate this often, while the other never does, for steadiness itself to be the effect.
 const DEVIATIONS: usize = 8;
 const MOST_ROUNDS: usize = 20;
+/// How many runs of each kind must agree where whole words come and go by themselves, and beside other members.
+const AMID_CHANCE: usize = 9;
+const IN_COMPANY: usize = 4;
 
 pub(crate) enum Outcome {
     Effect(Difference),
@@ -79,10 +82,11 @@ impl Question<'_> {
                 if real.is_empty() {
                     return self.without_difference(real, echoed);
                 }
-                if real.samples_needed() <= wanted {
+                let needed = self.samples_needed(&real);
+                if needed <= wanted {
                     return Outcome::Effect(real);
                 }
-                wanted = real.samples_needed();
+                wanted = needed;
                 continue;
             }
             if !enclosed || old.len() < wanted || wanted > 4 {
@@ -92,6 +96,18 @@ impl Question<'_> {
                 self.after.0.run(self.after.1);
             }
         }
+    }
+
+    fn samples_needed(&self, difference: &Difference) -> usize {
+        let (stage, before) = self.before;
+        let is_steady_proof = |channel: Channel| difference.is_on(channel) && !stage.is_fickle(channel);
+        let least = match Channel::ALL.into_iter().any(is_steady_proof) {
+            false => AMID_CHANCE,
+            // Among the many companies that are tried, one would sooner or later differ by chance.
+            true if before.terminal || !before.flags.is_empty() => IN_COMPANY,
+            true => 0,
+        };
+        difference.samples_needed().max(least)
     }
 
     fn without_difference(&self, real: Difference, echoed: Difference) -> Outcome {

@@ -10,7 +10,7 @@ use upheld_registry::typed;
 
 use super::situation::{Situation, Variation};
 use super::{Lab, Performance};
-use crate::effect::evidence::observation::Observation;
+use crate::effect::evidence::observation::{Channel, Observation};
 use crate::effect::evidence::refusal::NONSENSE;
 
 /// The first and the latest runs of a variation are kept.
@@ -30,6 +30,8 @@ pub(crate) struct Stage<'a> {
     samples: Mutex<HashMap<Variation, Vec<Sample>>>,
     /// The unchanged run leaves a process behind, so waiting for it to go is in vain.
     leaks: AtomicBool,
+    /// The channels on which runs of one kind have differed in more than numbers.
+    fickle: [AtomicBool; Channel::ALL.len()],
 }
 
 pub(crate) fn shell_line<'w>(words: impl IntoIterator<Item = &'w String>) -> String {
@@ -44,7 +46,7 @@ pub(crate) fn shell_line<'w>(words: impl IntoIterator<Item = &'w String>) -> Str
 
 impl<'a> Stage<'a> {
     pub(crate) fn new(lab: &'a Lab<'a>, situation: Situation) -> Self {
-        Self { lab, situation, samples: Mutex::default(), leaks: AtomicBool::new(false) }
+        Self { lab, situation, samples: Mutex::default(), leaks: AtomicBool::new(false), fickle: Default::default() }
     }
 
     fn cache(&self) -> MutexGuard<'_, HashMap<Variation, Vec<Sample>>> {
@@ -72,6 +74,11 @@ impl<'a> Stage<'a> {
         let ended = Instant::now();
         let mut cache = self.cache();
         let samples = cache.entry(variation.clone()).or_default();
+        if let Some(earlier) = samples.first().filter(|earlier| earlier.seen.end.is_ok() && seen.end.is_ok()) {
+            for channel in Channel::ALL.into_iter().filter(|channel| seen.differs_in_words(&earlier.seen, *channel)) {
+                self.fickle[channel as usize].store(true, Ordering::Relaxed);
+            }
+        }
         let seen = samples
             .iter()
             .find(|sample| *sample.seen == seen)
@@ -81,6 +88,10 @@ impl<'a> Stage<'a> {
         }
         samples.push(Sample { seen: seen.clone(), started, ended });
         seen
+    }
+
+    pub(super) fn is_fickle(&self, channel: Channel) -> bool {
+        self.fickle[channel as usize].load(Ordering::Relaxed)
     }
 
     pub(super) fn samples(&self, variation: &Variation) -> Vec<Sample> {

@@ -4,6 +4,7 @@ use std::collections::HashSet;
 
 use serde_json::Value;
 use upheld_registry::typed;
+use upheld_sandbox::Content;
 
 use super::knob::Knob;
 use super::search::{Context, Given, Trial};
@@ -19,6 +20,8 @@ pub(super) struct Companion<'k> {
     pub(super) given: Given<'k>,
     /// How many words it adds to the output; `None` if it showed nothing alone.
     pub(super) growth: Option<isize>,
+    /// It changes files.
+    pub(super) writes: bool,
 }
 
 fn stem(name: &str) -> &str {
@@ -108,7 +111,7 @@ pub(super) fn contexts<'k>(
         companions.iter().filter(|companion| companion.growth > Some(0)).take(if budget > 0 { GROUP } else { 0 })
     {
         let company = [&group[..], std::slice::from_ref(&companion.given)].concat();
-        if Trial::new(stage, knob, Context { company: company.clone(), terminal: false }).is_some() {
+        if Trial::new(stage, knob, Context { company: company.clone(), ..Context::default() }).is_some() {
             group = company;
         }
     }
@@ -137,8 +140,22 @@ pub(super) fn contexts<'k>(
     };
     let chosen = first.map(on_pipe).chain(on_terminal).chain(rest.map(on_pipe)).filter(is_new).take(budget);
     let basics = (!required.is_empty()).then_some((Vec::new(), false)).into_iter().chain([(Vec::new(), true)]);
-    basics
-        .chain(chosen)
-        .map(|(company, terminal)| Context { company: [required, &company].concat(), terminal })
-        .collect()
+    let context = |(company, terminal): (Vec<Given<'k>>, bool), strained| Context {
+        company: [required, &company].concat(),
+        terminal,
+        strained,
+    };
+    let clashes =
+        overwriting(stage, &companions).into_iter().take(budget).map(|given| context((vec![given], false), true));
+    basics.chain(chosen).map(|one| context(one, false)).chain(clashes).collect()
+}
+
+/// Those that write the file which they name, each aimed at one that exists.
+fn overwriting<'k>(stage: &Stage, companions: &[&Companion<'k>]) -> Vec<Given<'k>> {
+    let files = stage.situation.work_files().filter(|(_, content)| matches!(content, Content::Bytes(_)));
+    let Some((existing, _)) = files.min_by_key(|(name, _)| stage.plain().args.iter().any(|word| word == name)) else {
+        return Vec::new();
+    };
+    let writers = companions.iter().filter(|companion| companion.writes && companion.given.value.is_string());
+    writers.take(2).map(|writer| Given { value: existing.into(), ..writer.given.clone() }).collect()
 }

@@ -38,7 +38,7 @@ pub(super) fn examine<'a>(search: &'a Search<'a>, knob: &'a Knob, visits: &'a [V
     // A scenario that failed might have been the one to tell two choices apart.
     let has_failed = search.ground.failed.iter().any(|(stage, _)| knob.applies_in(&stage.situation));
     if !search.ground.scope.tentative && !has_failed {
-        let terminal = Context { company: Vec::new(), terminal: true };
+        let terminal = Context { terminal: true, ..Context::default() };
         let on_terminal = visits.iter().map(|visit| (visit.stage, terminal.clone()));
         let in_company = visits
             .iter()

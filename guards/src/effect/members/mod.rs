@@ -16,7 +16,7 @@ use rayon::prelude::*;
 use upheld_registry::Registry;
 
 use super::evidence::difference::Difference;
-use super::facts::{Case, Facts, Topic};
+use super::facts::{Case, Facts, Standing, Topic};
 use super::lab::situation::{Situation, Variation};
 use super::lab::{Lab, Stage};
 use baseline::Health;
@@ -103,6 +103,10 @@ pub(crate) fn walk(lab: &Lab, registry: &Registry, mut situations: Vec<Situation
     facts.studies = study::all(&ground, &knobs);
     facts.studies.extend(routes::studies(&ground));
     facts.studies.splice(..0, commands::studies(&ground, &facts.studies.clone()));
+    // Noise that kept nothing from being judged is no fault.
+    if !facts.studies.iter().any(|study| matches!(study.standing, Standing::Unknown(_))) {
+        facts.failed_scenarios.retain(|sighting| sighting.certain);
+    }
     facts.disparities = baseline::disparities(registry, &ground.stages);
     facts.stray_requests = wire::strays(&ground);
     children::gather(&ground, &mut facts);

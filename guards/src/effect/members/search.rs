@@ -103,6 +103,8 @@ impl Given<'_> {
 pub(super) struct Context<'k> {
     pub(super) company: Vec<Given<'k>>,
     pub(super) terminal: bool,
+    /// The program may refuse the company. Only lifting that refusal counts then, as `--force` does.
+    pub(super) strained: bool,
 }
 
 #[derive(Debug, Clone)]
@@ -167,7 +169,8 @@ impl<'a, 'k> Trial<'a, 'k> {
         let mut trial = Self { stage, knob, context, whole, cleared, own, required: false };
         if !trial.context.company.is_empty() {
             let fine = stage.first(&trial.whole).end.is_ok()
-                && trial.refusal(&trial.whole, stage.plain(), &Spoken::default(), true).is_none();
+                && (trial.context.strained
+                    || trial.refusal(&trial.whole, stage.plain(), &Spoken::default(), true).is_none());
             fine.then_some(())?;
         }
         if trial.own.is_some() {
@@ -250,6 +253,9 @@ impl<'a, 'k> Trial<'a, 'k> {
                 return None;
             }
         };
+        if self.context.strained && self.stage.first(&with).end != self.stage.first(self.stage.plain()).end {
+            return None;
+        }
         let without = self.without(given.way);
         let outcome = self.stage.compare(&without, &with, &self.spoken([&given.value]));
         let case = |difference| case(self.stage, &without, &with, difference);

@@ -9,6 +9,7 @@ use super::knob::{Arity, Knob};
 use super::search::{Context, Given, Tally, Trial, Witness};
 use super::{Ground, followup, values};
 use crate::effect::evidence::echo::has_whole;
+use crate::effect::evidence::observation::Channel;
 use crate::effect::evidence::refusal::Ground as Cause;
 use crate::effect::facts::{Gap, Refused, Standing, Study};
 use crate::effect::lab::Stage;
@@ -64,9 +65,12 @@ fn companion<'a>(knob: &Knob, visits: &[Visit<'a>]) -> Option<Companion<'a>> {
     }
     let proven = visits.iter().find_map(|visit| visit.witness.as_ref());
     let silent = || visits.iter().find_map(|visit| visit.tally.silent.first());
-    let companion =
-        proven.map(|witness| Companion { given: witness.given.clone(), growth: Some(witness.difference.growth()) });
-    companion.or_else(|| Some(Companion { given: silent()?.0.clone(), growth: None }))
+    let companion = proven.map(|witness| Companion {
+        given: witness.given.clone(),
+        growth: Some(witness.difference.growth()),
+        writes: witness.difference.is_on(Channel::Files),
+    });
+    companion.or_else(|| Some(Companion { given: silent()?.0.clone(), growth: None, writes: false }))
 }
 
 pub(super) fn all<'a>(ground: &'a Ground<'a>, knobs: &'a [Knob]) -> Vec<Study> {
