@@ -83,5 +83,8 @@ pub(crate) fn count(number: usize, noun: &str) -> String {
 }
 
 pub(crate) fn seconds(duration: std::time::Duration) -> String {
-    format!("{} s", (duration.as_secs_f64() * 10.0).round() / 10.0)
+    match duration.as_secs_f64() {
+        short @ ..0.1 => format!("{short} s"),
+        seconds => format!("{} s", (seconds * 10.0).round() / 10.0),
+    }
 }

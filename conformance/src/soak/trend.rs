@@ -11,6 +11,8 @@ const NOISE: f64 = 512.0 * KIB;
 const NOISY_SLOPE: f64 = 2.0 * KIB;
 /// What a garbage collector may take for itself, where no control shows how much it does.
 const WARM_UP: f64 = 128.0 * MIB;
+/// A control that grows by less shows a runtime that does not put off its collections.
+const LITTLE_WARM_UP: f64 = 8.0 * MIB;
 const FEWEST_SAMPLES: usize = 6;
 
 #[derive(Debug, Clone, Copy, PartialEq)]
@@ -33,7 +35,9 @@ pub(super) fn judge(samples: &[Sample], rested_at: Option<usize>, control: Optio
         control.map_or((0.0, 0.0), |(samples, scale)| (late_slope(samples).max(0.0) * scale, growth(samples).max(0.0)));
     let is_level = late.min(slope(part(busy, 0.75, 1.0))) < grown / done(busy) / 8.0;
     let outgrows_warm_up = match control {
-        Some(_) => growth(samples) > usual_growth * 3.0,
+        Some(_) if usual_growth < LITTLE_WARM_UP => growth(samples) > usual_growth + NOISE,
+        // A control of another unit warms the heap up differently, and gets a wider margin.
+        Some((_, scale)) => growth(samples) > usual_growth * if scale == 1.0 { 2.0 } else { 3.0 },
         None => grown > WARM_UP || is_straight(busy),
     };
     match () {
@@ -97,4 +101,57 @@ fn slope(samples: &[Sample]) -> f64 {
     let (x, y) = (mean(&|one| one.done as f64), mean(&|one| one.resident_bytes as f64));
     let spread = mean(&|one| (one.done as f64 - x).powi(2));
     if spread == 0.0 { 0.0 } else { mean(&|one| (one.done as f64 - x) * (one.resident_bytes as f64 - y)) / spread }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// MiB of growth at even steps up to `total` units.
+    fn curve(total: u64, mebibytes: impl IntoIterator<Item = f64>) -> Vec<Sample> {
+        let points: Vec<f64> = [0.0].into_iter().chain(mebibytes).collect();
+        let sample = |(step, grown): (usize, &f64)| {
+            let mut sample = Sample::default();
+            (sample.done, sample.resident_bytes) = (total * step as u64 / (points.len() as u64 - 1), ((50.0 + grown) * MIB) as u64);
+            sample
+        };
+        points.iter().enumerate().map(sample).collect()
+    }
+
+    fn drawn(total: u64, mebibytes_at: impl Fn(f64) -> f64) -> Vec<Sample> {
+        curve(total, (1..=48).map(|step| mebibytes_at(f64::from(step) / 48.0)))
+    }
+
+    fn measured(total: u64, mebibytes: &str) -> Vec<Sample> {
+        curve(total, mebibytes.split(' ').map(|number| number.parse().unwrap()))
+    }
+
+    #[test]
+    fn a_collected_heap_leaks_only_where_it_keeps_climbing() {
+        // Of a server on Node.
+        let ended = measured(2400, "30 39 40 40 41 41 41 46 60 64 68 69 83 88 88 88 88 93 93 93 93 93 90 90");
+        let abandoned = measured(2400, "28 38 41 47 61 73 75 86 113 128 137 137 137 145 158 170 184 197 222 235 249 261 275 287");
+        assert_eq!(judge(&ended, None, None), Trend::Bounded);
+        assert_eq!(judge(&abandoned, None, Some((&ended, 1.0))), Trend::Leak);
+        for end in 6..ended.len() {
+            assert_ne!(judge(&ended[..end], None, None), Trend::Leak, "{end}");
+        }
+        assert_eq!(judge(&abandoned[..7], None, Some((&ended[..7], 1.0))), Trend::Unclear);
+    }
+
+    #[test]
+    fn a_small_steady_leak_is_found_and_a_cap_or_a_sawtooth_is_none() {
+        let flat = drawn(500, |_| 0.5);
+        let against_flat = |samples: Vec<Sample>| judge(&samples, None, Some((&flat, 1.0)));
+        assert_eq!(against_flat(drawn(500, |share| share * 2.0)), Trend::Leak);
+        assert_eq!(against_flat(drawn(500, |share| share.min(0.7) * 20.0)), Trend::Bounded);
+        assert_ne!(against_flat(drawn(500, |share| (share * 3.3).fract() * 20.0)), Trend::Leak);
+        assert_eq!(against_flat(drawn(40, |share| share * 0.4)), Trend::Unclear);
+    }
+
+    #[test]
+    fn memory_that_is_used_again_after_a_pause_is_no_leak() {
+        assert_eq!(judge(&drawn(500, |share| share.min(39.0 / 48.0) * 20.0), Some(39), None), Trend::Bounded);
+        assert_eq!(judge(&drawn(500, |share| share * 20.0), Some(39), None), Trend::Leak);
+    }
 }
