@@ -4,6 +4,7 @@ mod bench;
 mod corpus;
 mod docs;
 mod guards;
+mod package;
 mod peers;
 mod repo;
 
@@ -16,6 +17,7 @@ enum Task {
     Corpus(corpus::Corpus),
     /// Generate this repository's reference pages.
     Docs(docs::Docs),
+    Package(package::Package),
     /// Run upheld against real programs and consumers, which it installs.
     #[command(subcommand)]
     Peers(peers::Peers),
@@ -29,6 +31,7 @@ fn main() -> Result<()> {
         Task::Guards(task) => task.run(),
         Task::Corpus(task) => task.run(),
         Task::Docs(task) => task.run(),
+        Task::Package(task) => task.run(),
         Task::Peers(task) => task.run(),
         Task::Bench(task) => task.run(),
     }

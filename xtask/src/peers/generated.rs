@@ -102,16 +102,7 @@ impl Project<'_> {
     }
 
     fn validators(&self) -> Result<()> {
-        let environment = repo::target().join("peers/validators");
-        let python = environment.join("bin/python");
-        if !python.exists() {
-            repo::run(Command::new("python3").args(["-m", "venv"]).arg(&environment))?;
-        }
-        repo::run(
-            Command::new(&python)
-                .args(["-m", "pip", "install", "--quiet", "--disable-pip-version-check"])
-                .args(VALIDATORS),
-        )?;
+        let python = super::python::environment("validators", &VALIDATORS)?.join("python");
         let script = repo::root().join("xtask/src/peers/generated/validate.py");
         print!("{}", self.run(&python, &[&script.to_string_lossy(), &repo::root().to_string_lossy()])?);
         Ok(())

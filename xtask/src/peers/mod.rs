@@ -1,14 +1,17 @@
 //! Runs against programs that others wrote.
 
+mod formats;
 mod generated;
 pub mod mcp;
 pub mod probe;
+mod python;
 
 use anyhow::Result;
 use clap::Subcommand;
 
 #[derive(Subcommand)]
 pub enum Peers {
+    Formats(formats::Formats),
     Generated(generated::Generated),
     Mcp(mcp::Mcp),
     Probe(probe::Probe),
@@ -17,6 +20,7 @@ pub enum Peers {
 impl Peers {
     pub fn run(self) -> Result<()> {
         match self {
+            Self::Formats(task) => task.run(),
             Self::Generated(task) => task.run(),
             Self::Mcp(task) => task.run(),
             Self::Probe(task) => task.run(),

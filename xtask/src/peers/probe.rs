@@ -82,9 +82,7 @@ fn install() -> Result<[PathBuf; 3]> {
         repo::run(
             repo::cargo().args(["install", "--quiet", "--locked", "--debug", "hexyl@0.16.0", "--root"]).arg(&home),
         )?;
-        repo::run(Command::new("python3").args(["-m", "venv"]).arg(home.join("python")))?;
-        let pip = ["install", "--quiet", "--disable-pip-version-check", "sqlparse==0.5.3"];
-        repo::run(Command::new(home.join("python/bin/pip")).args(pip))?;
+        super::python::environment("probe/python", &["sqlparse==0.5.3"])?;
         repo::run(
             Command::new("npm")
                 .args(["install", "--silent", "--ignore-scripts", "csso-cli@4.0.2", "--prefix"])
