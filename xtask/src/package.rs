@@ -10,7 +10,8 @@ use upheld_sandbox::ScratchDir;
 
 use crate::repo;
 
-const LIBRARIES: [&str; 5] = ["upheld-conformance", "upheld-guards", "upheld-registry", "upheld-report", "upheld-sandbox"];
+const LIBRARIES: [&str; 5] =
+    ["upheld-conformance", "upheld-guards", "upheld-registry", "upheld-report", "upheld-sandbox"];
 const VERSION: &str = env!("CARGO_PKG_VERSION");
 
 /// A project that declares a variable which it never reads.
@@ -34,7 +35,8 @@ impl Package {
             fs::create_dir_all(project.join(name).parent().unwrap_or(&project))?;
             fs::write(project.join(name), text)?;
         }
-        let packaged = [vec![format!("--path={}", crates.join(format!("upheld-{VERSION}")).display())], patches.clone()];
+        let packaged =
+            [vec![format!("--path={}", crates.join(format!("upheld-{VERSION}")).display())], patches.clone()];
         let from_git = vec!["--locked".into(), format!("--git=file://{}", repo::root().display()), "upheld".into()];
         for (origin, source) in [("packages", packaged.concat()), ("git", from_git)] {
             let root = scratch.path().join(origin);

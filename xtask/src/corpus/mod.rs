@@ -1,7 +1,7 @@
 //! `upheld check` on published crates: known bugs and traps, labelled findings, and planted faults.
 
 mod cases;
-pub pub mod crates;
+pub mod crates;
 mod labels;
 mod planted;
 

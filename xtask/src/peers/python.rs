@@ -14,6 +14,8 @@ pub fn environment(name: &str, packages: &[&str]) -> Result<PathBuf> {
     if !python.exists() {
         repo::run(Command::new("python3").args(["-m", "venv"]).arg(&home))?;
     }
-    repo::run(Command::new(python).args(["-m", "pip", "install", "--quiet", "--disable-pip-version-check"]).args(packages))?;
+    repo::run(
+        Command::new(python).args(["-m", "pip", "install", "--quiet", "--disable-pip-version-check"]).args(packages),
+    )?;
     Ok(home.join("bin"))
 }

@@ -64,9 +64,9 @@ fn entry(line: &str) -> Option<(Spec, &str)> {
             spec.opposite = Some(spec.names.len());
         } else if piece.starts_with('-') {
             let start = if piece.starts_with("--[no-]") { 7 } else { 2 };
-            let end = piece.char_indices().find(|(at, character)| {
-                *at >= start && "=[<.".contains(*character) && !(*character == '.' && !piece[*at..].starts_with(".."))
-            });
+            let end = piece
+                .char_indices()
+                .find(|(at, character)| *at >= start && ("=[<".contains(*character) || piece[*at..].starts_with("..")));
             let (name, value) = piece.split_at(end.map_or(piece.len(), |(at, _)| at));
             // In `--check, --check=first` the second only shows a value that may be left out.
             if spec.names.iter().any(|known| known == name) {

@@ -149,7 +149,7 @@ impl Caller<'_> {
     }
 
     /// The standing, or how the route is seen to be missing.
-    fn presence(&self) -> Result<Standing, (String, Case)> {
+    fn presence(&self) -> Result<Standing, Box<(String, Case)>> {
         let call = call(self.name, self.route, &[]);
         let (answer, variation) = self.ask(call.clone(), false);
         let case = lone_case(self.stage, &variation);
@@ -164,14 +164,17 @@ impl Caller<'_> {
         };
         match answer.status {
             None => Ok(Standing::Unknown(format!("`{} {}` got no answer", call.method, call.target))),
-            Some(405 | 501) => Err((format!("it is answered with {}", answer.summary()), case)),
+            Some(405 | 501) => Err((format!("it is answered with {}", answer.summary()), case).into()),
             _ if !self.is_like_nothing(&call, false) => seen(", unlike a path that does not exist"),
             Some(401 | 403) => {
                 Ok(Standing::Unknown("every path is refused; give the scenario `headers` that sign in".to_owned()))
             }
             Some(404) if !self.is_like_nothing(&call, true) => seen(" until something has been created"),
             Some(404) if self.router_knows(&call) => seen(" from its handler"),
-            _ => Err((format!("it is answered with {}, just as a path that does not exist", answer.summary()), case)),
+            _ => {
+                Err((format!("it is answered with {}, just as a path that does not exist", answer.summary()), case)
+                    .into())
+            }
         }
     }
 
@@ -253,7 +256,7 @@ fn study(ground: &Ground, topic: Topic, route: &Route) -> Study {
         Some(Err(_)) if route.cfg.is_some() => {
             study.standing = Standing::Unknown("this build does not have it".to_owned())
         }
-        Some(Err(missing)) => (study.standing, study.unserved) = (Standing::Refused, Some(missing)),
+        Some(Err(missing)) => (study.standing, study.unserved) = (Standing::Refused, Some(*missing)),
         None => {}
     }
     let fields = [(Part::Query, "query", &route.query), (Part::Body, "body", &route.body)];
