@@ -69,6 +69,12 @@ pub(crate) struct Cli {
     pub commands: Vec<Command>,
     /// Why the command line is not known.
     pub not_understood: Option<String>,
+    /// The start of a long flag stands for it.
+    pub abbreviates: bool,
+    /// The subcommand that the program itself may put first.
+    pub default_command: Option<String>,
+    /// Flags of a command that could not be worked out.
+    pub unplaced: Vec<Opt>,
     /// Spellings that the program declares somewhere outside `commands`.
     pub other_flags: Vec<String>,
     /// Ids that the code asks the parser for, and that no argument has.
@@ -254,7 +260,7 @@ pub(crate) struct Uncalled {
     pub full_name: String,
     pub place: Place,
     pub tested_at: Place,
-    /// It is a library's public item.
+    /// It is a library's public item, or one calls it.
     pub exported: bool,
     /// Its library presents itself as an API, in doc comments or examples.
     pub in_api: bool,

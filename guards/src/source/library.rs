@@ -186,6 +186,12 @@ pub(crate) fn wraps(path: &ForeignPath) -> bool {
     )
 }
 
+/// Crates for the formats that people write by hand.
+pub(crate) fn is_hand_written(krate: &str) -> bool {
+    ["toml", "yaml", "yml", "norway", "saphyr", "_ini", "json5", "hjson", "kdl"].iter().any(|format| krate.contains(format))
+        || matches!(krate, "ron" | "ini" | "confy")
+}
+
 /// The methods of clap's `ArgMatches` that ask for an argument by its id.
 pub(crate) const ARGUMENT_GETTERS: &[&str] = &[
     "get_one",
@@ -243,6 +249,11 @@ pub(crate) fn macro_writes(name: &str) -> bool {
     matches!(name, "print" | "println" | "write" | "writeln")
 }
 
+/// Macros that do nothing with their arguments but evaluate and show them.
+pub(crate) fn macro_is_known(name: &str) -> bool {
+    macro_is_pure(name) || macro_writes(name) || macro_logs(name) || macro_fails(name)
+}
+
 /// Derives that read no field, or whose reads are accounted for elsewhere.
 pub(crate) fn derive_is_inert(name: &str) -> bool {
     matches!(
@@ -279,6 +290,6 @@ pub(crate) fn derive_is_inert(name: &str) -> bool {
             | "IntoStaticStr"
             | "VariantNames"
             | "EnumDiscriminants"
-            | "TS"
+            | "TS" | "Builder" | "TypedBuilder" | "Constructor" | "new" | "Setters" | "Merge" | "EnumCount" | "EnumIs" | "EnumVariantNames" | "Documented" | "DocumentedFields" | "Zeroize" | "Decode"
     )
 }

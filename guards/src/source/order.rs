@@ -4,7 +4,8 @@ use rustc_hash::FxHashSet;
 
 use super::Scope;
 use super::code::Site;
-use super::index::FnId;
+use super::index::{FieldId, FnId, Ty};
+use super::serde_shape::{Side, fields, has};
 use super::library;
 use super::syntax::ir::{BindingId, ExprId, For, Kind, MethodCall, Origin, Pat, Unary};
 use crate::facts::Unordered;
@@ -34,20 +35,30 @@ pub(super) fn extract(scope: &Scope) -> Vec<Unordered> {
     }) {
         let (body, typed) = (code.body(function), code.typed(function));
         for (expr, kind) in body.kinds() {
+            let is_map = |ty: &Ty| matches!(ty.foreign_name(), Some("HashMap" | "HashSet"));
+            let is_whole = is_shown_whole(scope, Site { function, expr });
             let (map, sequence) = match kind {
                 Kind::For(each) => (each.over, each.over),
-                Kind::Method(call) => (call.receiver, expr),
+                Kind::Method(call) if ITERATORS.contains(&call.name.as_str()) => (call.receiver, expr),
+                Kind::Call(_, args) if is_whole => (args[0], expr),
+                Kind::Template(template) if is_whole && let Some(map) = template.args.iter().find(|arg| is_map(typed.ty(**arg))) => (*map, expr),
                 _ => continue,
             };
-            if !matches!(typed.ty(map).foreign_name(), Some("HashMap" | "HashSet"))
-                || body.callee(sequence).is_some_and(|name| map != sequence && !ITERATORS.contains(&name))
-            {
+            let holder = typed.ty(map).adt().filter(|adt| is_whole && code.adt(*adt).syntax.attributes.derives("Serialize"));
+            let held = holder.and_then(|adt| {
+                let is_plain = |field: &FieldId| !["with", "serialize_with"].iter().any(|key| has(&code.field(*field).syntax.attributes, key));
+                fields(code, adt, Side::Written).into_iter().filter(is_plain).find(|field| is_map(&code.field(*field).ty))
+            });
+            if !is_map(typed.ty(map)) && held.is_none() {
                 continue;
             }
             let mut walk = Walk { scope, seen: FxHashSet::default(), partial_sort: None };
-            let Some(sink) = walk.sequence(Site { function, expr: sequence }, false) else { continue };
+            // Whoever reads a serialized map takes it as a map again, so its order only matters to a hash.
+            let sink = walk.sequence(Site { function, expr: sequence }, is_whole).filter(|sink| sink.is_hashed || !is_whole);
+            let Some(sink) = sink else { continue };
             let named = body.receivers(map).last().unwrap_or(map);
             let name = match &body[named].kind {
+ _ if let Some(field) = held => code.field(field).syntax.name.to_string(),
                 Kind::Field(_, name) => name.to_string(),
                 Kind::Local(binding) => body.bindings[*binding as usize].name.to_string(),
                 _ => code.function(function).syntax.name.to_string(),
@@ -68,6 +79,17 @@ pub(super) fn extract(scope: &Scope) -> Vec<Unordered> {
         }
     }
     found
+}
+
+/// Whether the expression makes text of a value as a whole: JSON, or `{:?}`.
+fn is_shown_whole(scope: &Scope, site: Site) -> bool {
+    match scope.code.kind(site) {
+        Kind::Call(_, args) if args.len() == 1 => scope.code.typed(site.function).foreign(site.expr).is_some_and(|path| {
+            path.krate == "serde_json" && (path.name.starts_with("to_string") || path.name.starts_with("to_vec"))
+        }),
+        Kind::Template(template) => template.holes.iter().any(|(_, is_debug)| *is_debug),
+        _ => false,
+    }
 }
 
 impl Walk<'_> {

@@ -8,7 +8,7 @@ use upheld_report::Place;
 
 use super::Scope;
 use super::index::{CrateId, FnId};
-use super::reach::Life;
+use super::reach::{Life, Reach};
 use super::syntax::ir::{FunctionKind, Kind};
 use super::syntax::scan::{Token, scan};
 use crate::cargo::{TargetKind, relative};
@@ -64,6 +64,12 @@ pub(super) fn extract(scope: &Scope) -> Vec<Uncalled> {
     let candidates: Vec<FnId> = code.function_ids().filter(is_candidate).collect();
     let names: FxHashSet<&str> = candidates.iter().map(|id| code.function(*id).syntax.name.as_str()).collect();
     let calls = if names.is_empty() { FxHashMap::default() } else { calls_in_tests(scope, &names) };
+    let mut apis: FxHashMap<CrateId, Reach> = FxHashMap::default();
+    for function in candidates.iter().map(|id| code.function(*id)) {
+        if code.crates[function.krate].kind == TargetKind::Library && calls.contains_key(function.syntax.name.as_str()) {
+            apis.entry(function.krate).or_insert_with(|| Reach::new(code, &[function.krate]));
+        }
+    }
     let describe = |id: FnId| {
         let function = code.function(id);
         let syntax = function.syntax;
@@ -76,7 +82,7 @@ pub(super) fn extract(scope: &Scope) -> Vec<Uncalled> {
             name: syntax.name.to_string(),
             full_name: code.function_name(id),
             place: code.place(code.function_loc(id)),
-            exported: syntax.public && krate.kind == TargetKind::Library,
+            exported: apis.get(&function.krate).is_some_and(|api| api.of(id) != Life::Dead),
             in_api: presents_api(scope, function.krate),
             library: code.package(function.krate).targets[krate.target].name.clone(),
             unique: code
@@ -121,23 +127,23 @@ fn calls_in_tests(scope: &Scope, names: &FxHashSet<&str>) -> FxHashMap<String, P
     let root = scope.root;
     let in_file = |(path, lines): &(PathBuf, &[std::ops::Range<u32>])| {
         let text = crate::text_file::read(path).unwrap_or_default();
-        let (mut found, mut previous) = (Vec::new(), [(Token::Punct(b';'), 0); 2]);
+        let (mut found, mut helpers, mut previous) = (Vec::new(), Vec::new(), Token::Punct(b';'));
         scan(&text, |token, at| {
-            if let ([(before, _), (Token::Word(name), start)], Token::Punct(b'(')) = (previous, token)
-                && before != Token::Word("fn")
+            if let Token::Word(name) = token
+                && text[at + name.len()..].starts_with(['(', '<'])
                 && names.contains(name)
-                && !found.iter().any(|(known, _)| known == name)
+                && let (line, column) = crate::words::position(&text, at)
+                && lines.iter().any(|range| range.contains(&line))
             {
-                let (line, column) = crate::words::position(&text, start);
-                found.extend(
-                    lines
-                        .iter()
-                        .any(|range| range.contains(&line))
-                        .then(|| (name.to_owned(), Place::new(relative(root, path), line, column, name.len() as u32))),
-                );
+                match previous {
+                    Token::Word("fn") => helpers.push(name),
+                    _ => found.push((name.to_owned(), Place::new(relative(root, path), line, column, name.len() as u32))),
+                }
             }
-            previous = [previous[1], (token, at)];
+            previous = token;
         });
+        // A test that has a function of that name means its own.
+        found.retain(|(name, _)| !helpers.contains(&name.as_str()));
         found
     };
     files.par_iter().flat_map_iter(in_file).collect::<Vec<_>>().into_iter().rev().collect()

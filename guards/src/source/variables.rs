@@ -100,6 +100,7 @@ impl Finder<'_> {
     fn add(&mut self, name: &Value, way: Way, call: Site, suffix: &str) {
         let code = self.scope.code;
         let (text, origin) = match name {
+            Value::Text(text, _) if text.starts_with('-') => return,
             Value::Text(text, origin) if text.chars().any(char::is_alphanumeric) && !text.contains([' ', '=']) => {
                 (text, origin)
             }

@@ -3,8 +3,8 @@
 use upheld_registry as registry;
 
 use super::code::Site;
-use super::eval::Value;
-use super::index::{AdtId, FnId, Loc, Ty};
+use super::eval::{Evaluator, Value};
+use super::index::{AdtId, FnId, Head, Loc, Ty};
 use super::routes::Served;
 use super::serde_shape::{Side, field_names, fields, has, is_record, is_required};
 use super::syntax::ir::{HOLE, Kind, Origin};
@@ -145,60 +145,82 @@ fn leads_to(url: &str, path: &str) -> bool {
     is_local && asked.len() == served.len() && asked.iter().zip(&served).all(|(a, s)| a == s || s.starts_with('{'))
 }
 
+/// A call such as `post(url)`, with the methods that are called on its result.
+struct Request<'a> {
+    site: Site,
+    chain: Vec<(u32, &'a str)>,
+    /// The call of the function around it, where that is a helper which is given the path.
+    caller: Option<Site>,
+}
+
 pub(super) fn exchanges(scope: &Scope, served: &[Served]) -> Vec<Exchange> {
     let code = scope.code;
     let mut found = Vec::new();
-    let requests = code
-        .foreign_calls(&["get", "post", "put", "patch", "delete"])
-        .filter(|site| !served.is_empty() && scope.everywhere.runs(site));
-    let anywhere = super::eval::Evaluator::new(code, scope.everywhere);
-    for request in requests {
-        let body = code.body(request.function);
-        let chain: Vec<(u32, &str)> =
-            std::iter::successors(body.called_on(request.expr), |(call, _)| body.called_on(*call))
-                .map(|(id, call)| (id, call.name.as_str()))
-                .collect();
+    let calls = code.foreign_calls(&["get", "post", "put", "patch", "delete"]);
+    let anywhere = Evaluator::new(code, scope.everywhere);
+    for site in calls.filter(|site| !served.is_empty() && scope.everywhere.runs(site)) {
+        let body = code.body(site.function);
+        let chain: Vec<(u32, &str)> = std::iter::successors(body.called_on(site.expr), |(call, _)| body.called_on(*call))
+            .map(|(id, call)| (id, call.name.as_str()))
+            .collect();
         let is_sent = chain.iter().any(|(_, name)| name.starts_with("send") || matches!(*name, "call" | "json"));
-        let Some(Value::Text(url, _)) =
-            body.arguments(request.expr).last().filter(|_| is_sent).map(|url| anywhere.value(request.with(url)))
-        else {
-            continue;
-        };
-        let method = body.callee(request.expr).unwrap_or_default().to_uppercase();
+        let Some(url) = body.arguments(site.expr).last().filter(|_| is_sent).map(|url| site.with(url)) else { continue };
+        let callers = code.references(site.function).iter().filter(|caller| scope.everywhere.runs(caller));
+        let callers = callers.filter_map(|reference| code.call_at(*reference)).map(Some);
+        let takes_body = chain.iter().any(|(call, _)| code.argument(site.with(*call), 1).is_some_and(|given| parameter(scope, given).is_some()));
+        let is_helper = takes_body || !matches!(anywhere.value(url), Value::Text(url, _) if url.contains('/'));
+        for caller in if is_helper { callers.collect() } else { vec![None] } {
+            let Value::Text(url, _) = caller.map_or_else(|| anywhere.value(url), |call| anywhere.value_in(url, call)) else { continue };
+            found.extend(Request { site, chain: chain.clone(), caller }.exchanges(scope, served, &url));
+        }
+    }
+    found
+}
+
+/// The number of the parameter that the expression at `site` is.
+fn parameter(scope: &Scope, site: Site) -> Option<usize> {
+    let body = scope.code.body(site.function);
+    let Kind::Local(binding) = body[body.peeled(site.expr)].kind else { return None };
+    if let Origin::Param(number) = body.bindings[binding as usize].origin { Some(number as usize) } else { None }
+}
+
+impl Request<'_> {
+    fn exchanges(&self, scope: &Scope, served: &[Served], url: &str) -> Vec<Exchange> {
+        let code = scope.code;
+        let method = code.body(self.site.function).callee(self.site.expr).unwrap_or_default().to_uppercase();
         let is_meant = |served: &&Served| {
-            served.route.name.split_once(' ').is_some_and(|(verb, path)| verb == method && leads_to(&url, path))
+            served.route.name.split_once(' ').is_some_and(|(verb, path)| verb == method && leads_to(url, path))
         };
         let most_exact = served.iter().filter(is_meant).min_by_key(|served| served.route.name.matches('{').count());
         let Some((route, handler)) = most_exact.and_then(|served| Some((&served.route.name, served.handler?))) else {
-            continue;
+            return Vec::new();
         };
-        let mut exchange = |is_answer, sent: Option<Message>, read: Option<Message>| {
-            found.extend(sent.zip(read).map(|(sent, read)| Exchange { route: route.clone(), is_answer, sent, read }))
-        };
-        for (call, name) in &chain {
-            let extractor = match (*name, code.argument(request.with(*call), 1)) {
-                ("json" | "send_json", Some(payload)) => Some(("Json", payload)),
-                ("query", Some(payload)) => Some(("Query", payload)),
-                ("form", Some(payload)) => Some(("Form", payload)),
-                _ => None,
+        let of_payload = |(call, name): &(u32, &str)| {
+            let extractor = match *name {
+                "json" | "send_json" => "Json",
+                "query" => "Query",
+                "form" => "Form",
+                _ => return None,
             };
-            if let Some((extractor, payload)) = extractor {
-                let has_more = extractor == "Query"
-                    && (url.contains('?') || chain.iter().filter(|(_, other)| other == name).count() > 1);
-                exchange(
-                    false,
-                    sent(scope, payload).map(|sent| Message { open: sent.open || has_more, ..sent }),
-                    read_by(scope, handler, extractor),
-                );
-            }
-        }
-        exchange(
-            true,
-            answered_by(scope, handler),
-            decoded(scope, request.with(chain.last().map_or(request.expr, |(call, _)| *call)), &chain),
-        );
+            let payload = code.argument(self.site.with(*call), 1)?;
+            let given = self.caller.zip(parameter(scope, payload)).and_then(|(call, number)| code.argument(call, number));
+            let mut sent = sent(scope, given.unwrap_or(payload))?;
+            sent.open |= extractor == "Query" && (url.contains('?') || self.chain.iter().filter(|(_, other)| other == name).count() > 1);
+            Some(Exchange { route: route.clone(), is_answer: false, sent, read: read_by(scope, handler, extractor)? })
+        };
+        let answer = answered_by(scope, handler).zip(self.answer(scope));
+        let answer = answer.map(|(sent, read)| Exchange { route: route.clone(), is_answer: true, sent, read });
+        self.chain.iter().filter_map(of_payload).chain(answer).collect()
     }
-    found
+
+    fn answer(&self, scope: &Scope) -> Option<Message> {
+        let code = scope.code;
+        let end = self.site.with(self.chain.last().map_or(self.site.expr, |(call, _)| *call));
+        match self.caller.filter(|_| code.function(end.function).output.has(Head::Generic)) {
+            Some(call) => of_type(scope, *target::types_at(code, call).first()?, Side::Read, 0),
+            None => decoded(scope, end, &self.chain),
+        }
+    }
 }
 
 /// What the client reads of the answer: in the chain that ends at `end`, or from the variable that holds it.

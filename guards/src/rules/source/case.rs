@@ -27,6 +27,12 @@ impl<'a> Case<'a> {
         self.facts.cli.commands.iter().flat_map(|command| command.options.iter().map(move |option| (command, option)))
     }
 
+    /// Every flag and argument with the words of its command, which are left out where it is not known.
+    pub fn all_options(&self) -> impl Iterator<Item = (&'a str, &'a Opt)> {
+        let unplaced = self.facts.cli.unplaced.iter().map(|option| ("", option));
+        self.options().map(|(command, option)| (command.words.as_str(), option)).chain(unplaced)
+    }
+
     /// The blocks that tell users how the program is today.
     pub fn promises(&self) -> impl Iterator<Item = (&'a Page, &'a Block)> {
         let blocks = self

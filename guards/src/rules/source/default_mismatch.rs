@@ -39,8 +39,7 @@ pub(super) fn defaults<'a>(case: &Case<'a>) -> Vec<Defaulted<'a>> {
     let of_setting = |key: &str| {
         declared(registry.and_then(|registry| shown(registry.settings.get(key)?.default.as_ref()?)), &["setting", key])
     };
-    let flags = case.options().map(|(command, option)| {
-        let (words, key) = (command.words.as_str(), option.key.as_str());
+    let flags = case.all_options().map(|(words, option)| { let key = option.key.as_str();
         let own = registry.and_then(|registry| {
             if words.is_empty() { registry.flags.get(key) } else { registry.commands.get(words)?.flags.get(key) }?
                 .default
@@ -230,7 +229,7 @@ fn against(members: &[Defaulted], page: &Page, block: &Block, statement: &Statem
     let ends_with = |whole: &str, part: &str| whole.strip_suffix(part).is_some_and(|before| before.ends_with('.'));
     let mut meant: Vec<&Defaulted> = members.iter().filter(|member| member.name == *name).collect();
     let is_exact = !meant.is_empty();
-    if !is_exact || (block.kind == BlockKind::Prose && !name.starts_with('-')) {
+    if (!is_exact && !statement.is_value) || (block.kind == BlockKind::Prose && !name.starts_with('-')) {
         meant.extend(members.iter().filter(|member| ends_with(&member.name, name) || ends_with(name, &member.name)));
     }
     let compare = |member: &&Defaulted| if statement.is_value { of_value } else { contradiction }(statement.text.trim(), member.actual()?, &member.choices);

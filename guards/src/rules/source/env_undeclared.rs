@@ -17,12 +17,13 @@ pub(super) const RULE: Rule = Rule {
         comment counts for a library.\n\n\
         Well-known variables (`HOME`, `PATH`, `NO_COLOR`, `XDG_*` and the like) need no declaration. Without \
         a registry, only a variable with the prefix of the program is an error; one of another name, or one \
-        that looks internal, gets a warning, and one that is set for another program is left alone.\n\n\
-        Declare it (`upheld sync` does), or document it.",
+        that looks internal, gets a warning. One that is set for another program, is for tests or starts \
+                  with an underscore is left alone.\n\n\
+                  Declare it (`upheld sync` does), or document it.",
 };
 
 const INTERNAL: &[&str] =
-    &["test", "debug", "internal", "dev ", "trace", "bench", "unstable", "experimental", "mock", "fuzz", "profil"];
+    &["debug", "internal", "dev ", "trace", "bench", "unstable", "experimental", "mock", "fuzz", "profil"];
 
 pub(super) fn judge(case: &Case, verdicts: &mut Verdicts) {
     let mut accesses: Vec<&Access> = case
@@ -73,8 +74,10 @@ pub(super) fn judge(case: &Case, verdicts: &mut Verdicts) {
     for access in
         accesses.iter().filter(|access| !is_documented(&access.name) && (access.way == Way::Read || is_own(access)))
     {
-        let is_internal = access.name.starts_with('_')
-            || says(&format!("{} ", access.name.replace('_', " ")), INTERNAL)
+        if access.name.starts_with('_') || access.name.split('_').any(|word| word == "TEST") {
+            continue;
+        }
+        let is_internal = says(&format!("{} ", access.name.replace('_', " ")), INTERNAL)
             || case.accesses(&access.name).any(|other| other.way == Way::Exported);
         let certain = is_own(access) && has_manual && !is_internal && !access.name.contains('*');
         verdicts.findings.push(

@@ -80,8 +80,9 @@ pub(super) fn excuse(option: &Opt) -> Option<&'static str> {
         Some("its help says that it does nothing")
     } else if option.declared.value.is_none() && says(&help, NAMES_THE_DEFAULT) {
         Some("its help says that it names the default")
-    } else if option.positional
-        && (option.declared.hidden || option.identifier.starts_with('_') || option.declared.choices.len() == 1)
+    } else if option.declared.hidden && help.is_empty() && !option.positional {
+        Some("it is hidden and has no help, so it promises nothing")
+    } else if option.positional && (option.declared.hidden || option.identifier.starts_with('_') || option.declared.choices.len() == 1)
     {
         Some("it only takes up a word of the command line")
     } else {
@@ -90,18 +91,18 @@ pub(super) fn excuse(option: &Opt) -> Option<&'static str> {
 }
 
 pub(super) fn judge(case: &Case, verdicts: &mut Verdicts) {
-    for (command, option) in case.options() {
+    for (command, option) in case.all_options() {
         let name = option.name();
         match &option.fate {
-            Fate::Unknown(_) => verdicts.undecided(RULE.id, &name, Some(&command.words)),
+            Fate::Unknown(_) => verdicts.undecided(RULE.id, &name, Some(command)),
             Fate::Dropped { trail, .. } if excuse(option).is_none() => {
                 let finding = Finding::new(
                     RULE.id,
                     &name,
-                    format!("`{}` is accepted and does nothing", typed(&command.words, &name)),
+                    format!("`{}` is accepted and does nothing", typed(command, &name)),
                 )
                 .certain(!option.declared.hidden && !option.identifier.starts_with('_'))
-                .on(&command.words)
+                .on(command)
                 .at(option.place.clone(), if trail.is_empty() { "parsed here, and never read" } else { "parsed here" })
                 .help("use it, remove it, or waive it with a reason");
                 verdicts.findings.push(with_trail(finding, &option.fate));

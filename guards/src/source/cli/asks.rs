@@ -7,7 +7,7 @@ use crate::source::Scope;
 use crate::source::code::Site;
 use crate::source::eval::Value;
 use crate::source::flow::short;
-use crate::source::index::Head;
+use crate::source::index::{FnId, Head};
 use crate::source::library::{self, ARGUMENT_GETTERS};
 use crate::source::syntax::ir::{Binary, FunctionKind, HOLE, Kind};
 use crate::words::bare;
@@ -126,12 +126,25 @@ fn is_harmless(callee: &str) -> bool {
         )
 }
 
+fn reads_raw_arguments(scope: &Scope) -> bool {
+    let is_raw = |site: Site| scope.reach.runs(&site) && matches!(scope.code.kind(site), Kind::Call(_, args) if args.is_empty());
+    scope.code.foreign_calls(&["args", "args_os"]).any(is_raw)
+}
+
+/// Whether the program puts `word` among its raw arguments before it parses them, as it would a default command.
+pub(super) fn inserts_word(scope: &Scope, word: &str) -> bool {
+    let calls = scope.code.foreign_calls(&["insert", "splice", "chain", "once"]).filter(|site| scope.reach.runs(site));
+    let gives_word = |call: Site| {
+        let body = scope.code.body(call.function);
+        body.arguments(call.expr).last().is_some_and(|last| body.subtree(last).into_iter().any(|id| body.text(id) == Some(word)))
+    };
+    reads_raw_arguments(scope) && calls.into_iter().any(gives_word)
+}
+
 /// The strings of live code that start with a dash and are compared with something, where it reads its raw arguments.
 pub(super) fn raw_spellings(scope: &Scope) -> FxHashMap<String, Site> {
     let code = scope.code;
-    let is_raw =
-        |site: &Site| scope.reach.runs(site) && matches!(code.kind(*site), Kind::Call(_, args) if args.is_empty());
-    if !code.foreign_calls(&["args", "args_os"]).any(|site| is_raw(&site)) {
+    if !reads_raw_arguments(scope) {
         return FxHashMap::default();
     }
     let mut found = FxHashMap::default();
@@ -147,6 +160,11 @@ pub(super) fn raw_spellings(scope: &Scope) -> FxHashMap<String, Site> {
         };
         for (expr, kind) in body.kinds() {
             let Kind::Text(text) = kind else { continue };
+            // A helper that takes off the dashes is given the bare name.
+            let strips_dashes = |helper: &FnId| code.body(*helper).kinds().any(|(id, _)| code.body(*helper).text(id) == Some("--"));
+            if body.parent(expr).is_some_and(|call| typed.targets(call).iter().any(strips_dashes)) {
+                found.entry(format!("--{text}")).or_insert(Site { function, expr });
+            }
             if !text.starts_with('-') || text.contains(' ') {
                 continue;
             }

@@ -1,6 +1,6 @@
 //! Command lines that are derived from types: clap 3 and 4, structopt and argh.
 
-use super::builder;
+use super::{borrowed, builder};
 use super::draft::{ArgDraft, CommandDraft, summary, word};
 use crate::source::Scope;
 use crate::source::casing::recase;
@@ -241,7 +241,10 @@ impl<'a> Reader<'a> {
                 command.absorb(own);
                 part.fill(command);
             }
-            None if is_flattened => command.open_flags = true,
+            None if is_flattened => match borrowed::flags(self.scope, id) {
+                Some(flags) => flags.into_iter().for_each(|arg| command.add_arg(arg)),
+                None => command.open_flags = true,
+            },
             None if has(attributes, "subcommand") => command.open_commands = true,
             _ => command.add_arg(self.argument(id, container)),
         }
@@ -283,8 +286,9 @@ impl<'a> Reader<'a> {
                     .apply(key, &self.values(entry).into_iter().map(|value| self.as_typed(value)).collect::<Vec<_>>()),
             }
         }
-        if arg.declared.choices.is_empty()
-            && !entries(attributes)
+        // No value fits an enum without variants, so the parser refuses every one.
+        arg.built_in |= field.ty.adts().iter().any(|adt| code.adt(*adt).variants.is_empty());
+        if arg.declared.choices.is_empty() && !entries(attributes)
                 .any(|entry| matches!(entry.key.as_str(), "value_parser" | "parse") && !entry.args.is_empty())
         {
             field.ty.adts().first().into_iter().for_each(|adt| enum_choices(self.scope, *adt, &mut arg));

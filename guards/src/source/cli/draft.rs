@@ -23,6 +23,7 @@ pub(super) struct CommandDraft {
     pub excludes_subcommands: bool,
     pub has_version: bool,
     pub lacks_help: bool,
+    pub abbreviates: bool,
     pub trailing_values: bool,
     /// The enum variant that stands for it.
     pub variant: Option<(AdtId, u32)>,
@@ -157,9 +158,8 @@ impl ArgDraft {
     }
 
     fn count_values(&mut self, method: &str, count: &Value) {
-        let least =
-            count.items().first().and_then(|least| least.shown()).or(matches!(count, Value::List(_)).then_some("0"));
-        let is_exact = !matches!(count, Value::List(_)) && method != "min_values";
+        let least = if let Value::Range(start) = count { start.shown().or(Some("0")) } else { count.shown() };
+        let is_exact = !matches!(count, Value::Range(_)) && method != "min_values";
         if least == Some("0") && is_exact {
             self.declared.value = None;
         } else {
@@ -212,7 +212,8 @@ impl CommandDraft {
                 self.open_commands |= is_on
             }
             "trailing_var_arg" | "allow_hyphen_values" => self.trailing_values |= is_on,
-            "infer_long_args" | "ignore_errors" | "short_flag" | "long_flag" | "args_from_usage" | "arg_from_usage" => {
+            "infer_long_args" => self.abbreviates = is_on,
+            "ignore_errors" | "short_flag" | "long_flag" | "args_from_usage" | "arg_from_usage" => {
                 self.open_flags |= is_on
             }
             "setting" | "settings" | "global_setting" | "global_settings" => {

@@ -1,6 +1,7 @@
 //! The command line: its commands and flags, and what becomes of each flag's value.
 
 mod asks;
+mod borrowed;
 mod builder;
 mod derive;
 mod draft;
@@ -18,7 +19,7 @@ use crate::facts::{Cli, Command, HelpText};
 
 /// Parsers whose declarations are not read.
 const OTHER_PARSERS: &[&str] =
-    &["bpaf", "gumdrop", "docopt", "xflags", "argparse", "lapp", "seahorse", "sarge", "noargs", "onlyargs", "palc"];
+    &["bpaf", "gumdrop", "docopt", "xflags", "argparse", "lapp", "seahorse", "sarge", "noargs", "onlyargs", "palc", "usage-rs"];
 const KNOWN_PARSERS: &[&str] = &["clap", "structopt", "argh", "lexopt", "pico-args", "getopts"];
 
 pub(super) fn extract(scope: &Scope, help: &mut Vec<HelpText>) -> Cli {
@@ -30,8 +31,13 @@ pub(super) fn extract(scope: &Scope, help: &mut Vec<HelpText>) -> Cli {
         return Cli { not_understood: not_understood(scope), ..Cli::default() };
     }
     let mut root = roots.remove(0);
-    let mut others: Vec<draft::ArgDraft> =
-        roots.iter().flat_map(CommandDraft::paths).flat_map(|path| path[path.len() - 1].args.clone()).collect();
+    // A built command without a name is a subcommand whose name is computed, and no second parser.
+    let (nameless, seconds): (Vec<_>, Vec<_>) =
+        roots.iter().partition(|other| other.name.is_empty() && other.args.iter().all(|arg| arg.starts.is_empty()));
+    let args = |root: &CommandDraft| root.paths().iter().flat_map(|path| path[path.len() - 1].args.clone()).collect::<Vec<_>>();
+    let mut others: Vec<draft::ArgDraft> = seconds.into_iter().flat_map(args).collect();
+    let first_unplaced = others.len();
+    others.extend(nameless.into_iter().flat_map(args));
     let placed: Vec<_> = root
         .paths()
         .iter()
@@ -82,6 +88,9 @@ pub(super) fn extract(scope: &Scope, help: &mut Vec<HelpText>) -> Cli {
     Cli {
         commands,
         not_understood: None,
+ abbreviates: paths.iter().flatten().any(|command| command.abbreviates),
+ default_command: root.children.iter().map(|child| &child.name).find(|name| asks::inserts_word(scope, name)).cloned(),
+ unplaced: others[first_unplaced..].iter().filter(|arg| !arg.unnamed && !arg.is_positional()).map(|arg| judge.option(0, arg)).collect(),
         other_flags: spellings.chain(judge.raw_spellings()).collect(),
         undeclared_ids: judge.undeclared_ids(),
     }

@@ -95,6 +95,10 @@ impl Evaluator<'_> {
                 if matches!(receiver, Value::List(_)) { Value::List(results.into()) } else { Value::any(results) }
             }
             ("unwrap_or" | "unwrap_or_else" | "or" | "or_else", _) => Value::any([receiver].into_iter().chain(args())),
+            // A URL's path, below a base that is only known at run time.
+            ("join", [path]) if matches!(receiver, Value::Unknown) && matches!(self.eval(frame, *path), Value::Text(text, _) if text.starts_with('/')) => {
+                Value::concat(&[receiver, self.eval(frame, *path)], site)
+            }
             ("then" | "then_some", _) => Value::any(args()),
             _ if library::keeps_type(name) || library::converts(name) || library::unwraps(name) => receiver,
             _ => {

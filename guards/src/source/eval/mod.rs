@@ -72,6 +72,14 @@ impl<'a> Evaluator<'a> {
         self.anywhere(site)
     }
 
+    /// The values at `site` when its function is entered by `call`.
+    pub fn value_in(&self, site: Site, call: Site) -> Value {
+        self.fuel.set(NAME_FUEL);
+        let caller = self.general(call.function);
+        let args = self.code.body(call.function).arguments(call.expr).map(|id| Argument::Pending(caller.clone(), id));
+        self.eval(&Rc::new(Frame { function: site.function, args: Some(args.collect()), ..Frame::default() }), site.expr)
+    }
+
     /// As [`Self::value`], with room for a large builder.
     pub fn built(&self, site: Site) -> Value {
         self.fuel.set(BUILDER_FUEL);
@@ -268,7 +276,7 @@ fn binary(operator: Binary, left: Value, right: Value, site: Site) -> Value {
     let number = |value: &Value| if let Value::Scalar(scalar) = value { scalar.parse::<i128>().ok() } else { None };
     let is_text = left.alternatives().iter().any(|one| matches!(one, Value::Text(..)));
     let computed = match (operator, number(&left), number(&right)) {
-        (Binary::Range, ..) => return Value::List(Rc::new([left, right])),
+                (Binary::Range, ..) => return Value::Range(Rc::new(left)),
         (Binary::Index, ..) => {
             return left.map(|one| {
                 if matches!(one, Value::List(_)) {

@@ -20,8 +20,10 @@ pub(crate) enum Value {
     Variant(AdtId, u32),
     Foreign(ForeignPath),
     Function(FnId),
-    /// An array, a tuple or a range.
+    /// An array or a tuple.
     List(Rc<[Value]>),
+    /// With its start.
+    Range(Rc<Value>),
     Record(Rc<[(Name, Value)]>),
     Chain(Chain),
     /// One of these.

@@ -2,7 +2,8 @@
 
 use super::{Trace, short};
 use crate::source::code::Site;
-use crate::source::index::{AdtId, FieldId};
+use crate::source::index::{AdtId, FieldId, FnId};
+use crate::source::syntax::ir::{Body, Kind};
 use crate::source::infer::{Exposure, StrayKind};
 use crate::source::library;
 
@@ -25,7 +26,7 @@ const HELPERS: &[&str] = &[
     "ts",
     "deprecated",
     "value",
-    "into_params",
+    "into_params", "builder", "merge", "new", "setters",
 ];
 
 /// Whether a derive reads into the values that its type holds.
@@ -57,7 +58,7 @@ impl Trace<'_> {
         {
             self.escape(|_| format!("a template of `{}` may read it", holder.name));
         } else if let Some(site) = self.exposure(field.adt, Exposure::Unseen) {
-            self.escape(|code| format!("`{name}` goes to code that a macro made, at {}", short(&code.place_of(site))));
+            self.escape(|code| format!("`{name}` goes to code that cannot be seen, at {}", short(&code.place_of(site))));
         } else if self.reach.is_library && adt.public && field.syntax.public {
             self.escape(|_| format!("a public field of `{name}`, which the library's users may read"));
         } else if is_serialized && !attributes.derives("Deserialize") {
@@ -73,10 +74,29 @@ impl Trace<'_> {
             self.escape(|code| {
                 format!("`{name}` is printed or compared as a whole at {}", short(&code.place_of(site)))
             });
+        } else if is_input && let Some(function) = self.refusal(field.adt) {
+            self.escape(|code| format!("`{}` refuses to run at all", code.function_name(function)));
         } else if self.code.has_unseen_file {
             self.escape(|_| "a source file could not be read".into());
         }
+        if is_serialized && let Some(site) = self.exposure(field.adt, Exposure::Saved) {
+            let place = short(&self.code.place_of(site));
+            self.doubt.get_or_insert(format!("it is only written out again with the whole of `{name}`, at {place}"));
+        }
         self.strays(id);
+    }
+
+    /// A live function that takes the whole of `adt`, of which nothing is read, and does nothing but fail.
+    fn refusal(&self, adt: AdtId) -> Option<FnId> {
+        let code = self.code;
+        if code.fields_of(adt).any(|field| !code.readers(field).is_empty()) {
+            return None;
+        }
+        let only_fails = |body: &Body| {
+            let Some(Kind::Block { statements, tail }) = body.root.map(|root| &body[root].kind) else { return false };
+            statements.first().or(tail.as_ref()).and_then(|first| body.callee(*first)).is_some_and(|name| matches!(name, "bail" | "Err"))
+        };
+        self.reach.functions().find(|id| code.function(*id).params.iter().any(|ty| ty.adt() == Some(adt)) && only_fails(code.body(*id)))
     }
 
     /// `adt` and the types that hold one, as far as they pass `test`.
@@ -97,7 +117,7 @@ impl Trace<'_> {
     /// A live place where `adt`, or something that holds one, is exposed in that way.
     fn exposure(&self, adt: AdtId, how: Exposure) -> Option<Site> {
         let passes_on =
-            |holder: AdtId| how != Exposure::Passed || self.code.adt(holder).syntax.attributes.derives("Serialize");
+            |holder: AdtId| !matches!(how, Exposure::Passed | Exposure::Saved) || self.code.adt(holder).syntax.attributes.derives("Serialize");
         self.with_holders(adt, passes_on)
             .into_iter()
             .flat_map(|adt| self.code.exposures(adt, how))

@@ -7,6 +7,9 @@ use crate::source::infer::Res;
 use crate::source::library;
 use crate::source::syntax::ir::{Binary, ExprId, FunctionKind, Kind, MethodCall, Pat, Unary};
 
+/// Deeper inside a macro's arguments than this, code is taken to mean what it says.
+const MAX_MACRO_DEPTH: usize = 4;
+
 impl Trace<'_> {
     pub(super) fn step(&mut self, node: Node) {
         match node {
@@ -90,7 +93,10 @@ impl Trace<'_> {
             return if body.root == Some(site.expr) { self.go(Node::Return(function)) } else { self.used_at(site) };
         };
         let outer = site.with(parent);
+        // What looks like a call or a literal among a macro's arguments may be turned into anything.
+        let rewrites = |id: ExprId| matches!(&body[id].kind, Kind::Macro(call) if !library::macro_is_known(&call.name));
         match &body[parent].kind {
+            _ if body.ancestors(parent).take(MAX_MACRO_DEPTH).any(rewrites) => self.used_at(site),
             Kind::Call(..) | Kind::Method(_) => self.passed(outer, site),
             Kind::Struct(literal) => {
                 let name = literal.fields.iter().find(|(_, value)| *value == site.expr).map(|(name, _)| *name);

@@ -1,5 +1,6 @@
 //! Types, as far as they tell whose field is read. References and smart pointers are left out.
 
+use std::cell::Cell;
 use std::sync::Arc;
 
 use super::{AdtId, Def, Index, ModuleId, Space};
@@ -7,6 +8,7 @@ use crate::source::syntax::ir::{Generics, Name, Shape, TypeRef};
 
 /// Aliases and bounds are followed this far, and types keep this many levels, so recursive ones end.
 const MAX_DEPTH: u8 = 8;
+const MAX_STEPS: u8 = 16;
 const MAX_HINTS: usize = 8;
 /// What derefs to its argument.
 const POINTERS: &[&str] = &[
@@ -62,7 +64,7 @@ impl Ty {
     pub fn new(head: Head, args: Vec<Ty>) -> Self {
         match args.iter().map(|arg| arg.depth).max() {
             None => Self::of(head),
-            Some(MAX_DEPTH..) => Self::derived(&args),
+            Some(MAX_DEPTH..) => Self::new(head, args.iter().map(|arg| Self::derived([arg])).collect()),
             Some(depth) => Self { head, args: Some(Arc::new(args)), depth: depth + 1 },
         }
     }
@@ -181,13 +183,19 @@ struct Context<'c> {
     scope: ModuleId,
     generics: &'c Generics,
     self_ty: &'c Ty,
-    /// Steps left for aliases and bounds, which may be recursive.
-    budget: &'c std::cell::Cell<u32>,
+    budget: &'c Budget,
+}
+
+/// The steps taken through aliases and through bounds. Either may be recursive.
+#[derive(Default)]
+struct Budget {
+    aliases: Cell<u8>,
+    bounds: Cell<u8>,
 }
 
 impl Index<'_> {
     pub fn lower_type(&self, written: &TypeRef, scope: ModuleId, generics: &Generics, self_ty: &Ty) -> Ty {
-        self.lower_in(written, &Context { scope, generics, self_ty, budget: &std::cell::Cell::new(32) })
+        self.lower_in(written, &Context { scope, generics, self_ty, budget: &Budget::default() })
     }
 
     fn lower_in(&self, written: &TypeRef, context: &Context) -> Ty {
@@ -208,7 +216,7 @@ impl Index<'_> {
                 let is_self = written.path.first().is_some_and(|first| *first == "Self");
                 return match (bounds, written.path.len()) {
                     (None, 1) if is_self => context.self_ty.clone(),
-                    (Some(bounds), 1) => Ty::new(Head::Generic, if context.spend() { all(bounds) } else { Vec::new() }),
+                    (Some(bounds), 1) => Ty::new(Head::Generic, if spend(&context.budget.bounds) { all(bounds) } else { Vec::new() }),
                     (None, _) if !is_self => match self.resolve(context.scope, &written.path, Space::Type) {
                         Some((def, [])) => self.type_in(def, all(&written.args), context),
                         _ => Ty::UNKNOWN,
@@ -225,7 +233,7 @@ impl Index<'_> {
         self.type_in(
             def,
             args,
-            &Context { scope: 0, generics: &Vec::new(), self_ty: &Ty::UNKNOWN, budget: &std::cell::Cell::new(32) },
+            &Context { scope: 0, generics: &Vec::new(), self_ty: &Ty::UNKNOWN, budget: &Budget::default() },
         )
     }
 
@@ -241,7 +249,7 @@ impl Index<'_> {
                 Ty::new(Head::Foreign("Hashed".into()), args)
             }
             Def::Foreign(path) => Ty::new(Head::Foreign(path.name), args),
-            Def::Alias(id) if context.spend() => {
+            Def::Alias(id) if spend(&context.budget.aliases) => {
                 let (scope, alias) = self.aliases[id as usize];
                 let target = self.lower_in(&alias.target, &Context { scope, generics: &alias.generics, ..*context });
                 substitute(&target, &args, &mut 0)
@@ -251,10 +259,8 @@ impl Index<'_> {
     }
 }
 
-impl Context<'_> {
-    fn spend(&self) -> bool {
-        self.budget.replace(self.budget.get().saturating_sub(1)) > 0
-    }
+fn spend(steps: &Cell<u8>) -> bool {
+    steps.replace(steps.get().saturating_add(1)) < MAX_STEPS
 }
 
 /// Fills an alias's parameters, taken to appear in the order in which they are declared.

@@ -44,7 +44,7 @@ impl Inference<'_> {
                     .collect();
                 self.out.references.extend(ours.iter().map(|target| (*target, id)));
                 // A glob of another crate is only a guess at where a name comes from.
-                if path.segments.len() == 1 && !foreign.parent.is_empty() {
+                if (path.segments.len() == 1 && !foreign.parent.is_empty()) || self.has_stray_method(foreign.name) {
                     self.out.by_name.push((foreign.name, id));
                 }
                 (Res::Foreign(foreign), Ty::PLAIN)
@@ -52,7 +52,7 @@ impl Inference<'_> {
             Located::Def(_) => self.constructor(path),
             Located::Associated(owner, name) => {
                 let found = self.methods_of(&owner, name);
-                if found.is_empty() && owner.adt().is_none() {
+                if found.is_empty() && (owner.adt().is_none() || self.has_stray_method(name)) {
                     self.out.by_name.push((name, id));
                 }
                 let parent = owner.foreign_name().unwrap_or_default().into();
@@ -134,6 +134,11 @@ impl Inference<'_> {
                 _ => Ty::new(Head::Foreign(path.parent), vec![inner]),
             };
         }
+        if library::is_hand_written(&path.krate) && (path.name.starts_with("to_") || path.name.starts_with("store")) && path.name != "to_value" {
+            self.all(args);
+            args.iter().for_each(|arg| self.expose(*arg, Exposure::Saved));
+            return Ty::PLAIN;
+        }
         let given = self.foreign_arguments(args, &Ty::derived(&written), &path.name);
         let makes_self = matches!(
             path.name.as_str(),
@@ -198,7 +203,8 @@ impl Inference<'_> {
         }
         let around = || Ty::derived(receiver.into_iter().chain(written).chain(&given));
         match targets {
-            [_] if first.output.head == Head::Trait => Ty::derived([&first.output, &around()]),
+            // In a trait, `Self` is whatever the method is called on.
+            _ if first.output.head == Head::Trait || (first.self_ty.head == Head::Trait && first.output.has(Head::Trait)) => Ty::derived([&first.output, &around()]),
             [_] => first.output.instantiated(&around),
             _ if targets.iter().all(|target| self.index.function(*target).output == first.output) => {
                 first.output.instantiated(&around)
@@ -248,7 +254,7 @@ impl Inference<'_> {
                 .foreign_name()
                 .is_some_and(|name| matches!(name, "Option" | "Result" | "Vec" | "String" | "str" | "HashMap"));
         let may_be_ours = !self.index.functions_named(call.name).is_empty()
-            && (!is_exact || self.trait_methods(call.name).next().is_some());
+            && (!is_exact || self.trait_methods(call.name).next().is_some() || self.has_stray_method(call.name));
         if may_be_ours {
             self.out.by_name.push((call.name, id));
         }

@@ -12,10 +12,7 @@ impl Inference<'_> {
         let definitions = self.index.functions_named(call.name).iter().copied();
         let ours: Fns = definitions.filter(|id| self.index.function(*id).syntax.kind == FunctionKind::Macro).collect();
         if ours.is_empty()
-            && (library::macro_is_pure(&call.name)
-                || library::macro_writes(&call.name)
-                || library::macro_logs(&call.name)
-                || library::macro_fails(&call.name))
+            && library::macro_is_known(&call.name)
         {
             return Ty::PLAIN;
         }

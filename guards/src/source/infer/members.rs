@@ -5,7 +5,7 @@ use smallvec::SmallVec;
 use super::{Inference, Res, Stray, StrayKind};
 use crate::source::index::{AdtId, FieldId, FnId, Fns, Head, Ty};
 use crate::source::library;
-use crate::source::syntax::ir::{ExprId, Name};
+use crate::source::syntax::ir::{ExprId, Name, Owner};
 
 impl Inference<'_> {
     pub(super) fn field(&mut self, id: ExprId, base: ExprId, name: Name) -> Ty {
@@ -22,7 +22,8 @@ impl Inference<'_> {
             return type_of(field);
         }
         let found: Box<[FieldId]> = self.behind(&owner).into_iter().filter_map(of_struct).collect();
-        let is_unresolved = owner.has(Head::Unknown) || owner.adt().is_some();
+        // A trait has no fields, so it stands for a type that was not worked out.
+        let is_unresolved = owner.has(Head::Unknown) || owner.has(Head::Trait) || owner.adt().is_some();
         if found.is_empty() || number.is_some() {
             let kind = if is_unresolved { StrayKind::Unresolved } else { StrayKind::Foreign };
             self.out.strays.extend(number.is_none().then_some(Stray { name, at: id, kind }));
@@ -77,6 +78,13 @@ impl Inference<'_> {
         let is_ours =
             |id: &FnId| self.index.function(*id).of_trait.is_some() && !self.index.function(*id).of_foreign_trait;
         self.index.functions_named(name).iter().copied().filter(is_ours)
+    }
+
+    /// Whether a method of that name belongs to a type that is not known, so that any call of the name may mean it.
+    pub(super) fn has_stray_method(&self, name: Name) -> bool {
+        self.index.functions_named(name).iter().map(|id| self.index.function(*id)).any(|function| {
+            function.self_ty.adt().is_none() && matches!(function.syntax.owner, Owner::Impl { of_trait: None, .. })
+        })
     }
 
     /// The functions of ours that `ty.name(…)` or `Ty::name(…)` is known to call.

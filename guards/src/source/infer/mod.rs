@@ -29,6 +29,8 @@ pub(crate) enum Res {
 pub(crate) enum Exposure {
     /// It could be serialized there.
     Passed,
+    /// Written in a format that is for configuration files.
+    Saved,
     /// Written out with `{:?}`.
     Printed,
     Compared,
@@ -281,7 +283,19 @@ impl Inference<'_> {
         }
     }
 
+    /// Whether `value` is `T::default()`, or foreign calls around it, and so holds nothing that a user gave.
+    fn is_fresh_default(&self, value: ExprId) -> bool {
+        let id = self.body.peeled(value);
+        match &self.body[id].kind {
+            Kind::Call(_, args) if let [only] = args[..] => self.out.foreign(id).is_some() && self.is_fresh_default(only),
+            _ => self.body.callee(id) == Some("default"),
+        }
+    }
+
     fn expose(&mut self, value: ExprId, how: Exposure) {
+        if self.is_fresh_default(value) {
+            return;
+        }
         let found = self.out.ty(value).adts();
         self.out.exposed.extend(found.into_iter().map(|adt| (adt, how, value)));
     }

@@ -7,7 +7,7 @@ use crate::source::index::AdtId;
 use crate::source::reach::Life;
 use crate::source::serde_shape::{Side, is_record};
 use crate::source::syntax::ir::Kind;
-use crate::source::{Scope, target};
+use crate::source::{Scope, library, target};
 
 pub(crate) const LOADERS: &[&str] = &[
     "from_str",
@@ -51,14 +51,7 @@ pub(crate) fn format_at(scope: &Scope, site: Site) -> Option<Format> {
         ("try_deserialize", None) | (_, Some("confy")) => Some(Format::Dedicated),
         ("extract", None) => package.dependency("figment").map(|_| Format::Dedicated),
         ("try_into" | "deserialize" | "get_deserialized_opt", _) => Some(Format::Other),
-        (_, Some(krate))
-            if ["toml", "yaml", "yml", "norway", "saphyr", "ini", "json5", "hjson", "kdl"]
-                .iter()
-                .any(|format| krate.contains(format))
-                || krate == "ron" =>
-        {
-            Some(Format::HandWritten)
-        }
+        (_, Some(krate)) if library::is_hand_written(krate) => Some(Format::HandWritten),
         (_, Some(krate)) => (krate.starts_with("serde") || krate.contains("json")).then_some(Format::Other),
         _ => None,
     }

@@ -39,6 +39,11 @@ impl Lowering {
             Err(_) => return self.scrap_macro(called, call.tokens.clone(), at),
         };
         match called.as_str() {
+            // clap 2's typed getters.
+            "value_t" | "values_t" | "value_t_or_exit" | "values_t_or_exit" if let [receiver, id, _] = args[..] => {
+                let call = MethodCall { receiver, name: "value_of_t".into(), types: Box::default(), args: Box::new([id]) };
+                self.push(Kind::Method(Box::new(call)), at)
+            }
             "vec" => self.push(Kind::Array(args.into()), at),
             _ => self.push(Kind::Macro(Box::new(MacroCall { name: called, args: args.into(), parsed: true })), at),
         }

@@ -99,10 +99,13 @@ pub(super) fn ghosts(case: &Case) -> Vec<Ghost> {
     search.foreign.extend(given_away.into_iter().map(str::to_owned));
     for (page, block) in blocks.iter().filter(|(_, block)| block.text.contains('-')) {
         let is_real = |other: &Block| long_flags_in(&other.lead.join(" ")).any(|(_, flag)| search.known.contains(flag));
+        let entries = || {
+            let is_sibling = |other: &&Block| other.list == block.list && other.headings.first() == block.headings.first();
+            page.blocks.iter().filter(is_sibling).filter(|other| other.lead.iter().any(|lead| lead.contains("--")))
+        };
+        let has_ghost = long_flags_in(&block.text).any(|(_, flag)| search.is_ghost(flag));
         let in_list_of_flags = !block.lead.is_empty()
-            && page.blocks.iter().any(|other| {
-                other.list == block.list && other.headings.first() == block.headings.first() && is_real(other)
-            });
+            && (!has_ghost || entries().filter(|other| is_real(other)).count() * 2 >= entries().count());
         search.named(block, in_list_of_flags, &|line, name| page.place(block, line, name));
     }
     for help in case.facts.help.iter().filter(|help| help.text.contains('-')) {
@@ -189,7 +192,7 @@ impl Search<'_> {
     }
 
     fn is_ghost(&self, flag: &str) -> bool {
-        !self.known.contains(flag) && !is_built_in(flag) && !flag.ends_with(['-', '_']) && !PLACEHOLDERS.contains(&flag)
+        !self.known.contains(flag) && !(self.cli.abbreviates && self.known.iter().any(|whole| whole.starts_with(flag))) && !is_built_in(flag) && !flag.ends_with(['-', '_']) && !PLACEHOLDERS.contains(&flag)
     }
 
     fn is_foreign(&self, flag: &str) -> bool {
@@ -247,7 +250,9 @@ impl Search<'_> {
         let before = self.ghosts.len();
         if block.kind == BlockKind::Prose {
             let lead = block.lead.join(" ");
-            if in_list_of_flags && lead.starts_with('-') {
+            // Markup cuts `--colo[u]r` short.
+            let is_whole = long_flags_in(&lead).all(|(_, flag)| long_flags_in(&block.text).any(|(_, whole)| whole == flag));
+            if in_list_of_flags && lead.starts_with('-') && is_whole {
                 self.listed(&lead, self.section(block), 0, locate);
             }
             for span in block.code_spans().filter(|span| span.starts_with('-')) {
