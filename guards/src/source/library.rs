@@ -188,7 +188,9 @@ pub(crate) fn wraps(path: &ForeignPath) -> bool {
 
 /// Crates for the formats that people write by hand.
 pub(crate) fn is_hand_written(krate: &str) -> bool {
-    ["toml", "yaml", "yml", "norway", "saphyr", "_ini", "json5", "hjson", "kdl"].iter().any(|format| krate.contains(format))
+    ["toml", "yaml", "yml", "norway", "saphyr", "_ini", "json5", "hjson", "kdl"]
+        .iter()
+        .any(|format| krate.contains(format))
         || matches!(krate, "ron" | "ini" | "confy")
 }
 
@@ -290,6 +292,19 @@ pub(crate) fn derive_is_inert(name: &str) -> bool {
             | "IntoStaticStr"
             | "VariantNames"
             | "EnumDiscriminants"
-            | "TS" | "Builder" | "TypedBuilder" | "Constructor" | "new" | "Setters" | "Merge" | "EnumCount" | "EnumIs" | "EnumVariantNames" | "Documented" | "DocumentedFields" | "Zeroize" | "Decode"
+            | "TS"
+            | "Builder"
+            | "TypedBuilder"
+            | "Constructor"
+            | "new"
+            | "Setters"
+            | "Merge"
+            | "EnumCount"
+            | "EnumIs"
+            | "EnumVariantNames"
+            | "Documented"
+            | "DocumentedFields"
+            | "Zeroize"
+            | "Decode"
     )
 }

@@ -5,8 +5,8 @@ use rustc_hash::FxHashSet;
 use super::Scope;
 use super::code::Site;
 use super::index::{FieldId, FnId, Ty};
-use super::serde_shape::{Side, fields, has};
 use super::library;
+use super::serde_shape::{Side, fields, has};
 use super::syntax::ir::{BindingId, ExprId, For, Kind, MethodCall, Origin, Pat, Unary};
 use crate::facts::Unordered;
 
@@ -41,24 +41,35 @@ pub(super) fn extract(scope: &Scope) -> Vec<Unordered> {
                 Kind::For(each) => (each.over, each.over),
                 Kind::Method(call) if ITERATORS.contains(&call.name.as_str()) => (call.receiver, expr),
                 Kind::Call(_, args) if is_whole => (args[0], expr),
-                Kind::Template(template) if is_whole && let Some(map) = template.args.iter().find(|arg| is_map(typed.ty(**arg))) => (*map, expr),
+                Kind::Template(template)
+                    if is_whole && let Some(map) = template.args.iter().find(|arg| is_map(typed.ty(**arg))) =>
+                {
+                    (*map, expr)
+                }
                 _ => continue,
             };
-            let holder = typed.ty(map).adt().filter(|adt| is_whole && code.adt(*adt).syntax.attributes.derives("Serialize"));
+            let holder =
+                typed.ty(map).adt().filter(|adt| is_whole && code.adt(*adt).syntax.attributes.derives("Serialize"));
             let held = holder.and_then(|adt| {
-                let is_plain = |field: &FieldId| !["with", "serialize_with"].iter().any(|key| has(&code.field(*field).syntax.attributes, key));
-                fields(code, adt, Side::Written).into_iter().filter(is_plain).find(|field| is_map(&code.field(*field).ty))
+                let is_plain = |field: &FieldId| {
+                    !["with", "serialize_with"].iter().any(|key| has(&code.field(*field).syntax.attributes, key))
+                };
+                fields(code, adt, Side::Written)
+                    .into_iter()
+                    .filter(is_plain)
+                    .find(|field| is_map(&code.field(*field).ty))
             });
             if !is_map(typed.ty(map)) && held.is_none() {
                 continue;
             }
             let mut walk = Walk { scope, seen: FxHashSet::default(), partial_sort: None };
             // Whoever reads a serialized map takes it as a map again, so its order only matters to a hash.
-            let sink = walk.sequence(Site { function, expr: sequence }, is_whole).filter(|sink| sink.is_hashed || !is_whole);
+            let sink =
+                walk.sequence(Site { function, expr: sequence }, is_whole).filter(|sink| sink.is_hashed || !is_whole);
             let Some(sink) = sink else { continue };
             let named = body.receivers(map).last().unwrap_or(map);
             let name = match &body[named].kind {
- _ if let Some(field) = held => code.field(field).syntax.name.to_string(),
+                _ if let Some(field) = held => code.field(field).syntax.name.to_string(),
                 Kind::Field(_, name) => name.to_string(),
                 Kind::Local(binding) => body.bindings[*binding as usize].name.to_string(),
                 _ => code.function(function).syntax.name.to_string(),
@@ -84,9 +95,11 @@ pub(super) fn extract(scope: &Scope) -> Vec<Unordered> {
 /// Whether the expression makes text of a value as a whole: JSON, or `{:?}`.
 fn is_shown_whole(scope: &Scope, site: Site) -> bool {
     match scope.code.kind(site) {
-        Kind::Call(_, args) if args.len() == 1 => scope.code.typed(site.function).foreign(site.expr).is_some_and(|path| {
-            path.krate == "serde_json" && (path.name.starts_with("to_string") || path.name.starts_with("to_vec"))
-        }),
+        Kind::Call(_, args) if args.len() == 1 => {
+            scope.code.typed(site.function).foreign(site.expr).is_some_and(|path| {
+                path.krate == "serde_json" && (path.name.starts_with("to_string") || path.name.starts_with("to_vec"))
+            })
+        }
         Kind::Template(template) => template.holes.iter().any(|(_, is_debug)| *is_debug),
         _ => false,
     }

@@ -33,7 +33,16 @@ pub(super) fn extract(scope: &Scope) -> (Routes, Vec<Served>) {
                 .any(|name| code.package(code.function(site.function).krate).dependency(name).is_some())
     };
     let calls: Vec<Site> = code
-        .foreign_calls(&["route", "nest", "merge", "service", "configure", "route_service", "nest_service", "fallback_service"])
+        .foreign_calls(&[
+            "route",
+            "nest",
+            "merge",
+            "service",
+            "configure",
+            "route_service",
+            "nest_service",
+            "fallback_service",
+        ])
         .filter(|site| uses_router(site) && matches!(code.kind(*site), Kind::Method(_)))
         .collect();
     let mut trees: Vec<Tree> = Vec::new();

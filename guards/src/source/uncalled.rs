@@ -66,7 +66,8 @@ pub(super) fn extract(scope: &Scope) -> Vec<Uncalled> {
     let calls = if names.is_empty() { FxHashMap::default() } else { calls_in_tests(scope, &names) };
     let mut apis: FxHashMap<CrateId, Reach> = FxHashMap::default();
     for function in candidates.iter().map(|id| code.function(*id)) {
-        if code.crates[function.krate].kind == TargetKind::Library && calls.contains_key(function.syntax.name.as_str()) {
+        if code.crates[function.krate].kind == TargetKind::Library && calls.contains_key(function.syntax.name.as_str())
+        {
             apis.entry(function.krate).or_insert_with(|| Reach::new(code, &[function.krate]));
         }
     }
@@ -137,7 +138,9 @@ fn calls_in_tests(scope: &Scope, names: &FxHashSet<&str>) -> FxHashMap<String, P
             {
                 match previous {
                     Token::Word("fn") => helpers.push(name),
-                    _ => found.push((name.to_owned(), Place::new(relative(root, path), line, column, name.len() as u32))),
+                    _ => {
+                        found.push((name.to_owned(), Place::new(relative(root, path), line, column, name.len() as u32)))
+                    }
                 }
             }
             previous = token;

@@ -160,17 +160,25 @@ pub(super) fn exchanges(scope: &Scope, served: &[Served]) -> Vec<Exchange> {
     let anywhere = Evaluator::new(code, scope.everywhere);
     for site in calls.filter(|site| !served.is_empty() && scope.everywhere.runs(site)) {
         let body = code.body(site.function);
-        let chain: Vec<(u32, &str)> = std::iter::successors(body.called_on(site.expr), |(call, _)| body.called_on(*call))
-            .map(|(id, call)| (id, call.name.as_str()))
-            .collect();
+        let chain: Vec<(u32, &str)> =
+            std::iter::successors(body.called_on(site.expr), |(call, _)| body.called_on(*call))
+                .map(|(id, call)| (id, call.name.as_str()))
+                .collect();
         let is_sent = chain.iter().any(|(_, name)| name.starts_with("send") || matches!(*name, "call" | "json"));
-        let Some(url) = body.arguments(site.expr).last().filter(|_| is_sent).map(|url| site.with(url)) else { continue };
+        let Some(url) = body.arguments(site.expr).last().filter(|_| is_sent).map(|url| site.with(url)) else {
+            continue;
+        };
         let callers = code.references(site.function).iter().filter(|caller| scope.everywhere.runs(caller));
         let callers = callers.filter_map(|reference| code.call_at(*reference)).map(Some);
-        let takes_body = chain.iter().any(|(call, _)| code.argument(site.with(*call), 1).is_some_and(|given| parameter(scope, given).is_some()));
+        let takes_body = chain
+            .iter()
+            .any(|(call, _)| code.argument(site.with(*call), 1).is_some_and(|given| parameter(scope, given).is_some()));
         let is_helper = takes_body || !matches!(anywhere.value(url), Value::Text(url, _) if url.contains('/'));
         for caller in if is_helper { callers.collect() } else { vec![None] } {
-            let Value::Text(url, _) = caller.map_or_else(|| anywhere.value(url), |call| anywhere.value_in(url, call)) else { continue };
+            let Value::Text(url, _) = caller.map_or_else(|| anywhere.value(url), |call| anywhere.value_in(url, call))
+            else {
+                continue;
+            };
             found.extend(Request { site, chain: chain.clone(), caller }.exchanges(scope, served, &url));
         }
     }
@@ -203,9 +211,11 @@ impl Request<'_> {
                 _ => return None,
             };
             let payload = code.argument(self.site.with(*call), 1)?;
-            let given = self.caller.zip(parameter(scope, payload)).and_then(|(call, number)| code.argument(call, number));
+            let given =
+                self.caller.zip(parameter(scope, payload)).and_then(|(call, number)| code.argument(call, number));
             let mut sent = sent(scope, given.unwrap_or(payload))?;
-            sent.open |= extractor == "Query" && (url.contains('?') || self.chain.iter().filter(|(_, other)| other == name).count() > 1);
+            sent.open |= extractor == "Query"
+                && (url.contains('?') || self.chain.iter().filter(|(_, other)| other == name).count() > 1);
             Some(Exchange { route: route.clone(), is_answer: false, sent, read: read_by(scope, handler, extractor)? })
         };
         let answer = answered_by(scope, handler).zip(self.answer(scope));

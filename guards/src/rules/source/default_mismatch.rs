@@ -39,7 +39,8 @@ pub(super) fn defaults<'a>(case: &Case<'a>) -> Vec<Defaulted<'a>> {
     let of_setting = |key: &str| {
         declared(registry.and_then(|registry| shown(registry.settings.get(key)?.default.as_ref()?)), &["setting", key])
     };
-    let flags = case.all_options().map(|(words, option)| { let key = option.key.as_str();
+    let flags = case.all_options().map(|(words, option)| {
+        let key = option.key.as_str();
         let own = registry.and_then(|registry| {
             if words.is_empty() { registry.flags.get(key) } else { registry.commands.get(words)?.flags.get(key) }?
                 .default

@@ -64,7 +64,7 @@ pub(super) fn judge(case: &Case, verdicts: &mut Verdicts) {
         return;
     }
     let has_relatives = has_unseen_relatives(case);
- let is_sure = case.facts.variables.dynamic.is_none() && !has_relatives;
+    let is_sure = case.facts.variables.dynamic.is_none() && !has_relatives;
     let declared = case.subject.declared().into_iter().flat_map(|registry| &registry.env);
     let declared = declared.map(|(name, variable)| Promise {
         name: name.clone(),
@@ -93,7 +93,8 @@ pub(super) fn judge(case: &Case, verdicts: &mut Verdicts) {
         .collect();
     let are_read_unseen = has_relatives || (!is_sure && unseen.len() > MAX_SLIPS);
     // Several with one prefix that is not the program's belong to a library.
-    let families: Vec<String> = unseen.iter().filter_map(|name| Some(name.split_once('_')?.0.to_owned() + "_")).collect();
+    let families: Vec<String> =
+        unseen.iter().filter_map(|name| Some(name.split_once('_')?.0.to_owned() + "_")).collect();
     let is_of_library = |name: &str| families.iter().filter(|prefix| name.starts_with(*prefix)).count() > 1;
     let mut seen: Vec<String> = Vec::new();
     for Promise { name, place, direction, certain } in declared.chain(channels).chain(documented) {
@@ -118,7 +119,9 @@ pub(super) fn judge(case: &Case, verdicts: &mut Verdicts) {
                 verdicts.findings.push(with_trail(read, &fate));
             }
             Some(_) => {}
-            None if may_be_read(case, &name).is_some() || (direction.is_none() && (are_read_unseen || (!certain && is_of_library(&name)))) => {
+            None if may_be_read(case, &name).is_some()
+                || (direction.is_none() && (are_read_unseen || (!certain && is_of_library(&name)))) =>
+            {
                 verdicts.undecided(RULE.id, &name, None)
             }
             None => {

@@ -82,7 +82,8 @@ pub(super) fn excuse(option: &Opt) -> Option<&'static str> {
         Some("its help says that it names the default")
     } else if option.declared.hidden && help.is_empty() && !option.positional {
         Some("it is hidden and has no help, so it promises nothing")
-    } else if option.positional && (option.declared.hidden || option.identifier.starts_with('_') || option.declared.choices.len() == 1)
+    } else if option.positional
+        && (option.declared.hidden || option.identifier.starts_with('_') || option.declared.choices.len() == 1)
     {
         Some("it only takes up a word of the command line")
     } else {
@@ -96,15 +97,15 @@ pub(super) fn judge(case: &Case, verdicts: &mut Verdicts) {
         match &option.fate {
             Fate::Unknown(_) => verdicts.undecided(RULE.id, &name, Some(command)),
             Fate::Dropped { trail, .. } if excuse(option).is_none() => {
-                let finding = Finding::new(
-                    RULE.id,
-                    &name,
-                    format!("`{}` is accepted and does nothing", typed(command, &name)),
-                )
-                .certain(!option.declared.hidden && !option.identifier.starts_with('_'))
-                .on(command)
-                .at(option.place.clone(), if trail.is_empty() { "parsed here, and never read" } else { "parsed here" })
-                .help("use it, remove it, or waive it with a reason");
+                let finding =
+                    Finding::new(RULE.id, &name, format!("`{}` is accepted and does nothing", typed(command, &name)))
+                        .certain(!option.declared.hidden && !option.identifier.starts_with('_'))
+                        .on(command)
+                        .at(
+                            option.place.clone(),
+                            if trail.is_empty() { "parsed here, and never read" } else { "parsed here" },
+                        )
+                        .help("use it, remove it, or waive it with a reason");
                 verdicts.findings.push(with_trail(finding, &option.fate));
             }
             _ => {}

@@ -55,7 +55,9 @@ pub(super) fn members(case: &Case, findings: &[Finding]) -> Vec<Member> {
         }));
     }
     let unplaced = facts.cli.unplaced.iter().filter(|option| case.options().all(|(_, own)| own.key != option.key));
-    members.extend(unplaced.map(|option| member(Kind::Flag, &option.name(), "", &option.fate, flag_unread::excuse(option))));
+    members.extend(
+        unplaced.map(|option| member(Kind::Flag, &option.name(), "", &option.fate, flag_unread::excuse(option))),
+    );
     let settings = facts.settings.iter().filter(|setting| setting.is_member());
     members.extend(
         settings.map(|setting| member(Kind::Setting, &setting.key, "", &setting.fate, setting_unread::excuse(setting))),

@@ -127,7 +127,8 @@ fn is_harmless(callee: &str) -> bool {
 }
 
 fn reads_raw_arguments(scope: &Scope) -> bool {
-    let is_raw = |site: Site| scope.reach.runs(&site) && matches!(scope.code.kind(site), Kind::Call(_, args) if args.is_empty());
+    let is_raw =
+        |site: Site| scope.reach.runs(&site) && matches!(scope.code.kind(site), Kind::Call(_, args) if args.is_empty());
     scope.code.foreign_calls(&["args", "args_os"]).any(is_raw)
 }
 
@@ -136,7 +137,9 @@ pub(super) fn inserts_word(scope: &Scope, word: &str) -> bool {
     let calls = scope.code.foreign_calls(&["insert", "splice", "chain", "once"]).filter(|site| scope.reach.runs(site));
     let gives_word = |call: Site| {
         let body = scope.code.body(call.function);
-        body.arguments(call.expr).last().is_some_and(|last| body.subtree(last).into_iter().any(|id| body.text(id) == Some(word)))
+        body.arguments(call.expr)
+            .last()
+            .is_some_and(|last| body.subtree(last).into_iter().any(|id| body.text(id) == Some(word)))
     };
     reads_raw_arguments(scope) && calls.into_iter().any(gives_word)
 }
@@ -161,7 +164,8 @@ pub(super) fn raw_spellings(scope: &Scope) -> FxHashMap<String, Site> {
         for (expr, kind) in body.kinds() {
             let Kind::Text(text) = kind else { continue };
             // A helper that takes off the dashes is given the bare name.
-            let strips_dashes = |helper: &FnId| code.body(*helper).kinds().any(|(id, _)| code.body(*helper).text(id) == Some("--"));
+            let strips_dashes =
+                |helper: &FnId| code.body(*helper).kinds().any(|(id, _)| code.body(*helper).text(id) == Some("--"));
             if body.parent(expr).is_some_and(|call| typed.targets(call).iter().any(strips_dashes)) {
                 found.entry(format!("--{text}")).or_insert(Site { function, expr });
             }

@@ -1,7 +1,7 @@
 //! Command lines that are derived from types: clap 3 and 4, structopt and argh.
 
-use super::{borrowed, builder};
 use super::draft::{ArgDraft, CommandDraft, summary, word};
+use super::{borrowed, builder};
 use crate::source::Scope;
 use crate::source::casing::recase;
 use crate::source::code::Site;
@@ -288,7 +288,8 @@ impl<'a> Reader<'a> {
         }
         // No value fits an enum without variants, so the parser refuses every one.
         arg.built_in |= field.ty.adts().iter().any(|adt| code.adt(*adt).variants.is_empty());
-        if arg.declared.choices.is_empty() && !entries(attributes)
+        if arg.declared.choices.is_empty()
+            && !entries(attributes)
                 .any(|entry| matches!(entry.key.as_str(), "value_parser" | "parse") && !entry.args.is_empty())
         {
             field.ty.adts().first().into_iter().for_each(|adt| enum_choices(self.scope, *adt, &mut arg));

@@ -172,7 +172,10 @@ impl<'a> Judge<'a> {
         let is_switch = arg.declared.value.is_none();
         let is_standard = is_switch && arg.starts.is_empty() && matches!(arg.long.as_deref(), Some("help" | "version"));
         let parsed_again = |other: &&ArgDraft| {
-            other.long.is_some() && other.long == arg.long && other.place != arg.place && self.follow(other, self.scope.reach).is_used()
+            other.long.is_some()
+                && other.long == arg.long
+                && other.place != arg.place
+                && self.follow(other, self.scope.reach).is_used()
         };
         if arg.built_in || is_standard {
             Fate::Used("the parser acts on it".into())

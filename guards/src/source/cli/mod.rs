@@ -18,8 +18,10 @@ use super::eval::Value;
 use crate::facts::{Cli, Command, HelpText};
 
 /// Parsers whose declarations are not read.
-const OTHER_PARSERS: &[&str] =
-    &["bpaf", "gumdrop", "docopt", "xflags", "argparse", "lapp", "seahorse", "sarge", "noargs", "onlyargs", "palc", "usage-rs"];
+const OTHER_PARSERS: &[&str] = &[
+    "bpaf", "gumdrop", "docopt", "xflags", "argparse", "lapp", "seahorse", "sarge", "noargs", "onlyargs", "palc",
+    "usage-rs",
+];
 const KNOWN_PARSERS: &[&str] = &["clap", "structopt", "argh", "lexopt", "pico-args", "getopts"];
 
 pub(super) fn extract(scope: &Scope, help: &mut Vec<HelpText>) -> Cli {
@@ -34,7 +36,9 @@ pub(super) fn extract(scope: &Scope, help: &mut Vec<HelpText>) -> Cli {
     // A built command without a name is a subcommand whose name is computed, and no second parser.
     let (nameless, seconds): (Vec<_>, Vec<_>) =
         roots.iter().partition(|other| other.name.is_empty() && other.args.iter().all(|arg| arg.starts.is_empty()));
-    let args = |root: &CommandDraft| root.paths().iter().flat_map(|path| path[path.len() - 1].args.clone()).collect::<Vec<_>>();
+    let args = |root: &CommandDraft| {
+        root.paths().iter().flat_map(|path| path[path.len() - 1].args.clone()).collect::<Vec<_>>()
+    };
     let mut others: Vec<draft::ArgDraft> = seconds.into_iter().flat_map(args).collect();
     let first_unplaced = others.len();
     others.extend(nameless.into_iter().flat_map(args));
@@ -88,9 +92,18 @@ pub(super) fn extract(scope: &Scope, help: &mut Vec<HelpText>) -> Cli {
     Cli {
         commands,
         not_understood: None,
- abbreviates: paths.iter().flatten().any(|command| command.abbreviates),
- default_command: root.children.iter().map(|child| &child.name).find(|name| asks::inserts_word(scope, name)).cloned(),
- unplaced: others[first_unplaced..].iter().filter(|arg| !arg.unnamed && !arg.is_positional()).map(|arg| judge.option(0, arg)).collect(),
+        abbreviates: paths.iter().flatten().any(|command| command.abbreviates),
+        default_command: root
+            .children
+            .iter()
+            .map(|child| &child.name)
+            .find(|name| asks::inserts_word(scope, name))
+            .cloned(),
+        unplaced: others[first_unplaced..]
+            .iter()
+            .filter(|arg| !arg.unnamed && !arg.is_positional())
+            .map(|arg| judge.option(0, arg))
+            .collect(),
         other_flags: spellings.chain(judge.raw_spellings()).collect(),
         undeclared_ids: judge.undeclared_ids(),
     }

@@ -22,6 +22,11 @@ impl Evaluator<'_> {
         if frame.call_depth > MAX_CALL_DEPTH {
             return Value::Unknown;
         }
+        // Overloads that call each other would otherwise be entered without end.
+        let is_open = |function: FnId| frame.callers().any(|open| open.function == function && open.args.is_some());
+        if targets.iter().any(|target| is_open(*target)) {
+            return Value::Unknown;
+        }
         let with_body = targets.iter().filter(|target| self.code.body(**target).root.is_some());
         Value::any(with_body.map(|&function| {
             let args: Vec<Argument> = self
@@ -96,7 +101,10 @@ impl Evaluator<'_> {
             }
             ("unwrap_or" | "unwrap_or_else" | "or" | "or_else", _) => Value::any([receiver].into_iter().chain(args())),
             // A URL's path, below a base that is only known at run time.
-            ("join", [path]) if matches!(receiver, Value::Unknown) && matches!(self.eval(frame, *path), Value::Text(text, _) if text.starts_with('/')) => {
+            ("join", [path])
+                if matches!(receiver, Value::Unknown)
+                    && matches!(self.eval(frame, *path), Value::Text(text, _) if text.starts_with('/')) =>
+            {
                 Value::concat(&[receiver, self.eval(frame, *path)], site)
             }
             ("then" | "then_some", _) => Value::any(args()),

@@ -21,7 +21,9 @@ use super::syntax::ir::{Binary, ExprId, FunctionKind, HOLE, Kind, Pat, Template,
 /// Past these a value is unknown, so that no program keeps the evaluator busy.
 const MAX_DEPTH: usize = 2_000;
 const MAX_CALL_DEPTH: usize = 24;
-const NAME_FUEL: usize = 20_000;
+const MAX_REMEMBERED: usize = 10_000;
+const MAX_HOPS: usize = 3;
+const NAME_FUEL: usize = 2_000;
 const BUILDER_FUEL: usize = 1_000_000;
 
 /// One call of a function, or one round of a loop or closure in it.
@@ -33,6 +35,16 @@ struct Frame {
     /// The frame around a loop or closure, that expression, and the value of this round.
     round: Option<(Rc<Frame>, ExprId, Value)>,
     call_depth: usize,
+}
+
+impl Frame {
+    /// This frame, and those that it was entered from.
+    fn callers(&self) -> impl Iterator<Item = &Frame> {
+        std::iter::successors(Some(self), |frame| match (&frame.round, frame.args.as_deref()) {
+            (Some((outer, ..)), _) | (_, Some([Argument::Pending(outer, _), ..])) => Some(&**outer),
+            _ => None,
+        })
+    }
 }
 
 enum Argument {
@@ -51,6 +63,7 @@ pub(crate) struct Evaluator<'a> {
     stored: RefCell<FxHashMap<FieldId, Value>>,
     fuel: Cell<usize>,
     depth: Cell<usize>,
+    hops: Cell<usize>,
 }
 
 impl<'a> Evaluator<'a> {
@@ -63,42 +76,56 @@ impl<'a> Evaluator<'a> {
             stored: Default::default(),
             fuel: Cell::new(0),
             depth: Cell::new(0),
+            hops: Cell::new(0),
         }
     }
 
     /// The values at `site`, over all calls of its function.
     pub fn value(&self, site: Site) -> Value {
-        self.fuel.set(NAME_FUEL);
+        self.begin(NAME_FUEL);
         self.anywhere(site)
     }
 
     /// The values at `site` when its function is entered by `call`.
     pub fn value_in(&self, site: Site, call: Site) -> Value {
-        self.fuel.set(NAME_FUEL);
+        self.begin(NAME_FUEL);
         let caller = self.general(call.function);
         let args = self.code.body(call.function).arguments(call.expr).map(|id| Argument::Pending(caller.clone(), id));
-        self.eval(&Rc::new(Frame { function: site.function, args: Some(args.collect()), ..Frame::default() }), site.expr)
+        self.eval(
+            &Rc::new(Frame { function: site.function, args: Some(args.collect()), ..Frame::default() }),
+            site.expr,
+        )
     }
 
     /// As [`Self::value`], with room for a large builder.
     pub fn built(&self, site: Site) -> Value {
-        self.fuel.set(BUILDER_FUEL);
+        self.begin(BUILDER_FUEL);
         self.anywhere(site)
     }
 
     /// What `function` returns for `args`.
     pub fn result(&self, function: FnId, args: Vec<Value>) -> Value {
-        self.fuel.set(BUILDER_FUEL);
+        self.begin(BUILDER_FUEL);
         self.returned(&Self::given(function, args))
     }
 
     /// What the first parameter of `function` has become at its end.
     pub fn configured(&self, function: FnId, builder: Value) -> Value {
-        self.fuel.set(BUILDER_FUEL);
+        self.begin(BUILDER_FUEL);
         let syntax = self.code.function(function).syntax;
         match (syntax.params.first().and_then(|(pat, _)| pat.binding()), syntax.body.root) {
             (Some(binding), Some(end)) => self.variable(&Self::given(function, vec![builder]), binding, end),
             _ => Value::Unknown,
+        }
+    }
+
+    /// Starts on a question. What ran out of fuel in the last one is not remembered as unknown.
+    fn begin(&self, fuel: usize) {
+        if self.fuel.replace(fuel) == 0 {
+            self.stored.borrow_mut().clear();
+            self.known.borrow_mut().clear();
+        } else if self.known.borrow().len() > MAX_REMEMBERED && fuel == NAME_FUEL {
+            self.known.borrow_mut().clear();
         }
     }
 
@@ -119,6 +146,9 @@ impl<'a> Evaluator<'a> {
     }
 
     fn eval(&self, frame: &Rc<Frame>, id: ExprId) -> Value {
+        if matches!(self.code.body(frame.function)[id].kind, Kind::Scalar(_) | Kind::Text(_)) {
+            return self.compute(frame, id);
+        }
         let key = (Rc::as_ptr(frame), id);
         if let Some((_, value)) = self.known.borrow().get(&key) {
             return value.clone();
@@ -238,8 +268,18 @@ impl<'a> Evaluator<'a> {
         // Over all calls, `self` could be any value of its type, and the field's stores say so more cheaply.
         let is_any =
             frame.args.is_none() && frame.round.is_none() && !fields.is_empty() && self.is_parameter(frame, base);
-        let owner = if is_any { Value::Unknown } else { self.eval(frame, base) };
-        owner.map(|one| self.project(one, name, fields))
+        self.hop(|| {
+            let owner = if is_any { Value::Unknown } else { self.eval(frame, base) };
+            owner.map(|one| self.project(one, name, fields))
+        })
+    }
+
+    /// Follows a value through one more field. A name that has been through many is data, and no constant.
+    fn hop(&self, follow: impl FnOnce() -> Value) -> Value {
+        let before = self.hops.replace(self.hops.get() + 1);
+        let value = if before < MAX_HOPS { follow() } else { Value::Unknown };
+        self.hops.set(before);
+        value
     }
 
     fn project(&self, owner: &Value, name: &str, fields: &[FieldId]) -> Value {
@@ -276,7 +316,7 @@ fn binary(operator: Binary, left: Value, right: Value, site: Site) -> Value {
     let number = |value: &Value| if let Value::Scalar(scalar) = value { scalar.parse::<i128>().ok() } else { None };
     let is_text = left.alternatives().iter().any(|one| matches!(one, Value::Text(..)));
     let computed = match (operator, number(&left), number(&right)) {
-                (Binary::Range, ..) => return Value::Range(Rc::new(left)),
+        (Binary::Range, ..) => return Value::Range(Rc::new(left)),
         (Binary::Index, ..) => {
             return left.map(|one| {
                 if matches!(one, Value::List(_)) {

@@ -3,9 +3,9 @@
 use super::{Trace, short};
 use crate::source::code::Site;
 use crate::source::index::{AdtId, FieldId, FnId};
-use crate::source::syntax::ir::{Body, Kind};
 use crate::source::infer::{Exposure, StrayKind};
 use crate::source::library;
+use crate::source::syntax::ir::{Body, Kind};
 
 /// Attributes whose macros read no field.
 const HELPERS: &[&str] = &[
@@ -26,7 +26,11 @@ const HELPERS: &[&str] = &[
     "ts",
     "deprecated",
     "value",
-    "into_params", "builder", "merge", "new", "setters",
+    "into_params",
+    "builder",
+    "merge",
+    "new",
+    "setters",
 ];
 
 /// Whether a derive reads into the values that its type holds.
@@ -58,7 +62,9 @@ impl Trace<'_> {
         {
             self.escape(|_| format!("a template of `{}` may read it", holder.name));
         } else if let Some(site) = self.exposure(field.adt, Exposure::Unseen) {
-            self.escape(|code| format!("`{name}` goes to code that cannot be seen, at {}", short(&code.place_of(site))));
+            self.escape(|code| {
+                format!("`{name}` goes to code that cannot be seen, at {}", short(&code.place_of(site)))
+            });
         } else if self.reach.is_library && adt.public && field.syntax.public {
             self.escape(|_| format!("a public field of `{name}`, which the library's users may read"));
         } else if is_serialized && !attributes.derives("Deserialize") {
@@ -94,9 +100,15 @@ impl Trace<'_> {
         }
         let only_fails = |body: &Body| {
             let Some(Kind::Block { statements, tail }) = body.root.map(|root| &body[root].kind) else { return false };
-            statements.first().or(tail.as_ref()).and_then(|first| body.callee(*first)).is_some_and(|name| matches!(name, "bail" | "Err"))
+            statements
+                .first()
+                .or(tail.as_ref())
+                .and_then(|first| body.callee(*first))
+                .is_some_and(|name| matches!(name, "bail" | "Err"))
         };
-        self.reach.functions().find(|id| code.function(*id).params.iter().any(|ty| ty.adt() == Some(adt)) && only_fails(code.body(*id)))
+        self.reach
+            .functions()
+            .find(|id| code.function(*id).params.iter().any(|ty| ty.adt() == Some(adt)) && only_fails(code.body(*id)))
     }
 
     /// `adt` and the types that hold one, as far as they pass `test`.
@@ -116,8 +128,10 @@ impl Trace<'_> {
 
     /// A live place where `adt`, or something that holds one, is exposed in that way.
     fn exposure(&self, adt: AdtId, how: Exposure) -> Option<Site> {
-        let passes_on =
-            |holder: AdtId| !matches!(how, Exposure::Passed | Exposure::Saved) || self.code.adt(holder).syntax.attributes.derives("Serialize");
+        let passes_on = |holder: AdtId| {
+            !matches!(how, Exposure::Passed | Exposure::Saved)
+                || self.code.adt(holder).syntax.attributes.derives("Serialize")
+        };
         self.with_holders(adt, passes_on)
             .into_iter()
             .flat_map(|adt| self.code.exposures(adt, how))

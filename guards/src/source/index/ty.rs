@@ -216,7 +216,9 @@ impl Index<'_> {
                 let is_self = written.path.first().is_some_and(|first| *first == "Self");
                 return match (bounds, written.path.len()) {
                     (None, 1) if is_self => context.self_ty.clone(),
-                    (Some(bounds), 1) => Ty::new(Head::Generic, if spend(&context.budget.bounds) { all(bounds) } else { Vec::new() }),
+                    (Some(bounds), 1) => {
+                        Ty::new(Head::Generic, if spend(&context.budget.bounds) { all(bounds) } else { Vec::new() })
+                    }
                     (None, _) if !is_self => match self.resolve(context.scope, &written.path, Space::Type) {
                         Some((def, [])) => self.type_in(def, all(&written.args), context),
                         _ => Ty::UNKNOWN,

@@ -134,7 +134,10 @@ impl Inference<'_> {
                 _ => Ty::new(Head::Foreign(path.parent), vec![inner]),
             };
         }
-        if library::is_hand_written(&path.krate) && (path.name.starts_with("to_") || path.name.starts_with("store")) && path.name != "to_value" {
+        if library::is_hand_written(&path.krate)
+            && (path.name.starts_with("to_") || path.name.starts_with("store"))
+            && path.name != "to_value"
+        {
             self.all(args);
             args.iter().for_each(|arg| self.expose(*arg, Exposure::Saved));
             return Ty::PLAIN;
@@ -204,7 +207,11 @@ impl Inference<'_> {
         let around = || Ty::derived(receiver.into_iter().chain(written).chain(&given));
         match targets {
             // In a trait, `Self` is whatever the method is called on.
-            _ if first.output.head == Head::Trait || (first.self_ty.head == Head::Trait && first.output.has(Head::Trait)) => Ty::derived([&first.output, &around()]),
+            _ if first.output.head == Head::Trait
+                || (first.self_ty.head == Head::Trait && first.output.has(Head::Trait)) =>
+            {
+                Ty::derived([&first.output, &around()])
+            }
             [_] => first.output.instantiated(&around),
             _ if targets.iter().all(|target| self.index.function(*target).output == first.output) => {
                 first.output.instantiated(&around)

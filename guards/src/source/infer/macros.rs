@@ -11,9 +11,7 @@ impl Inference<'_> {
         self.out.foreign_calls.push((call.name, id));
         let definitions = self.index.functions_named(call.name).iter().copied();
         let ours: Fns = definitions.filter(|id| self.index.function(*id).syntax.kind == FunctionKind::Macro).collect();
-        if ours.is_empty()
-            && library::macro_is_known(&call.name)
-        {
+        if ours.is_empty() && library::macro_is_known(&call.name) {
             return Ty::PLAIN;
         }
         let serializes = |definition: &FnId| {

@@ -133,6 +133,7 @@ pub(crate) fn infer(index: &Index, id: FnId) -> Typed {
     }
     inference.out.reads.sort_unstable();
     inference.out.reads.dedup();
+    inference.out.foreign_calls.shrink_to_fit();
     inference.out
 }
 
@@ -287,7 +288,9 @@ impl Inference<'_> {
     fn is_fresh_default(&self, value: ExprId) -> bool {
         let id = self.body.peeled(value);
         match &self.body[id].kind {
-            Kind::Call(_, args) if let [only] = args[..] => self.out.foreign(id).is_some() && self.is_fresh_default(only),
+            Kind::Call(_, args) if let [only] = args[..] => {
+                self.out.foreign(id).is_some() && self.is_fresh_default(only)
+            }
             _ => self.body.callee(id) == Some("default"),
         }
     }

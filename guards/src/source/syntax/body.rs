@@ -28,6 +28,7 @@ impl Lowering {
     pub fn finish(mut self, root: Option<ExprId>) -> Body {
         self.body.root = root;
         self.body.exprs.shrink_to_fit();
+        self.body.bindings.shrink_to_fit();
         self.body
     }
 

@@ -41,7 +41,8 @@ impl Lowering {
         match called.as_str() {
             // clap 2's typed getters.
             "value_t" | "values_t" | "value_t_or_exit" | "values_t_or_exit" if let [receiver, id, _] = args[..] => {
-                let call = MethodCall { receiver, name: "value_of_t".into(), types: Box::default(), args: Box::new([id]) };
+                let call =
+                    MethodCall { receiver, name: "value_of_t".into(), types: Box::default(), args: Box::new([id]) };
                 self.push(Kind::Method(Box::new(call)), at)
             }
             "vec" => self.push(Kind::Array(args.into()), at),

@@ -11,6 +11,9 @@ mod template;
 mod types;
 mod walk;
 
+use std::cell::RefCell;
+use std::hash::BuildHasher;
+
 use ir::{FileSyntax, Function, FunctionKind, Kind, Module, ModuleKind, Name, Pos};
 use scan::{MAX_DEPTH, Nesting, Token, scan};
 
@@ -40,6 +43,7 @@ pub(crate) fn parse(source: &str) -> Result<FileSyntax, Unparsed> {
     let parsed = match syn::parse_file(source) {
         Ok(tree) => {
             items::lower_file(&tree, &mut file);
+            file.functions.shrink_to_fit();
             Ok(file)
         }
         Err(error) => Err(Unparsed { reason: format!("it does not parse: {error}"), pos: pos(error.span()) }),
@@ -86,11 +90,21 @@ fn pos(span: proc_macro2::Span) -> Pos {
 
 fn name(ident: &syn::Ident) -> Name {
     use std::fmt::Write;
-    thread_local!(static BUFFER: std::cell::RefCell<String> = const { std::cell::RefCell::new(String::new()) });
+    thread_local!(static BUFFER: RefCell<String> = const { RefCell::new(String::new()) });
     BUFFER.with_borrow_mut(|buffer| {
         buffer.clear();
         let _ = write!(buffer, "{ident}");
-        Name::from(buffer.strip_prefix("r#").unwrap_or(buffer))
+        intern(buffer.strip_prefix("r#").unwrap_or(buffer))
+    })
+}
+
+/// The table of all names is behind locks, so each thread remembers those that it has seen lately.
+fn intern(text: &str) -> Name {
+    const SLOTS: usize = 4096;
+    thread_local!(static RECENT: RefCell<Vec<Option<Name>>> = RefCell::new(vec![None; SLOTS]));
+    RECENT.with_borrow_mut(|recent| {
+        let slot = &mut recent[rustc_hash::FxBuildHasher.hash_one(text) as usize % SLOTS];
+        *slot.insert(slot.filter(|known| known.as_str() == text).unwrap_or_else(|| Name::from(text)))
     })
 }
 

@@ -1,6 +1,6 @@
 //! Flags and commands that documents and help texts name.
 
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 use upheld_report::Place;
 
 use super::Ghost;
@@ -55,6 +55,8 @@ struct Search<'a> {
     cli: &'a Cli,
     /// Every spelling of every program of the run.
     known: FxHashSet<String>,
+    /// The flags of every program, by each of their spellings.
+    spelt: FxHashMap<String, Vec<(&'a Command, &'a Opt)>>,
     /// Flags that the docs give to other programs.
     foreign: FxHashSet<String>,
     /// Every program's flags are all known.
@@ -72,17 +74,18 @@ pub(super) fn ghosts(case: &Case) -> Vec<Ghost> {
         return Vec::new();
     }
     let programs = || case.all.iter().map(|(_, facts)| &facts.cli);
-    let known = programs()
-        .flat_map(|cli| {
-            cli.commands
-                .iter()
-                .flat_map(|command| &command.options)
-                .flat_map(Opt::spellings)
-                .chain(cli.other_flags.iter().cloned())
-        })
-        .collect();
+    let mut spelt: FxHashMap<String, Vec<(&Command, &Opt)>> = FxHashMap::default();
+    for command in programs().flat_map(|cli| &cli.commands) {
+        for option in &command.options {
+            option
+                .spellings()
+                .into_iter()
+                .for_each(|spelling| spelt.entry(spelling).or_default().push((command, option)));
+        }
+    }
+    let known = spelt.keys().chain(programs().flat_map(|cli| &cli.other_flags)).cloned().collect();
     let is_closed = cli.commands.iter().all(|command| !command.open_flags) && case.facts.skipped.is_empty();
-    let mut search = Search { case, cli, known, foreign: FxHashSet::default(), is_closed, ghosts: Vec::new() };
+    let mut search = Search { case, cli, known, spelt, foreign: FxHashSet::default(), is_closed, ghosts: Vec::new() };
     let blocks: Vec<_> = case.promises().filter(|(_, block)| !matches!(block.kind, BlockKind::Sample(_))).collect();
     for (page, block) in &blocks {
         search.command_lines(block, &|line, name| page.place(block, line, name));
@@ -100,7 +103,8 @@ pub(super) fn ghosts(case: &Case) -> Vec<Ghost> {
     for (page, block) in blocks.iter().filter(|(_, block)| block.text.contains('-')) {
         let is_real = |other: &Block| long_flags_in(&other.lead.join(" ")).any(|(_, flag)| search.known.contains(flag));
         let entries = || {
-            let is_sibling = |other: &&Block| other.list == block.list && other.headings.first() == block.headings.first();
+            let is_sibling =
+                |other: &&Block| other.list == block.list && other.headings.first() == block.headings.first();
             page.blocks.iter().filter(is_sibling).filter(|other| other.lead.iter().any(|lead| lead.contains("--")))
         };
         let has_ghost = long_flags_in(&block.text).any(|(_, flag)| search.is_ghost(flag));
@@ -192,7 +196,11 @@ impl Search<'_> {
     }
 
     fn is_ghost(&self, flag: &str) -> bool {
-        !self.known.contains(flag) && !(self.cli.abbreviates && self.known.iter().any(|whole| whole.starts_with(flag))) && !is_built_in(flag) && !flag.ends_with(['-', '_']) && !PLACEHOLDERS.contains(&flag)
+        !self.known.contains(flag)
+            && !(self.cli.abbreviates && self.known.iter().any(|whole| whole.starts_with(flag)))
+            && !is_built_in(flag)
+            && !flag.ends_with(['-', '_'])
+            && !PLACEHOLDERS.contains(&flag)
     }
 
     fn is_foreign(&self, flag: &str) -> bool {
@@ -251,7 +259,8 @@ impl Search<'_> {
         if block.kind == BlockKind::Prose {
             let lead = block.lead.join(" ");
             // Markup cuts `--colo[u]r` short.
-            let is_whole = long_flags_in(&lead).all(|(_, flag)| long_flags_in(&block.text).any(|(_, whole)| whole == flag));
+            let is_whole =
+                long_flags_in(&lead).all(|(_, flag)| long_flags_in(&block.text).any(|(_, whole)| whole == flag));
             if in_list_of_flags && lead.starts_with('-') && is_whole {
                 self.listed(&lead, self.section(block), 0, locate);
             }
@@ -340,20 +349,13 @@ impl Search<'_> {
     fn short_form(&mut self, text: &str, line: usize, locate: Locate) {
         let Some((at, long)) = long_flags_in(text).next() else { return };
         let short = text[..at].trim_end_matches([' ', ',', '/', '|']);
-        let all = self
-            .case
-            .all
-            .iter()
-            .flat_map(|(_, facts)| &facts.cli.commands)
-            .flat_map(|command| command.options.iter().map(move |option| (command, option.spellings())));
-        let owners: Vec<_> = all.filter(|(_, spellings)| spellings.iter().any(|spelling| spelling == long)).collect();
         let is_pair = short.len() == 2
             && short.starts_with('-')
             && short != "--"
             && (text[2..].starts_with([',', '/', '|']) || text[2..].starts_with(" /"));
-        if let Some((command, _)) = owners.first().filter(|_| {
-            is_pair && !owners.iter().any(|(_, spellings)| spellings.iter().any(|spelling| spelling == short))
-        }) {
+        let owners = self.spelt.get(long).filter(|_| is_pair).map_or(&[][..], Vec::as_slice);
+        let has_short = |(_, option): &(&Command, &Opt)| option.spellings().iter().any(|spelling| spelling == short);
+        if let Some((command, _)) = owners.first().filter(|_| !owners.iter().any(has_short)) {
             // `-v/--quiet` may also list two flags.
             let is_other_flag = self.known.contains(short) && !text[2..].starts_with(',');
             let message = format!("`{short}` is not the short form of `{long}`");

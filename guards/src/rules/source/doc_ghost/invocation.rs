@@ -36,7 +36,8 @@ pub(super) fn is_built_in(flag: &str) -> bool {
 
 /// The first word of `args` that the program would refuse. What follows it can no longer be told apart.
 pub(super) fn refused<'a>(cli: &'a Cli, args: &[String]) -> Option<Refused<'a>> {
-    let fits_default = |default: &String| refused_as_typed(cli, &[std::slice::from_ref(default), args].concat()).is_none();
+    let fits_default =
+        |default: &String| refused_as_typed(cli, &[std::slice::from_ref(default), args].concat()).is_none();
     refused_as_typed(cli, args).filter(|_| !cli.default_command.iter().any(fits_default))
 }
 
@@ -45,10 +46,15 @@ fn refused_as_typed<'a>(cli: &'a Cli, args: &[String]) -> Option<Refused<'a>> {
     let mut words = args.iter().map(|word| word.trim_matches(['[', ']', ',', '.', ':']));
     let mut has_positional = false;
     while let Some(word) = words.next() {
-        let find =
-            |flag: &str| {
-            let starts = |option: &&Opt| cli.abbreviates && flag.len() > 2 && option.spellings().iter().any(|spelling| spelling.starts_with(flag));
-            flags(cli, command).find(|option| option.spellings().iter().any(|spelling| spelling == flag)).or_else(|| flags(cli, command).find(starts))
+        let find = |flag: &str| {
+            let starts = |option: &&Opt| {
+                cli.abbreviates
+                    && flag.len() > 2
+                    && option.spellings().iter().any(|spelling| spelling.starts_with(flag))
+            };
+            flags(cli, command)
+                .find(|option| option.spellings().iter().any(|spelling| spelling == flag))
+                .or_else(|| flags(cli, command).find(starts))
         };
         let name = word.split('=').next().unwrap_or(word);
         let positionals = || command.options.iter().filter(|option| option.positional);

@@ -71,7 +71,8 @@ impl Keys<'_> {
         self.last_parts.contains(name)
             || self.case.facts.literals.words.contains(name)
             || name.starts_with('$')
-            || name.contains(['<', '*', ' ']) || crate::words::is_shouted(name)
+            || name.contains(['<', '*', ' '])
+            || crate::words::is_shouted(name)
     }
 
     fn ghost(&self, name: String, place: upheld_report::Place, certain: bool) -> Ghost {
