@@ -7,6 +7,10 @@ use crate::outcome::About;
 use crate::revision::Transport;
 use crate::{Revision, Role, ledger};
 
+const LEFT_FOR_LATER: &str = "\nAn entry may stand for several sentences of the specification. The totals leave out practice, and these pages:\n\
+    authorization, tasks, the client features (roots, sampling, elicitation), completion and logging. Of the pages of\n\
+    2026-07-28 on caching, subscriptions and multi round-trip requests, only the entries below are counted.\n";
+
 /// What a check or requirement asks for, as `upheld explain` prints it.
 pub fn explain(id: &str) -> Option<String> {
     for role in Role::ALL {
@@ -64,6 +68,7 @@ pub fn reference() -> String {
     for revision in [Revision::LAST_LEGACY, Revision::MODERN] {
         row(revision.date(), catalogue::totals(|requirement| requirement.holds_in(revision)));
     }
+    page += LEFT_FOR_LATER;
     for role in Role::ALL {
         let _ = write!(
             page,

@@ -24,6 +24,7 @@ impl Guards {
                 repo::run(Command::new(&upheld).current_dir(repo::root()).args([command, program, "--deny", denied]))?;
             }
         }
+        crate::conformance::Conformance {}.run()?;
         Docs { check: true }.run()
     }
 }

@@ -1,6 +1,7 @@
 //! Development tasks: `cargo xtask --help`.
 
 mod bench;
+mod conformance;
 mod corpus;
 mod docs;
 mod guards;
@@ -14,6 +15,7 @@ use clap::Parser;
 #[derive(Parser)]
 enum Task {
     Guards(guards::Guards),
+    Conformance(conformance::Conformance),
     Corpus(corpus::Corpus),
     /// Generate this repository's reference pages.
     Docs(docs::Docs),
@@ -29,6 +31,7 @@ enum Task {
 fn main() -> Result<()> {
     match Task::parse() {
         Task::Guards(task) => task.run(),
+        Task::Conformance(task) => task.run(),
         Task::Corpus(task) => task.run(),
         Task::Docs(task) => task.run(),
         Task::Package(task) => task.run(),

@@ -66,6 +66,9 @@ async fn over(run: &Run<'_>, trials: &Trials<'_>, transport: Transport) -> Resul
     let dialect = |revision| Dialect { transport, revision };
     let first = trials.get(Plan::agreeable(dialect(Revision::LAST_LEGACY))).await;
     let first = first.map_err(Error::new)?;
+    if first.record.is_overrun {
+        return Err(first.to_error(&format!("from the client, {}", crate::wire::TooLong)));
+    }
     let initialize = first.record.requests("initialize").next();
     let tries_modern = first.record.messages().find(|arrival| arrival.is_modern());
     initialize.inspect(|arrival| run.introduce(&arrival.message["params"]["clientInfo"]));

@@ -7,7 +7,7 @@ use std::sync::Arc;
 
 use bytes::Bytes;
 use http_body_util::combinators::UnsyncBoxBody;
-use http_body_util::{BodyExt, Full, Limited, StreamBody};
+use http_body_util::{BodyExt, Full, LengthLimitError, Limited, StreamBody};
 use hyper::body::{Frame, Incoming};
 use hyper::{Request, Response};
 use hyper_util::rt::TokioIo;
@@ -85,7 +85,11 @@ impl Mock {
         request: Request<Incoming>,
     ) -> hyper::http::Result<Response<UnsyncBoxBody<Bytes, Infallible>>> {
         let (head, body) = request.into_parts();
-        let body = Limited::new(body, MESSAGE_LIMIT).collect().await.map(|body| body.to_bytes()).unwrap_or_default();
+        let body = Limited::new(body, MESSAGE_LIMIT).collect().await;
+        if body.as_ref().is_err_and(|error| error.is::<LengthLimitError>()) {
+            self.note_overrun();
+        }
+        let body = body.map(|body| body.to_bytes()).unwrap_or_default();
         let Reply { status, headers, body } = self.reply(&head.method, head.uri.path(), &head.headers, &body);
         if matches!(body, Body::Held(_)) {
             self.hold().await;

@@ -128,6 +128,10 @@ impl Mock {
         changed.expect("`send_modify` calls its argument")
     }
 
+    fn note_overrun(&self) {
+        self.update(|record| record.is_overrun = true);
+    }
+
     /// Marks the plan's special moment, and says whether this is the first time.
     fn reach_point(&self) -> bool {
         self.update(|record| {

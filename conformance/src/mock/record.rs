@@ -36,6 +36,8 @@ pub(crate) struct Record {
     /// The held response may go out.
     pub released: bool,
     pub died: bool,
+    /// A message went past the limit, and was not read.
+    pub is_overrun: bool,
     /// The methods of the requests that the mock has made.
     pub asked: Vec<&'static str>,
     pub pages_served: usize,

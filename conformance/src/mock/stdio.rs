@@ -83,7 +83,7 @@ impl Mock {
                     }
                 }
                 relay::STDIN => {
-                    for line in lines.feed(&payload).map_err(io::Error::other)? {
+                    for line in lines.feed(&payload).inspect_err(|_| self.note_overrun()).map_err(io::Error::other)? {
                         self.answer_line(&line, child, outlet).await;
                     }
                 }

@@ -16,6 +16,9 @@ use crate::wire::trace::{Trace, brief, clip};
 /// How many of a stream's messages and event ids are kept for a check to look at.
 pub(crate) const KEPT: usize = 32;
 
+pub(crate) const RATE_LIMITED: &str =
+    "the server limits the rate of requests (HTTP 429); `--jobs 1` sends fewer at once";
+
 pub(crate) struct Exchange {
     /// Null for a GET, a DELETE and bytes that are no message.
     pub request: Value,
@@ -84,7 +87,7 @@ impl Call {
     pub async fn until(&self, expected: &str, reached: impl Fn(&Answer) -> bool) -> Step<Answer> {
         let is_reached = self.reaches(self.deadline, reached).await;
         if self.exchange.answer.borrow().status == Some(429) {
-            return undecided("the server limits the rate of requests (HTTP 429); `--jobs 1` sends fewer at once");
+            return undecided(RATE_LIMITED);
         }
         if is_reached {
             return Ok(self.so_far());

@@ -20,7 +20,7 @@ use futures_util::stream::{self, StreamExt};
 
 use self::checks::{Needs, Script};
 pub(crate) use self::discover::dialects;
-pub(crate) use self::exchange::{Answer, Call};
+pub(crate) use self::exchange::{Answer, Call, RATE_LIMITED};
 pub(crate) use self::listing::{List, PROMPTS, RESOURCES, TOOLS};
 pub(crate) use self::probe::{Pass, Probe};
 pub(crate) use self::session::Session;

@@ -173,6 +173,11 @@ impl Session {
         let opening = self.opening_message();
         let method = opening["method"].as_str().unwrap_or_default().to_owned();
         self.greet(opening).await?.into_result(&method)?;
+        self.confirm().await
+    }
+
+    /// What the client owes after the answer to its first request.
+    pub async fn confirm(&self) -> Step<()> {
         if !self.revision().is_modern() {
             let taken = self.notify(INITIALIZED, json!({})).await?;
             self.link.acknowledgement.replace(Some(taken));

@@ -8,7 +8,7 @@ use upheld_report::Sample;
 use crate::subject::Subject;
 
 /// Room for pooled connections, and for files that are opened on first use.
-const SPARE_DESCRIPTORS: u64 = 12;
+pub(super) const SPARE_DESCRIPTORS: u64 = 12;
 const SPARE_PROCESSES: u64 = 4;
 /// A closed descriptor gives no event outside its process.
 const POLL: Duration = Duration::from_millis(100);

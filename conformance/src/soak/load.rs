@@ -1,5 +1,7 @@
 //! Runs one load on a fresh subject, for as long as its outcome is open.
 
+use std::time::Duration;
+
 use futures_util::stream::{self, StreamExt};
 use tokio::time::{Instant, sleep};
 use upheld_report::{Load, Sample};
@@ -39,6 +41,15 @@ impl Measured {
         trend::judge(&self.load.samples, self.rested_at, control)
     }
 
+    /// Abandoned sessions may hold descriptors for as long as they live, so there a level is as good as a return.
+    pub fn has_given_back(&self) -> bool {
+        let late = self.load.samples.iter().find(|sample| sample.done * 4 >= self.settled.done * 3);
+        let is_level = late.is_some_and(|late| {
+            self.settled.done - late.done > 2 * gauge::SPARE_DESCRIPTORS && gauge::is_back(*late, self.settled)
+        });
+        gauge::is_back(self.baseline, self.settled) || (self.work.abandons() && is_level)
+    }
+
     /// A few samples, where a failure of another check has its exchange.
     pub fn readings(&self) -> Vec<String> {
         let line = |Sample { done, resident_bytes, descriptors, sockets, processes, .. }: &Sample| {
@@ -70,6 +81,12 @@ pub(super) async fn measure(run: &Run<'_>, setting: &Setting<'_>, work: Work, sl
     measuring.await
 }
 
+fn is_excessive(baseline: Sample, now: Sample) -> bool {
+    now.resident_bytes > baseline.resident_bytes + MOST_BYTES
+        || now.descriptors > baseline.descriptors + MOST_DESCRIPTORS
+        || now.processes > baseline.processes + MOST_PROCESSES
+}
+
 struct Driver<'a> {
     run: &'a Run<'a>,
     worker: Worker<'a>,
@@ -96,29 +113,27 @@ impl Driver<'_> {
         if self.refused > 0 {
             self.measured.remark.get_or_insert(format!("{} were refused", self.refused));
         }
-        let patience = if goes_on || self.measured.remark.is_none() { options.timeout * 2 } else { Default::default() };
+        let (baseline, last) =
+            (self.measured.baseline, self.measured.load.samples[self.measured.load.samples.len() - 1]);
+        // A load that was stopped has had its wait.
+        let patience = if is_excessive(baseline, last) { Duration::ZERO } else { options.timeout * 2 };
         self.measured.settled = gauge::settle(self.subject, self.measured.baseline, self.done, patience).await;
         Ok(())
     }
 
     /// Works up to `goal` units or for `time`. Says whether more work could still tell something.
-    async fn until(&mut self, goal: usize, most: usize, time: std::time::Duration) -> Step<bool> {
+    async fn until(&mut self, goal: usize, most: usize, time: Duration) -> Step<bool> {
         let (deadline, work, baseline) = (Instant::now() + time, self.measured.work, self.measured.baseline);
         while self.done < goal && Instant::now() < deadline {
             // Small batches at first: one session may cost a whole process.
             self.batch((self.done / 8).max(4).min(most.div_ceil(SAMPLES)).min(goal - self.done)).await?;
             let mut sample = gauge::read(self.subject, self.done);
-            let is_excessive = |now: Sample| {
-                now.resident_bytes > baseline.resident_bytes + MOST_BYTES
-                    || now.descriptors > baseline.descriptors + MOST_DESCRIPTORS
-                    || now.processes > baseline.processes + MOST_PROCESSES
-            };
-            if is_excessive(sample) {
+            if is_excessive(baseline, sample) {
                 sample = gauge::settle(self.subject, baseline, self.done, self.run.options.timeout * 2).await;
             }
             self.measured.load.samples.push(sample);
             self.run.show(&format!("{} {}", self.done, work.names().0));
-            if is_excessive(sample) {
+            if is_excessive(baseline, sample) {
                 self.measured.remark =
                     Some(format!("stopped at {} descriptors in {} processes", sample.descriptors, sample.processes));
                 return Ok(false);
@@ -137,16 +152,17 @@ impl Driver<'_> {
         let mut units = stream::iter(0..size).map(|_| self.worker.perform()).buffer_unordered(work.at_once());
         while let Some(outcome) = units.next().await {
             self.done += 1;
-            let Err(stop) = outcome else { continue };
-            let (done, name, cause) = (self.done, work.names().0, stop.cause());
-            if self.subject.tree().is_empty() {
-                return fail("the subject lives through the load", format!("it died after {done} {name}: {cause}"));
+            let (done, name) = (self.done, work.names().0);
+            match outcome {
+                Ok(is_admitted) => self.refused += usize::from(!is_admitted),
+                Err(stop) if self.subject.tree_ends_within(self.run.options.timeout / 10).await => {
+                    return fail(
+                        "the subject lives through the load",
+                        format!("it died after {done} {name}: {}", stop.cause()),
+                    );
+                }
+                Err(stop) => return undecided(format!("the load broke off after {done} {name}: {}", stop.cause())),
             }
-            // A cap on sessions is a bound. It refuses with an answer, and does not hang up or fall silent.
-            if !(work.abandons() && (cause.contains("got ") || cause.contains("HTTP 429"))) {
-                return undecided(format!("the load broke off after {done} {name}: {cause}"));
-            }
-            self.refused += 1;
         }
         Ok(())
     }

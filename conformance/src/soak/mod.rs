@@ -48,7 +48,7 @@ const RECONNECTS: About = About {
 const DESCRIPTORS: About = About {
     id: "descriptors-return",
     on: ANY,
-    how: "After each load, waits for the descriptors and processes of the whole tree to be back at their baseline. Linux only.",
+    how: "After each load, waits for the descriptors and processes of the whole tree to be back at their baseline. Abandoned sessions may keep some, if that number has levelled off. Linux only.",
 };
 const SIGTERM: About = About {
     id: "sigterm-clean",
@@ -108,7 +108,7 @@ pub(crate) async fn judge(run: &Run<'_>) -> Result<(), Error> {
     run.record(
         DESCRIPTORS,
         front,
-        worst(of(&Work::ALL), judge_descriptors).map(|_| "back at the baseline after each load".into()),
+        worst(of(&Work::ALL), judge_descriptors).map(|_| "no load leaves a growing number behind".into()),
     );
     if wants(SIGTERM) {
         run.record(SIGTERM, front, shutdown::judge(&setting).await);
@@ -204,7 +204,7 @@ fn judge_descriptors(measured: &Measured) -> Verdict {
     if before.descriptors == 0 {
         return crate::verdict::skip("this system does not show descriptors");
     }
-    if gauge::is_back(before, after) {
+    if measured.has_given_back() {
         return Ok(String::new());
     }
     let state = |one: upheld_report::Sample| {

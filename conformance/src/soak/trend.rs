@@ -112,7 +112,8 @@ mod tests {
         let points: Vec<f64> = [0.0].into_iter().chain(mebibytes).collect();
         let sample = |(step, grown): (usize, &f64)| {
             let mut sample = Sample::default();
-            (sample.done, sample.resident_bytes) = (total * step as u64 / (points.len() as u64 - 1), ((50.0 + grown) * MIB) as u64);
+            (sample.done, sample.resident_bytes) =
+                (total * step as u64 / (points.len() as u64 - 1), ((50.0 + grown) * MIB) as u64);
             sample
         };
         points.iter().enumerate().map(sample).collect()
@@ -130,7 +131,8 @@ mod tests {
     fn a_collected_heap_leaks_only_where_it_keeps_climbing() {
         // Of a server on Node.
         let ended = measured(2400, "30 39 40 40 41 41 41 46 60 64 68 69 83 88 88 88 88 93 93 93 93 93 90 90");
-        let abandoned = measured(2400, "28 38 41 47 61 73 75 86 113 128 137 137 137 145 158 170 184 197 222 235 249 261 275 287");
+        let abandoned =
+            measured(2400, "28 38 41 47 61 73 75 86 113 128 137 137 137 145 158 170 184 197 222 235 249 261 275 287");
         assert_eq!(judge(&ended, None, None), Trend::Bounded);
         assert_eq!(judge(&abandoned, None, Some((&ended, 1.0))), Trend::Leak);
         for end in 6..ended.len() {

@@ -5,7 +5,7 @@ use serde_json::json;
 
 use crate::gateway::scene::Scene;
 use crate::revision::Transport;
-use crate::server::{Call, Probe, Session, TOOLS, Tool};
+use crate::server::{Call, Probe, RATE_LIMITED, Session, TOOLS, Tool};
 use crate::verdict::{Step, require, skip};
 
 #[derive(Debug, Clone, Copy, PartialEq)]
@@ -78,30 +78,40 @@ impl<'a> Worker<'a> {
         Ok(worker)
     }
 
-    /// One unit of the load.
-    pub async fn perform(&self) -> Step<()> {
-        let probe = Probe::new(&self.scene.probe.pass, None);
+    /// One unit of the load. Says whether the server admitted it, which one at its cap on sessions does not.
+    pub async fn perform(&self) -> Step<bool> {
         match self.work {
-            Work::Calls => return self.request(&self.session).await,
-            // The server may not have noticed yet that the last stream is closed, and refuse this one.
+            Work::Calls => self.request(&self.session).await.map(|()| true),
             Work::Reconnects => {
+                // The server may not have noticed yet that the last stream is closed, and refuse this one.
                 drop(open_stream(&self.session).await);
-                return self.session.round_trip().await;
+                self.session.round_trip().await.map(|()| true)
             }
-            _ => {}
+            _ => {
+                let probe = Probe::new(&self.scene.probe.pass, None);
+                let worked = self.work_in_a_session(&probe).await;
+                if self.work.abandons() {
+                    probe.abandon().await
+                } else {
+                    probe.close().await
+                }
+                worked
+            }
         }
-        let worked = async {
-            let session = probe.session().await?;
-            let _stream = if self.work == Work::AbandonedStreams { Some(open_stream(&session).await) } else { None };
-            self.request(&session).await
+    }
+
+    async fn work_in_a_session(&self, probe: &Probe) -> Step<bool> {
+        let (session, answer) = match probe.open_with(Session::opening_message).await {
+            Err(stop) if self.work.abandons() && stop.cause() == RATE_LIMITED => return Ok(false),
+            opened => opened?,
         };
-        let worked = worked.await;
-        if self.work.abandons() {
-            probe.abandon().await
-        } else {
-            probe.close().await
+        if self.work.abandons() && answer.result().is_none() && answer.status != Some(500) {
+            return Ok(false);
         }
-        worked
+        answer.into_result("a new session")?;
+        session.confirm().await?;
+        let _stream = if self.work == Work::AbandonedStreams { Some(open_stream(&session).await) } else { None };
+        self.request(&session).await.map(|()| true)
     }
 
     async fn request(&self, session: &Session) -> Step<()> {

@@ -27,6 +27,9 @@ pub struct Mcp {
     /// Only the programs whose name holds this text.
     #[arg(long, default_value = "", conflicts_with = "write")]
     only: String,
+    /// Only the programs for these commands of `upheld mcp`. The soaks take most of the time.
+    #[arg(long, value_delimiter = ',', default_value = "server,client,gateway,soak", conflicts_with = "write")]
+    roles: Vec<String>,
     /// Write the matrix to docs/mcp-peers.md.
     #[arg(long)]
     write: bool,
@@ -59,6 +62,7 @@ struct Report {
 pub struct Verdict {
     id: String,
     revision: String,
+    transport: String,
     status: String,
 }
 
@@ -69,6 +73,10 @@ impl Recorded {
 }
 
 impl Mcp {
+    fn includes(&self, peer: &Peer) -> bool {
+        peer.name.contains(&self.only) && self.roles.iter().any(|role| peer.run.starts_with(role))
+    }
+
     pub fn run(self) -> Result<()> {
         let (installed, recorded, scratch) = (Installed::ensure()?, Recorded::read()?, ScratchDir::new()?);
         // The mock stdio server is this executable too, so a build must not replace it in mid-run.
@@ -76,7 +84,7 @@ impl Mcp {
         fs::copy(repo::upheld(Profile::Debug)?, &upheld)?;
         let (mut results, mut problems) = (BTreeMap::new(), 0);
         for round in 1..=self.runs {
-            for (index, peer) in recorded.peers.iter().enumerate().filter(|(_, peer)| peer.name.contains(&self.only)) {
+            for (index, peer) in recorded.peers.iter().enumerate().filter(|(_, peer)| self.includes(peer)) {
                 let started = Instant::now();
                 let verdicts = peer.judge(&installed, &upheld)?;
                 let mut surprises = peer.surprises(&verdicts);
@@ -102,7 +110,7 @@ impl Peer {
         let (home, words) = (ScratchDir::new()?, shlex::split(&self.run).context("unbalanced quotes")?);
         let mut command = installed.command(upheld, home.path());
         command.args(["mcp", &words[0], "--format", "json"]).args(&words[1..]);
-        let output = upheld_sandbox::run(command, b"", Limits::new(Duration::from_secs(600)))?;
+        let output = upheld_sandbox::run(command, b"", Limits::new(Duration::from_secs(1800)))?;
         let report: Report =
             serde_json::from_slice(&output.stdout).with_context(|| format!("{}: {}", self.name, output.end))?;
         ensure!(report.error.is_none(), "{}: {}", self.name, report.error.unwrap_or_default());

@@ -112,3 +112,23 @@ fn bad_usage_names_its_cause_and_no_secret() {
         );
     }
 }
+
+#[test]
+fn an_endless_body_or_event_ends_at_the_limit() {
+    let server = "import socket, sys\nlistener = socket.create_server(('127.0.0.1', int(sys.argv[1])))\nwhile True:\n \
+                  peer = listener.accept()[0]\n try:\n  peer.recv(1 << 16)\n  \
+                  peer.sendall(b'HTTP/1.1 200 OK\\r\\ncontent-type: %s\\r\\n\\r\\ndata:' % sys.argv[2].encode())\n  \
+                  while True: peer.sendall(b'x' * 65536)\n except OSError: pass\n";
+    for kind in ["application/json", "text/event-stream"] {
+        let flags = ["--url", super::URL, "--timeout", "120", "--revision", super::LEGACY];
+        let error = error(&subject(&Project::new(&[]), "server", &flags, &["python3", "-c", server, "{port}", kind]));
+        assert!(error.contains("longer than the limit of 64 MiB"), "{error}");
+    }
+}
+
+#[test]
+fn a_clients_endless_line_ends_at_the_limit() {
+    let command = ["sh", "-c", "cat /dev/zero | $0", "{upstream-command}"];
+    let error = error(&subject(&Project::new(&[]), "client", &["--timeout", "120"], &command));
+    assert!(error.contains("longer than the limit of 64 MiB"), "{error}");
+}

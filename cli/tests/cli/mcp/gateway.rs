@@ -104,6 +104,16 @@ fn without_a_takeover_identity_is_judged_within_one_file() {
 }
 
 #[test]
+fn a_successor_is_killed_while_it_connects() {
+    let (id, flags) =
+        ("takeover-abort-deletes-nothing", ["--takeover", "sh -c 'kill -HUP {pid}; sleep 600'", "--timeout", "5"]);
+    side_by_side(&[("none", "pass"), ("delete-before-commit", "fail")], |(fault, status)| {
+        let check = check(&gateway(id, &flags, &["--shared", "--fault", fault]), id);
+        assert!(check["status"] == *status && check["detail"].to_string().contains("a killed successor"), "{check}");
+    });
+}
+
+#[test]
 fn a_takeover_that_never_happens_is_no_pass() {
     let run = gateway("takeover-*", &["--takeover", "sh -c 'echo no daemon >&2; exit 4'"], &[]);
     let kept = check(&run, "takeover-keeps-matched");

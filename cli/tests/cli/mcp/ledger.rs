@@ -96,13 +96,12 @@ fn a_flawed_ledger_is_refused_with_the_cause() {
 fn a_byte_order_mark_crlf_and_tabs_change_nothing() {
     let clean = "{\n\"format\": 1,\n\"requirements\": [\n {\"id\": \"ping-answered\", \"status\": \"implemented\"}]}\n";
     let saved = format!("\u{feff}{}", clean.replace('\n', "\r\n").replace(" {", "\t{"));
-    let [clean, saved] =
-        [clean, &saved].map(|text| {
-            let flags = ["--revision", LEGACY, "--only", "ping-answered", "--requirements", "né w/ledger.json"];
-            judge(&Project::new(&[("né w/ledger.json", text)]), "server", &flags, &["--fault", "ping-answered"]).json()
+    let [clean, saved] = [clean, &saved].map(|text| {
+        let flags = ["--revision", LEGACY, "--only", "ping-answered", "--requirements", "né w/ledger.json"];
+        judge(&Project::new(&[("né w/ledger.json", text)]), "server", &flags, &["--fault", "ping-answered"]).json()
                 ["findings"]
                 .take()
-        });
+    });
     assert_eq!((&clean[0]["rule"], &clean[0]["line"]), (&json!("ledger-claim-broken"), &json!(4)));
     assert_eq!(clean, saved);
 }

@@ -48,7 +48,18 @@ fn an_idle_limit_is_given_its_time() {
 
 #[test]
 fn a_stdio_server_is_soaked_with_calls() {
-    let run = Project::new(&[]).upheld(&["mcp", "soak", "--format", "json", "--sessions", "200", "--", "python3", "-B", &fixture("server")]);
+    let run = Project::new(&[]).upheld(&[
+        "mcp",
+        "soak",
+        "--format",
+        "json",
+        "--sessions",
+        "200",
+        "--",
+        "python3",
+        "-B",
+        &fixture("server"),
+    ]);
     let passed: Vec<_> =
         checks(&run).into_iter().filter(|one| one["status"] == "pass").map(|one| one["id"].clone()).collect();
     assert_eq!(passed, ["calls-bounded", "descriptors-return", "sigterm-clean"], "{}", run.stdout);

@@ -7,7 +7,7 @@ use super::{Check, check};
 use crate::gateway::bench::{Bench, pass_through, rig, say, server_name, unprepared};
 use crate::gateway::handover::{AFTERMATH, Handover, KEPT, REMOVED};
 use crate::mock::Record;
-use crate::mock::plan::{Child, Offer, Opening, Plan, SLOW_DELETE};
+use crate::mock::plan::{Child, Offer, Plan, SLOW_DELETE, Twist};
 use crate::revision::{STDIO, STREAMABLE};
 use crate::verdict::{Step, Stop, Verdict, count, fail, require};
 
@@ -79,7 +79,7 @@ async fn keeps_matched(bench: &Bench<'_>) -> Verdict {
 
 async fn abort_deletes_nothing(bench: &Bench<'_>) -> Verdict {
     let handover = Handover::prepare(bench, bench.plan(Offer::Whole), None).await?;
-    let mut aborted = Vec::new();
+    let (mut aborted, summary) = (Vec::new(), |causes: &[&str]| format!("no DELETE after {}", causes.join(", ")));
 
     rig(&handover.scene)?.write_config(r#"{"mcpServers": {"#).map_err(unprepared)?;
     handover.run_command()?.exits_within(bench.options.timeout).await;
@@ -94,7 +94,11 @@ async fn abort_deletes_nothing(bench: &Bench<'_>) -> Verdict {
     };
     tokio::select! { () = ended => {}, Ok(()) = handover.commit() => {} }
     if handover.has_committed().await == Ok(false) {
-        require_untouched(&handover, "an invalid entry", &mut aborted).await?;
+        if let Err(stop) = require_untouched(&handover, "an invalid entry", &mut aborted).await {
+            // It may only have been slow to commit.
+            sleep(AFTERMATH).await;
+            return if handover.has_committed().await == Ok(true) { Ok(summary(&aborted)) } else { Err(stop) };
+        }
         kill_midway(bench, &handover, &mut aborted).await?;
         // A command that can never take over has aborted nothing.
         if handover.has_committed().await == Ok(false) {
@@ -102,12 +106,12 @@ async fn abort_deletes_nothing(bench: &Bench<'_>) -> Verdict {
             handover.commit().await?;
         }
     }
-    Ok(format!("no DELETE after {}", aborted.join(", ")))
+    Ok(summary(&aborted))
 }
 
 /// A successor that connects to a new server before it commits can be caught there.
 async fn kill_midway(bench: &Bench<'_>, handover: &Handover<'_>, aborted: &mut Vec<&str>) -> Step<()> {
-    let silent = Plan { opening: Opening::StillStarting, ..bench.plan(Offer::Cued) };
+    let silent = Plan { twist: Twist::Stall, at: "initialize", ..bench.plan(Offer::Cued) };
     let added = handover.begin_adding(silent, |servers| _ = servers.shift_remove("invalid")).await?;
     let (Some(successor), Some(old)) = (handover.successor(), handover.scene.probe.process()) else { return Ok(()) };
     let is_caught = tokio::select! {
@@ -119,9 +123,12 @@ async fn kill_midway(bench: &Bench<'_>, handover: &Handover<'_>, aborted: &mut V
         successor.kill();
         sleep(AFTERMATH).await;
         if old.status().is_none() && handover.has_committed().await == Ok(false) {
-            return require_untouched(handover, "a killed successor", aborted).await;
+            require_untouched(handover, "a killed successor", aborted).await?;
         }
     }
+    // A gateway that reloads by itself may still be waiting for that server.
+    added.release();
+    sleep(AFTERMATH).await;
     Ok(())
 }
 
