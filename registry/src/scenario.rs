@@ -63,6 +63,9 @@ pub struct Scenario {
     /// A shell script that is run once among the files, confined; runs start from what it leaves. `{program}` starts the program.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub setup: Option<String>,
+    /// A shell script that each run goes through, such as one that starts a daemon first. `"$@"` is the run's command line.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub around: Option<String>,
     /// Variables that it is run with.
     #[serde(default, skip_serializing_if = "IndexMap::is_empty")]
     pub env: IndexMap<String, String>,

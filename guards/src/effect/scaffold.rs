@@ -168,8 +168,11 @@ pub fn add_scenarios(registry: &mut Registry, dir: &Path) {
     let has_arguments = |command: &str| {
         !registry.commands.get(command).map_or(&registry.arguments, |declared| &declared.arguments).is_empty()
     };
-    let runnable =
-        registry.commands.iter().filter(|(_, command)| command.never_run.is_none()).map(|(words, _)| words.as_str());
+    let runnable = registry
+        .commands
+        .iter()
+        .filter(|(_, command)| command.never_run.is_none() && !command.hidden)
+        .map(|(words, _)| words.as_str());
     let lacking = [""].into_iter().chain(runnable).filter(|command| {
         (is_leaf(command) || has_arguments(command))
             && !registry.scenarios.iter().any(|scenario| scenario.command == *command)

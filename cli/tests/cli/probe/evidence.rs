@@ -157,3 +157,11 @@ fn the_words_after_two_dashes_are_one_argument() {
     let script = "while [ $1 ] && [ $1 != -- ]; do shift; done; shift; \"$@\"; true";
     assert_finds(&project(members, script), &["inert shelf"]);
 }
+
+#[test]
+fn an_effect_may_show_only_in_what_runs_around_the_program() {
+    let around = "around = 'mkfifo line; cat line & \"$@\" 3>line; wait; rm line; {program} --status'";
+    let script = "case $1 in --real) echo woken >&3 ;; --status) echo up ;; esac";
+    let members = format!("{TWO}[[scenario]]\nname = \"a\"\n{around}\nexpect.stdout = \"up\\n\"\n");
+    assert_finds(&project(&members, script), &["inert --idle"]);
+}

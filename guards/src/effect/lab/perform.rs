@@ -60,7 +60,8 @@ impl<'a> Lab<'a> {
         leaks: &AtomicBool,
     ) -> Result<Performance> {
         self.progress.ran();
-        let words: Vec<String> = argv.iter().cloned().chain(situation.words(variation)).collect();
+        let around = situation.scenario.around.iter().flat_map(|script| self.shell("-c", script));
+        let words: Vec<String> = around.chain(argv.iter().cloned()).chain(situation.words(variation)).collect();
         let config = situation.config_for(variation)?;
         let is_written = |path: &Path| {
             situation.scenario.dir.is_none() || situation.scenario.files.keys().any(|name| path.ends_with(name))

@@ -1,4 +1,4 @@
-//! Situations whose files a script prepares first.
+//! A scenario's own scripts.
 
 use std::sync::atomic::AtomicBool;
 
@@ -20,12 +20,16 @@ impl Lab<'_> {
         Ok(situations)
     }
 
+    /// The words that run a scenario's script. Any that follow them are its arguments.
+    pub(super) fn shell(&self, options: &str, script: &str) -> [String; 4] {
+        ["sh", options, &script.replace("{program}", &shell_line(&self.program.argv)), "sh"].map(String::from)
+    }
+
     fn prepared(&self, situation: &Situation, script: &str) -> Result<Files> {
-        let script = script.replace("{program}", &shell_line(&self.program.argv));
         let mut bare = situation.clone();
-        (bare.scenario.command, bare.stdin, bare.listen) = Default::default();
+        (bare.scenario.command, bare.scenario.around, bare.stdin, bare.listen) = Default::default();
         let run = Variation { env: situation.plain.env.clone(), ..Variation::default() };
-        let done = self.perform(&["sh".into(), "-ec".into(), script], &bare, &run, &AtomicBool::new(false))?;
+        let done = self.perform(&self.shell("-ec", script), &bare, &run, &AtomicBool::new(false))?;
         let complaint = String::from_utf8_lossy(&done.output.stderr);
         ensure!(done.output.succeeded(), "ends with {}\n{}", done.output.end, complaint.trim_end());
         let mut files = done.files?;

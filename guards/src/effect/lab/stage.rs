@@ -149,8 +149,11 @@ impl<'a> Stage<'a> {
                 .trim_end()
                 .to_owned()
         });
-        let remarks: Vec<String> =
-            settings.chain(variation.terminal.then(|| "on a terminal".to_owned())).chain(call).collect();
+        let remarks: Vec<String> = settings
+            .chain(self.situation.scenario.around.iter().map(|_| "inside `around`".to_owned()))
+            .chain(variation.terminal.then(|| "on a terminal".to_owned()))
+            .chain(call)
+            .collect();
         if remarks.is_empty() { line } else { format!("{line}  # {}", remarks.join(", ")) }
     }
 }

@@ -48,9 +48,14 @@ pub(super) fn gather(ground: &Ground, facts: &mut Facts) {
     let mut starts = Vec::new();
     for stage in &ground.stages {
         for (variation, seen) in stage.history(|seen| !seen.launches.is_empty()) {
-            // `#!/usr/bin/env` and the like only hand over to the program itself.
+            // `#!/usr/bin/env` and the like only hand over to the program itself, and what `around` starts is not its child.
             let is_itself = |launch: &&Launch| {
-                launch.depth == 0 && launch.args.iter().any(|word| stage.lab.program.argv.contains(word))
+                let argv = &stage.lab.program.argv;
+                let is_wrapped = stage.situation.scenario.around.is_some();
+                ((launch.depth == 0 || is_wrapped) && launch.args.iter().any(|word| argv.contains(word)))
+                    || (is_wrapped
+                        && launch.depth <= 1
+                        && !launch.env.iter().any(|(name, _)| ground.registry.env.contains_key(name)))
             };
             let launches = seen.launches.iter().filter(|launch| !is_itself(launch));
             starts.extend(launches.map(|launch| Start { stage, variation: variation.clone(), launch: launch.clone() }));
