@@ -28,9 +28,18 @@ pub fn cargo() -> Command {
 
 /// Builds `upheld` and gives its path.
 pub fn upheld(profile: Profile) -> Result<PathBuf> {
+    binary("upheld", profile)
+}
+
+/// Builds `upheld-gateway` and gives its path.
+pub fn gateway(profile: Profile) -> Result<PathBuf> {
+    binary("upheld-gateway", profile)
+}
+
+fn binary(package: &str, profile: Profile) -> Result<PathBuf> {
     let (name, directory) = if profile == Profile::Release { ("release", "release") } else { ("dev", "debug") };
-    run(cargo().args(["build", "--quiet", "--package", "upheld", "--profile", name]))?;
-    Ok(target().join(directory).join(format!("upheld{}", std::env::consts::EXE_SUFFIX)))
+    run(cargo().args(["build", "--quiet", "--package", package, "--profile", name]))?;
+    Ok(target().join(directory).join(format!("{package}{}", std::env::consts::EXE_SUFFIX)))
 }
 
 /// Runs a command that must succeed.

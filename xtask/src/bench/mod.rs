@@ -1,6 +1,7 @@
 //! Benchmarks, each a ratio measured side by side.
 
 mod check;
+mod gateway;
 mod mcp;
 mod probe;
 mod usage;
@@ -11,6 +12,7 @@ use clap::Subcommand;
 #[derive(Subcommand)]
 pub enum Bench {
     Check(check::Check),
+    Gateway(gateway::Gateway),
     Mcp(mcp::Mcp),
     Probe(probe::Probe),
 }
@@ -19,6 +21,7 @@ impl Bench {
     pub fn run(self) -> Result<()> {
         match self {
             Self::Check(task) => task.run(),
+            Self::Gateway(task) => task.run(),
             Self::Mcp(task) => task.run(),
             Self::Probe(task) => task.run(),
         }

@@ -31,7 +31,11 @@ struct Bench {
 
 impl Gateway {
     pub fn run(self) -> Result<()> {
-        let bench = Bench { installed: Installed::ensure()?, gateway: repo::gateway(Profile::Debug)?, scratch: ScratchDir::new()? };
+        let bench = Bench {
+            installed: Installed::ensure()?,
+            gateway: repo::gateway(Profile::Debug)?,
+            scratch: ScratchDir::new()?,
+        };
         for script in fs::read_dir(repo::root().join("fixtures/gateway/peers"))? {
             let script = script?;
             fs::copy(script.path(), bench.installed.0.join("node").join(script.file_name()))?;
@@ -58,11 +62,17 @@ impl Bench {
         ensure!(!direct.is_empty(), "no check passes on {script}");
         for transport in transports {
             let server = (*transport != "stdio").then(|| self.server(script, transport)).transpose()?;
-            let entry = server.as_ref().map_or(json!({ "command": "node/node", "args": [script, "stdio"] }), |(_, url)| json!({ "url": url }));
+            let entry = server
+                .as_ref()
+                .map_or(json!({ "command": "node/node", "args": [script, "stdio"] }), |(_, url)| json!({ "url": url }));
             let (_gateway, url, _) = self.serve(entry)?;
             let through = self.passing(&url)?;
             let missing: Vec<&String> = direct.difference(&through).collect();
-            println!("{script} over {transport}: {} checks pass directly, {} through the gateway; lost: {missing:?}", direct.len(), through.len());
+            println!(
+                "{script} over {transport}: {} checks pass directly, {} through the gateway; lost: {missing:?}",
+                direct.len(),
+                through.len()
+            );
             lost += missing.len();
         }
         Ok(lost)
@@ -71,7 +81,10 @@ impl Bench {
     fn server(&self, script: &str, transport: &str) -> Result<(Process, String)> {
         let (mut command, port) = (self.node(), free_port()?);
         command.args([script, transport]).env("PORT", port.to_string());
-        Ok((listening(command, port)?, format!("http://127.0.0.1:{port}/{}", if transport == "sse" { "sse" } else { "mcp" })))
+        Ok((
+            listening(command, port)?,
+            format!("http://127.0.0.1:{port}/{}", if transport == "sse" { "sse" } else { "mcp" }),
+        ))
     }
 
     /// The gateway's arguments for one server.
@@ -94,7 +107,11 @@ impl Bench {
         let (results, mut suite, mut passing) = (ScratchDir::new()?, self.node(), BTreeSet::new());
         suite.args([SUITE, "server", "--url", url, "--output-dir"]).arg(results.path());
         let output = upheld_sandbox::run(suite, b"", Limits::new(PATIENCE))?;
-        ensure!(String::from_utf8_lossy(&output.stdout).contains("Total: "), "the suite did not finish: {}", output.end);
+        ensure!(
+            String::from_utf8_lossy(&output.stdout).contains("Total: "),
+            "the suite did not finish: {}",
+            output.end
+        );
         for scenario in fs::read_dir(results.path())? {
             let checks: Vec<Value> = serde_json::from_slice(&fs::read(scenario?.path().join("checks.json"))?)?;
             let passed = checks.iter().filter(|check| check["status"] == "SUCCESS");
@@ -111,9 +128,14 @@ impl Bench {
             None => ("stdio", self.configure(entry)?),
         };
         let mut client = self.node();
-        client.args(["node/gateway_client.mjs", major, place]).arg(&self.gateway).args(args).env("TMPDIR", self.scratch.path());
+        client
+            .args(["node/gateway_client.mjs", major, place])
+            .arg(&self.gateway)
+            .args(args)
+            .env("TMPDIR", self.scratch.path());
         let output = upheld_sandbox::run(client, b"", Limits::new(PATIENCE))?;
-        let name = format!("the client of SDK {major} over {}", if is_stdio { "stdio" } else { "HTTP, with a takeover" });
+        let name =
+            format!("the client of SDK {major} over {}", if is_stdio { "stdio" } else { "HTTP, with a takeover" });
         ensure!(output.succeeded(), "{name} failed:\n{}", String::from_utf8_lossy(&output.stderr));
         println!("{name}: works in {}", String::from_utf8_lossy(&output.stdout).trim());
         Ok(())
@@ -132,7 +154,10 @@ fn listening(command: Command, port: u16) -> Result<Process> {
     }
     let started = Instant::now();
     while TcpStream::connect((Ipv4Addr::LOCALHOST, port)).is_err() {
-        ensure!(process.wait(Duration::from_millis(50)).is_none() && started.elapsed() < PATIENCE, "{name} did not start");
+        ensure!(
+            process.wait(Duration::from_millis(50)).is_none() && started.elapsed() < PATIENCE,
+            "{name} did not start"
+        );
     }
     Ok(process)
 }

@@ -1,6 +1,7 @@
 //! Runs against programs that others wrote.
 
 mod formats;
+mod gateway;
 mod generated;
 pub mod mcp;
 pub mod probe;
@@ -13,6 +14,7 @@ use clap::Subcommand;
 pub enum Peers {
     Formats(formats::Formats),
     Generated(generated::Generated),
+    Gateway(gateway::Gateway),
     Mcp(mcp::Mcp),
     Probe(probe::Probe),
 }
@@ -22,6 +24,7 @@ impl Peers {
         match self {
             Self::Formats(task) => task.run(),
             Self::Generated(task) => task.run(),
+            Self::Gateway(task) => task.run(),
             Self::Mcp(task) => task.run(),
             Self::Probe(task) => task.run(),
         }
