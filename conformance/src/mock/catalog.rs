@@ -19,6 +19,10 @@ pub(crate) const SCHEMA_PATH: &str = "/schema.json";
 /// The cursor of a list that has a split character in it.
 pub(crate) const SPLIT_CURSOR: &str = "page €";
 
+/// A client gets the time to read this many pages, however slow the machine. One that is past them and still reading
+/// at the deadline has no limit that protects it.
+pub(crate) const MANY_PAGES: usize = 1500;
+
 /// The cursors of a paged list. They tempt a client to parse, trim or drop them.
 pub(crate) fn cursors(is_modern: bool) -> [&'static str; 2] {
     [" 007+/=", if is_modern { "" } else { "{\"page\":3}" }]

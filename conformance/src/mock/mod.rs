@@ -102,10 +102,11 @@ impl Mock {
 
     /// Returns when the client has been silent for `patience`, or has taken four times that since `started`.
     pub async fn runs_out(&self, started: Instant, patience: Duration) {
-        // A client that keeps talking after a death or a stall has still not given the call up.
-        let is_pinned = matches!(self.plan.twist, Twist::Die | Twist::Stall) || self.plan.offer == Offer::Endless;
         let deadline = || {
             let record = self.record.borrow();
+            // A client that keeps talking after a death or a stall has still not given the call up.
+            let is_pinned =
+                matches!(self.plan.twist, Twist::Die | Twist::Stall) || record.pages_served >= catalog::MANY_PAGES;
             let since = record.point.filter(|_| is_pinned).or(record.last_heard).unwrap_or(started);
             (since.max(started) + patience).min(started + patience * 4)
         };

@@ -2,7 +2,7 @@
 
 use super::{Check, check};
 use crate::client::stage::Stage;
-use crate::mock::catalog::cursors;
+use crate::mock::catalog::{MANY_PAGES, cursors};
 use crate::mock::plan::{Offer, Plan};
 use crate::revision::ANY;
 use crate::verdict::{Step, Verdict, count, fail, require, skip, undecided};
@@ -32,15 +32,13 @@ pub(super) const CHECKS: &[Check] = &[
         "endless-pages-abandoned",
         ANY,
         endless_pages_abandoned,
-        "Gives every page a new cursor. The client must stop before 10,000 pages, and before the timeout."
+        "Gives every page a new cursor. The client must stop before 10,000 pages; past 1,500, also before the timeout."
     )
     .once()
     .waits(),
 ];
 
 const LISTS: [&str; 3] = ["tools/list", "prompts/list", "resources/list"];
-/// A client that is still reading at the deadline, and has read this many pages, has no limit that protects it.
-const MANY_PAGES: usize = 500;
 
 async fn require_listing(stage: &Stage<'_>) -> Step<()> {
     let baseline = stage.baseline().await?;
