@@ -22,8 +22,7 @@ pub struct Conformance {}
 impl Conformance {
     pub fn run(self) -> Result<()> {
         let upheld = repo::upheld(Profile::Debug)?;
-        repo::run(repo::cargo().args(["build", "--quiet", "--package", "upheld-gateway"]))?;
-        let gateway = upheld.with_file_name("upheld-gateway").to_string_lossy().into_owned();
+        let gateway = repo::gateway(Profile::Debug)?.to_string_lossy().into_owned();
         let stdio = [gateway.as_str(), "serve", "--config", "{config}"];
         let http = [&stdio[..], &["--port", "{port}"]].concat();
         let scoped = [&http[..], &["--scope", "session"]].concat();

@@ -20,10 +20,13 @@ pub struct Docs {
 
 impl Docs {
     pub fn run(self) -> Result<()> {
-        let mut upheld = Command::new(repo::upheld(Profile::Debug)?);
-        upheld.current_dir(repo::root()).args(["docs", "cli/upheld.toml"]).args(self.check.then_some("--check"));
-        repo::run(&mut upheld)
-            .context("the pages that cli/upheld.toml names are not up to date; run `cargo xtask docs`")?;
+        let upheld = repo::upheld(Profile::Debug)?;
+        for program in repo::PROGRAMS {
+            let mut docs = Command::new(&upheld);
+            docs.current_dir(repo::root()).args(["docs", program]).args(self.check.then_some("--check"));
+            repo::run(&mut docs)
+                .with_context(|| format!("the pages of {program} are not up to date; run `cargo xtask docs`"))?;
+        }
         let pages = [
             ("docs/rules.md", rule_pages()),
             ("docs/mcp-checks.md", check_pages()),

@@ -8,9 +8,6 @@ use clap::Args;
 use crate::docs::Docs;
 use crate::repo::{self, Profile};
 
-/// The directories of this repository that have a registry.
-const PROGRAMS: &[&str] = &["cli"];
-
 /// Check and probe this repository's programs, and fail on a stale generated page.
 #[derive(Args)]
 pub struct Guards {}
@@ -18,7 +15,7 @@ pub struct Guards {}
 impl Guards {
     pub fn run(self) -> Result<()> {
         let upheld = repo::upheld(Profile::Debug)?;
-        for program in PROGRAMS {
+        for program in repo::PROGRAMS {
             for (command, denied) in [("check", "warnings,unknown"), ("probe", "unknown")] {
                 println!("upheld {command} {program}");
                 repo::run(Command::new(&upheld).current_dir(repo::root()).args([command, program, "--deny", denied]))?;
