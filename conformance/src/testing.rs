@@ -5,7 +5,7 @@
 //!
 //! ```
 //! use upheld_conformance::testing::Upstream;
-//! # include!("testing/example_client.rs");
+//! # mod example { include!("testing/example_client.rs"); } use example::run_my_client;
 //!
 //! let upstream = Upstream::start()?;
 //! run_my_client(upstream.url());
@@ -46,7 +46,7 @@ impl Upstream {
     ///
     /// ```
     /// use upheld_conformance::testing::Upstream;
-    /// # include!("testing/example_client.rs");
+    /// # mod example { include!("testing/example_client.rs"); } use example::run_my_client;
     ///
     /// let older = Upstream::refusing(405)?;
     /// run_my_client(older.url());

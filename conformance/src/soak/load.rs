@@ -102,23 +102,37 @@ impl Driver<'_> {
         let most = options.sessions * work.scale();
         let goes_on = self.until(most * 4 / 5, most, options.load_time * 4 / 5).await?;
         if goes_on {
-            // An idle limit looks like a leak until it has been given the time to strike.
-            if work.abandons() && trend::is_growing(&self.measured.load.samples) {
-                self.run.show(&format!("{}: idle for {}", work.names().0, seconds(options.timeout)));
-                self.measured.rested_at = Some(self.measured.load.samples.len() - 1);
-                sleep(options.timeout).await;
+            if trend::is_growing(&self.measured.load.samples) {
+                self.rest().await;
             }
             self.until(most, most, options.load_time / 5).await?;
         }
         if self.refused > 0 {
             self.measured.remark.get_or_insert(format!("{} were refused", self.refused));
         }
-        let (baseline, last) =
-            (self.measured.baseline, self.measured.load.samples[self.measured.load.samples.len() - 1]);
         // A load that was stopped has had its wait.
-        let patience = if is_excessive(baseline, last) { Duration::ZERO } else { options.timeout * 2 };
-        self.measured.settled = gauge::settle(self.subject, self.measured.baseline, self.done, patience).await;
+        let is_stopped = is_excessive(self.measured.baseline, self.last());
+        self.measured.settled = if is_stopped { self.last() } else { self.settle().await };
         Ok(())
+    }
+
+    /// An idle limit looks like a leak until it has had the time to strike, and so does a stream not yet found closed.
+    async fn rest(&mut self) {
+        let (work, timeout) = (self.measured.work, self.run.options.timeout);
+        if work.abandons() || !gauge::is_back(self.measured.baseline, self.last()) {
+            self.run.show(&format!("{}: idle for {}", work.names().0, seconds(timeout)));
+            self.measured.rested_at = Some(self.measured.load.samples.len() - 1);
+            tokio::join!(sleep(timeout), self.settle());
+        }
+    }
+
+    /// A server with a thread for each stream finds one closed only at its second keep-alive, often after 30 s.
+    async fn settle(&self) -> Sample {
+        gauge::settle(self.subject, self.measured.baseline, self.done, self.run.options.timeout * 4).await
+    }
+
+    fn last(&self) -> Sample {
+        self.measured.load.samples.last().copied().unwrap_or_default()
     }
 
     /// Works up to `goal` units or for `time`. Says whether more work could still tell something.
@@ -129,7 +143,7 @@ impl Driver<'_> {
             self.batch((self.done / 8).max(4).min(most.div_ceil(SAMPLES)).min(goal - self.done)).await?;
             let mut sample = gauge::read(self.subject, self.done);
             if is_excessive(baseline, sample) {
-                sample = gauge::settle(self.subject, baseline, self.done, self.run.options.timeout * 2).await;
+                sample = self.settle().await;
             }
             self.measured.load.samples.push(sample);
             self.run.show(&format!("{} {}", self.done, work.names().0));

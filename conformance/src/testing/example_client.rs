@@ -1,6 +1,6 @@
 // What the examples have in the place of a project's own client.
 
-fn run_my_client(url: &str) {
+pub fn run_my_client(url: &str) {
     let initialize = r#"{"jsonrpc":"2.0","id":1,"method":"initialize","params":{"protocolVersion":"2025-11-25"}}"#;
     let (head, _) = send(url, "POST /mcp", "", initialize);
     if let Some(session) = head.iter().find_map(|line| line.strip_prefix("mcp-session-id: ")) {

@@ -45,7 +45,7 @@ pub(super) const CHECKS: &[Check] = &[
 ];
 
 /// Headers, by their start, that rightly differ from one request to the next.
-const VARYING: [&str; 25] = [
+const VARYING: [&str; 27] = [
     "accept",
     "b3",
     "baggage",
@@ -55,6 +55,7 @@ const VARYING: [&str; 25] = [
     "date",
     "dpop",
     "expect",
+    "forwarded",
     "host",
     "idempotency-key",
     "keep-alive",
@@ -70,6 +71,7 @@ const VARYING: [&str; 25] = [
     "x-amz",
     "x-b3-",
     "x-correlation-id",
+    "x-forwarded-",
     "x-request-id",
 ];
 

@@ -41,9 +41,9 @@ async fn cancellation_relayed(bench: &Bench<'_>) -> Verdict {
     }
     let mocks = bench.one_or_two();
     let (_, tools) = bench.open(&mocks).await?;
-    // The last upstream, since one that gets every cancellation would be the first.
+    // The last upstream, since a gateway that does not look the call up would pick the first.
     let (tool, mock) = (&tools[tools.len() - 1], &mocks[mocks.len() - 1]);
-    // One more request on the front than on the back, so that the ids differ wherever the gateway makes its own.
+    // So that the ids on the two faces differ wherever the gateway makes its own.
     tool.session.link.last_id.set(1000);
     let call = say(tool, HOLD);
     let held = arrival(mock, HOLD).await?;

@@ -1,0 +1,107 @@
+//! The checks of a soak, and what each makes of the loads.
+
+use upheld_report::{Load, Sample};
+
+use super::load::Measured;
+use super::trend::{self, Trend};
+use super::work::Work;
+use crate::outcome::About;
+use crate::revision::{ANY, HTTP, STREAMABLE};
+use crate::verdict::{Step, Stop, Verdict, count, fail, skip, undecided};
+
+const ABANDONED: About = About {
+    id: "abandoned-sessions-bounded",
+    on: HTTP,
+    how: "Opens sessions and vanishes, with and without an open stream. The late slope of memory is judged against that of ended sessions.",
+};
+const GRACEFUL: About = About {
+    id: "graceful-sessions-bounded",
+    on: HTTP,
+    how: "Opens sessions and ends each with DELETE. The late slope of memory is judged against that of as many requests in one session.",
+};
+const CALLS: About = About {
+    id: "calls-bounded",
+    on: ANY,
+    how: "Makes requests in one session: the tool of `--tool`, a mock's tool, or else a list. Memory must level off.",
+};
+const RECONNECTS: About = About {
+    id: "reconnects-bounded",
+    on: STREAMABLE,
+    how: "Opens and drops the GET stream of one session. Memory must level off.",
+};
+pub(super) const DESCRIPTORS: About = About {
+    id: "descriptors-return",
+    on: ANY,
+    how: "After each load, waits for the descriptors and processes of the whole tree to be back at their baseline. Abandoned sessions may keep some, if that number has levelled off. Linux only.",
+};
+pub(super) const SIGTERM: About = About {
+    id: "sigterm-clean",
+    on: ANY,
+    how: "Sends SIGTERM with a session and a stream open. The subject must exit with 0 or by that signal, and leave no process.",
+};
+pub(crate) const CHECKS: [About; 6] = [ABANDONED, GRACEFUL, CALLS, RECONNECTS, DESCRIPTORS, SIGTERM];
+
+/// Each check of memory, its loads, and the loads that may serve as their control, the best first.
+pub(super) const MEMORY: [(About, &[Work], &[Work]); 4] = [
+    (ABANDONED, &[Work::Abandoned, Work::AbandonedStreams], &[Work::Graceful, Work::Calls]),
+    (GRACEFUL, &[Work::Graceful], &[Work::Calls]),
+    (CALLS, &[Work::Calls], &[]),
+    (RECONNECTS, &[Work::Reconnects], &[Work::Calls]),
+];
+
+/// The first that is no leak itself, each being judged against the ones after it.
+pub(super) fn control<'a>(candidates: &[&'a Measured]) -> Option<&'a Measured> {
+    let (first, rest) = candidates.split_first()?;
+    let fallback = control(rest);
+    if first.trend(fallback) == Trend::Leak { fallback } else { Some(first) }
+}
+
+/// A failure among the loads, else what is undecided, else the passes. A load that does not apply is left out.
+pub(super) fn worst(loads: Vec<&Step<Measured>>, judge: impl Fn(&Measured) -> Verdict) -> Verdict {
+    let verdicts: Vec<Verdict> = loads.into_iter().map(|load| judge(load.as_ref().map_err(Stop::clone)?)).collect();
+    let stop =
+        |is_kind: fn(&Stop) -> bool| verdicts.iter().filter_map(|one| one.as_ref().err()).find(|stop| is_kind(stop));
+    let passes: Vec<&str> = verdicts.iter().flatten().map(String::as_str).collect();
+    let skipped = stop(|_| true).filter(|_| passes.is_empty());
+    match stop(|stop| matches!(stop, Stop::Fail(_))).or(stop(|stop| matches!(stop, Stop::Undecided(_)))).or(skipped) {
+        Some(stop) => Err(stop.clone()),
+        None if passes.is_empty() => undecided("no load was run"),
+        None => Ok(passes.join("; ")),
+    }
+}
+
+pub(super) fn judge_memory(measured: &Measured, control: Option<&Measured>) -> Verdict {
+    let Load { name, unit, bytes_each, samples, .. } = &measured.load;
+    let (done, grown) = (samples.last().map_or(0, |last| last.done), trend::growth(samples) / f64::from(1 << 20));
+    let seen = format!("{done} {name}: {grown:+.1} MiB, lately {bytes_each} bytes a {unit}");
+    let seen = measured.remark.iter().fold(seen, |seen, remark| format!("{seen}, {remark}"));
+    let verdict = match measured.trend(control) {
+        Trend::Bounded => Ok(seen),
+        Trend::Leak => fail("memory levels off", seen),
+        Trend::Unclear => {
+            undecided(format!("{seen}; that may be warm-up, and more `--sessions` or `--load-time` may tell"))
+        }
+    };
+    verdict.map_err(|stop| stop.shown(|| measured.readings(), || measured.stderr.clone()))
+}
+
+pub(super) fn judge_descriptors(measured: &Measured) -> Verdict {
+    let (before, after) = (measured.baseline, measured.settled);
+    if before.descriptors == 0 {
+        return skip("this system does not show descriptors");
+    }
+    if measured.has_given_back() {
+        return Ok(String::new());
+    }
+    let state = |one: Sample| {
+        format!(
+            "{} ({}) in {} processes",
+            count(one.descriptors as usize, "descriptor"),
+            count(one.sockets as usize, "socket"),
+            one.processes
+        )
+    };
+    let observed = format!("{} after {} {}", state(after), after.done, measured.load.name);
+    Err(Stop::mismatch(format!("about {}, as before the load", state(before)), observed)
+        .shown(|| measured.readings(), || measured.stderr.clone()))
+}
