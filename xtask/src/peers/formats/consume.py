@@ -33,7 +33,7 @@ def reports() -> None:
         shutil.copytree(ROOT / fixture, fixture)
     for name, (words, status) in RUNS.items():
         run([UPHELD, *words, f"--report={name}.sarif", f"--report={name}.xml"], status)
-        run([TOOLS / "check-jsonschema", "--schemafile", SCHEMA, "--default-filetype=json", f"{name}.sarif"])
+        run([TOOLS / "check-jsonschema", "--schemafile", SCHEMA, "--default-filetype=json", "--regex-variant=python", f"{name}.sarif"])
         junit = JUnitXml.fromfile(f"{name}.xml")
         assert (junit.failures > 0, junit.errors > 0) == (status == 1, status == 2), name
     print(f"SARIF and JUnit: {len(RUNS)} reports of each validate, and fail as their run did")
