@@ -10,6 +10,8 @@ mod facts;
 mod init;
 pub mod published;
 mod rules;
+#[cfg(test)]
+mod seeded;
 mod source;
 mod subject;
 mod surface;

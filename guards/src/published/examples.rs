@@ -189,4 +189,18 @@ mod tests {
             "```console\n$ shelf --version\nshelf 1.0\n```\n```sh\ncat <<E\nshelf x\nE\n```\n```toml\nshelf = 1\n```";
         assert_eq!(commands(markdown), ["shelf·--version", "cat"]);
     }
+
+    proptest::proptest! {
+        #![proptest_config(crate::seeded::seeded(300))]
+
+        #[test]
+        fn a_quoted_word_stays_one_word(word in "[ -&(-_a-~é]{1,12}") {
+            proptest::prop_assert_eq!(commands(&format!("```sh\nshelf '{word}' | sort\n```")), [format!("shelf·{word}"), "sort".into()]);
+        }
+
+        #[test]
+        fn any_block_is_read_without_a_panic(text in r#"(\$ |[a é<>|&;'"\\`(){}#\t]|<<E|\r?\n|```|> ){0,40}"#) {
+            commands(&format!("```sh\n{text}"));
+        }
+    }
 }

@@ -165,3 +165,9 @@ fn an_effect_may_show_only_in_what_runs_around_the_program() {
     let members = format!("{TWO}[[scenario]]\nname = \"a\"\n{around}\nexpect.stdout = \"up\\n\"\n");
     assert_finds(&project(&members, script), &["inert --idle"]);
 }
+
+#[test]
+fn a_usage_text_with_success_is_a_refusal_of_all_but_help() {
+    let script = "if [ $1 ]; then echo 'Usage: shelf'; else echo Emma; fi";
+    assert_finds(&project("[flag.help]\n[flag.all]\n", script), &["rejected --all"]);
+}

@@ -224,9 +224,20 @@ mod tests {
     }
 
     proptest::proptest! {
+        #![proptest_config(crate::seeded::seeded(500))]
+
         #[test]
         fn tokens_make_up_the_line(line in ".*") {
             proptest::prop_assert_eq!(tokens(&line).concat(), line);
+        }
+
+        #[test]
+        fn a_varying_number_is_masked_and_no_word_beside_it(before in "[a-z :/=-]{0,20}", after in "[a-z :/=-]{0,20}", [one, two, three] in [0..999u32, 1000..2000, 0..99_999]) {
+            let line = |number: u32, word: &str| format!("{before} {number} {word} {after}");
+            let samples = [line(one, "kept"), line(two, "kept")];
+            let samples = [samples[0].as_str(), &samples[1]];
+            proptest::prop_assert_eq!(masked(&samples, &line(three, "kept")), format!("{before} * kept {after}"));
+            proptest::prop_assert_eq!(masked(&samples, &line(three, "other")), line(three, "other"));
         }
     }
 }

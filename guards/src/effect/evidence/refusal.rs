@@ -182,7 +182,10 @@ impl Refusal {
 fn is_like_control(run: &Observation, plain: &Observation, control: &Observation, spoken: &Spoken) -> bool {
     let fails = control.end != plain.end;
     let Some(template) = control.printed().find(|line| line.contains(NONSENSE)) else {
-        return fails
+        // Some programs answer what they do not know with their usage, and succeed.
+        let has_usage = |seen: &Observation| seen.printed().any(|line| line.to_lowercase().starts_with("usage"));
+        let asks_for_it = spoken.names.iter().any(|name| name.contains("help") || name == "--usage" || name == "-h");
+        return (fails || (has_usage(control) && !has_usage(plain) && !asks_for_it))
             && [Channel::Stdout, Channel::Stderr].iter().all(|channel| run.on(*channel) == control.on(*channel));
     };
     if !fails && ![UNKNOWN, BAD_USE, BAD_VALUE].iter().any(|phrases| has_any(template, phrases)) {

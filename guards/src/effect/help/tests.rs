@@ -190,6 +190,15 @@ fn a_usage_line_alone() {
 }
 
 proptest::proptest! {
+    #![proptest_config(crate::seeded::seeded(1000))]
+
+    #[test]
+    fn a_flag_is_read_whatever_its_name_and_margins(name in "[a-z]{2,8}(-[a-z]{1,5})?", short in "[a-zA-Z]", margin in " {1,6}", gap in " {2,9}|\t|\r?\n {12}", about in "[A-Z][a-z]{1,6}( [a-z]{1,6}){0,4}") {
+        let page = parse(&format!("Options:\n{margin}-{short}, --{name} <FILE>{gap}{about}\n"), "a");
+        let read: Vec<_> = page.flags.iter().map(|(key, it)| (key, it.short, it.value.as_deref(), &it.about)).collect();
+        proptest::prop_assert_eq!(read, [(&name, short.chars().next(), Some("FILE"), &about)]);
+    }
+
     #[test]
     fn any_text_is_read_without_a_panic(text in r"( {0,4}(-|--|--\[no-\]|Commands:|usage:|é|[a-cA-C]{1,3}|\[default:|\(default |[\[\]<>{}=,|/.()]|\n)){0,60}") {
         parse(&text, "a");
