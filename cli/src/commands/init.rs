@@ -8,8 +8,8 @@ use upheld_guards::effect::Options;
 use upheld_registry::Registry;
 use upheld_report::{Outcome, counted, printable};
 
-use super::probe::Bar;
 use crate::output::{print, tell};
+use crate::progress::Bar;
 
 /// Write upheld.toml from the source, or from a program's --help.
 #[derive(Args)]

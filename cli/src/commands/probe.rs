@@ -1,17 +1,15 @@
 //! `upheld probe`.
 
-use std::io::Write;
 use std::num::NonZeroUsize;
 use std::path::PathBuf;
-use std::sync::atomic::{AtomicUsize, Ordering};
 
 use anyhow::Result;
 use clap::Args;
-use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
-use upheld_guards::effect::{self, Options, Progress};
+use upheld_guards::effect::{self, Options};
 use upheld_report::Outcome;
 
 use crate::output::Judging;
+use crate::progress::Bar;
 
 /// Run the program with and without each member, and report what changes nothing.
 #[derive(Args)]
@@ -66,8 +64,7 @@ impl Probe {
             };
             report.show_evidence = self.evidence || !self.command.is_empty();
             if self.evidence {
-                bar.bar.finish_and_clear();
-                let _ = writeln!(std::io::stderr(), "made {} runs", bar.runs.load(Ordering::Relaxed));
+                bar.count();
             }
             Ok(report)
         })
@@ -87,34 +84,5 @@ impl Probe {
             .flatten()
             .chain(self.command.clone())
             .collect()
-    }
-}
-
-/// Shown only where stderr is a terminal.
-pub(super) struct Bar {
-    bar: ProgressBar,
-    runs: AtomicUsize,
-}
-
-impl Bar {
-    pub(super) fn new() -> Self {
-        let style =
-            ProgressStyle::with_template("probing [{bar:30}] {pos}/{len}, {msg} runs").expect("the template is valid");
-        let bar = ProgressBar::new(0).with_style(style.progress_chars("=> ")).with_finish(ProgressFinish::AndClear);
-        Self { bar, runs: AtomicUsize::new(0) }
-    }
-}
-
-impl Progress for Bar {
-    fn plan(&self, steps: usize) {
-        self.bar.inc_length(steps as u64);
-    }
-
-    fn advance(&self) {
-        self.bar.inc(1);
-    }
-
-    fn ran(&self) {
-        self.bar.set_message((self.runs.fetch_add(1, Ordering::Relaxed) + 1).to_string());
     }
 }

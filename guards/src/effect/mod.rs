@@ -225,7 +225,7 @@ fn gather(subject: &Subject, lab: &Lab, files: &Files, options: &Options) -> Res
     let (facts, ran) = pool.install(|| members::walk(lab, &registry, situations, &scope));
     let mut verdicts = rules::judge(subject, &facts);
     verdicts.notes.extend(confinement_note(lab).filter(|_| has_situations));
-    Ok((facts, verdicts, ran || !has_situations))
+    Ok((facts, verdicts, ran))
 }
 
 fn judge(subject: &Subject, lab: &Lab, files: &Files, options: &Options, selection: &Selection) -> Result<Report> {

@@ -26,7 +26,7 @@ fn probe_ls(upheld: &Path, directory: &Path, options: &[&str]) -> Result<(Durati
     let start = Instant::now();
     let output = command.output()?;
     let (time, log) = (start.elapsed(), String::from_utf8_lossy(&output.stderr));
-    let runs = log.split_whitespace().find_map(|word| word.parse().ok()).filter(|_| output.status.success());
+    let runs = log.split_whitespace().rev().find_map(|word| word.parse().ok()).filter(|_| output.status.success());
     Ok((time, runs.with_context(|| format!("the probe failed: {log}"))?, Tally::of(&output.stdout)?))
 }
 

@@ -69,6 +69,11 @@ impl Spoken {
 
     fn is_echo_of(&self, old: &str, new: &str) -> bool {
         let (old_words, new_words) = (words(old), words(new));
+        let is_built_into_a_name =
+            |value: &String| new.contains(&format!("{value}_")) || new.contains(&format!("_{value}"));
+        if self.values.iter().any(|value| !value.is_empty() && is_built_into_a_name(value) && !has_whole(new, value)) {
+            return false;
+        }
         let mentions = self.mentions(&new_words);
         let typed = self.is_typed_in(new) || self.is_typed_in(old);
         let ops = capture_diff_slices(Algorithm::Myers, &old_words, &new_words);
@@ -184,6 +189,7 @@ mod tests {
     #[test]
     fn a_line_that_says_more_is_an_effect() {
         assert!(!is_echo("--verbose", "", "", "verbose: reading books.txt"));
+        assert!(!is_echo("--name", "other", "name: own__read", "name: other__read"));
         assert!(!is_echo("--count", "", "", "count: 3"));
         assert!(!is_echo("--limit", "1", "limit 10: Emma Ulysses", "limit 1: Emma"));
         assert!(!is_echo("--name", "Bob", "Hello, world", "Hello, Bob"));

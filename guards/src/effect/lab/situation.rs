@@ -165,10 +165,9 @@ impl Situation {
             plain.before.iter().chain(&plain.args).chain(plain.env.values()).any(|word| word.contains("{port}"))
                 || files.iter().any(|(_, entry)| text_of(&entry.content).is_some_and(|text| text.contains("{port}")));
         Ok(Self {
-            listen: scenario
-                .listen
-                .clone()
-                .or_else(|| (has_port && !registry.routes.is_empty()).then(|| "{port}".to_owned())),
+            listen: scenario.listen.clone().or_else(|| {
+                (has_port && !registry.routes.is_empty() && scenario.around.is_none()).then(|| "{port}".to_owned())
+            }),
             scenario: scenario.clone(),
             mode: name.cloned(),
             plain,

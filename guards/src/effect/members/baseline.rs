@@ -99,7 +99,10 @@ pub(super) fn examine(stage: &Stage, lenient: bool) -> Health {
     if let Some(why) = unmet(stage, lenient) {
         let first = stage.first(stage.plain());
         let wavers = first.end.is_ok() && stage.runs(stage.plain(), RUNS).iter().any(|run| run.end != first.end);
-        return Health::Failed(if wavers { unsteady.to_owned() } else { why });
+        let is_assumed = stage.situation.listen.is_some() && stage.situation.scenario.listen.is_none();
+        let remark =
+            if is_assumed { "\nit was taken for a server, as it has `{port}` and there are routes" } else { "" };
+        return Health::Failed(if wavers { unsteady.to_owned() } else { why + remark });
     }
     let runs = stage.runs(stage.plain(), RUNS);
     let runs: Vec<&Observation> = runs.iter().map(|run| &**run).collect();

@@ -66,8 +66,14 @@ fn lone_case(stage: &Stage, variation: &Variation) -> Case {
     Case { label: stage.situation.label(), with: stage.shown(variation), ..Case::default() }
 }
 
-/// Also says whether any situation could be run.
+/// Also says whether any situation could be run, if there was one.
 pub(crate) fn walk(lab: &Lab, registry: &Registry, mut situations: Vec<Situation>, scope: &Scope) -> (Facts, bool) {
+    let knobs = knob::knobs(registry);
+    // A few named flags need only the scenarios that take them.
+    if !scope.members.is_empty() && scope.members.iter().all(|name| name.starts_with('-')) {
+        situations.retain(|it| knobs.iter().any(|knob| scope.includes(&knob.topic) && knob.applies_in(it)));
+    }
+    let has_none = situations.is_empty();
     for situation in &mut situations {
         situation.plain.trace = children::trace(registry);
         situation.plain.calls = situation.listen.iter().flat_map(|_| routes::tour(registry)).collect();
@@ -99,7 +105,6 @@ pub(crate) fn walk(lab: &Lab, registry: &Registry, mut situations: Vec<Situation
         .par_iter()
         .filter_map(|stage| Some(baseline::sighting(registry, stage, baseline::variance(stage)?, true)))
         .collect();
-    let knobs = knob::knobs(registry);
     facts.studies = study::all(&ground, &knobs);
     facts.studies.extend(routes::studies(&ground));
     facts.studies.splice(..0, commands::studies(&ground, &facts.studies.clone()));
@@ -111,5 +116,5 @@ pub(crate) fn walk(lab: &Lab, registry: &Registry, mut situations: Vec<Situation
     facts.stray_requests = wire::strays(&ground);
     children::gather(&ground, &mut facts);
     let claimed = ground.failed.len() > facts.failed_scenarios.iter().filter(|failure| failure.certain).count();
-    (facts, claimed || !ground.stages.is_empty())
+    (facts, has_none || claimed || !ground.stages.is_empty())
 }
