@@ -6,15 +6,16 @@ use super::walk::{odd, shows_failure, side_by_side};
 use super::{URL, check, checks, error, fixture};
 use crate::support::{Project, Run};
 
-fn soak(flags: &[&str], args: &[&str]) -> Run {
-    let own = ["mcp", "soak", "--url", URL, "--sessions", "300", "--load-time", "600", "--start-timeout", "60"];
+/// A leak shows in fewer sessions than a bound does.
+fn soak(sessions: &str, flags: &[&str], args: &[&str]) -> Run {
+    let own = ["mcp", "soak", "--url", URL, "--sessions", sessions, "--load-time", "600", "--start-timeout", "60"];
     let subject = ["--", "python3", "-B", &fixture("gateway"), "--port", "{port}"];
     Project::new(&[]).upheld(&[&own[..], flags, &subject, args].concat())
 }
 
 #[test]
 fn a_server_with_a_cap_on_sessions_passes_each_check() {
-    let run = soak(&["--format", "json"], &[]);
+    let run = soak("300", &["--format", "json"], &[]);
     assert!(run.code == 0 && checks(&run).iter().all(|one| one["status"] == "pass"), "{:#?}", odd(&run));
     let loads = &check(&run, "abandoned-sessions-bounded")["loads"];
     assert_eq!([&loads[0]["name"], &loads[2]["name"]], ["abandoned sessions", "ended sessions"]);
@@ -24,14 +25,15 @@ fn a_server_with_a_cap_on_sessions_passes_each_check() {
 #[test]
 fn each_check_fails_on_its_fault() {
     side_by_side(&Role::Soak.check_ids(), |id| {
-        let run = soak(&["--format", "json", "--only", id, "--timeout", "4"], &["--fault", id]);
+        let run = soak("120", &["--format", "json", "--only", id, "--timeout", "4"], &["--fault", id]);
         assert!(run.code == 1 && shows_failure(&check(&run, id)), "{}", run.stdout);
     });
 }
 
 #[test]
 fn a_leak_of_abandoned_sessions_is_plotted_and_ended_ones_are_not_blamed() {
-    let run = soak(&["--only", "*-sessions-bounded", "--timeout", "4"], &["--fault", "abandoned-sessions-bounded"]);
+    let run =
+        soak("300", &["--only", "*-sessions-bounded", "--timeout", "4"], &["--fault", "abandoned-sessions-bounded"]);
     for part in
         ["FAIL  abandoned-sessions-bounded", "pass  graceful-sessions-bounded", " MiB |", "* abandoned sessions: 3"]
     {
@@ -42,7 +44,7 @@ fn a_leak_of_abandoned_sessions_is_plotted_and_ended_ones_are_not_blamed() {
 #[test]
 fn an_idle_limit_is_given_its_time() {
     let args = ["--fault", "abandoned-sessions-bounded", "--idle", "4"];
-    let run = soak(&["--format", "json", "--only", "abandoned-sessions-bounded", "--timeout", "5"], &args);
+    let run = soak("120", &["--format", "json", "--only", "abandoned-sessions-bounded", "--timeout", "5"], &args);
     assert_ne!(check(&run, "abandoned-sessions-bounded")["status"], "fail", "{}", run.stdout);
 }
 
