@@ -33,7 +33,10 @@ pub(super) fn judge(samples: &[Sample], rested_at: Option<usize>, control: Optio
     let is_relieved = rested.len() >= 3 && (slope(rested) < late / 5.0 || growth(samples) < grown / 2.0);
     let (usual_slope, usual_growth) =
         control.map_or((0.0, 0.0), |(samples, scale)| (late_slope(samples).max(0.0) * scale, growth(samples).max(0.0)));
-    let is_level = late.min(slope(part(busy, 0.75, 1.0))) < grown / done(busy) / 8.0;
+    let last_quarter = slope(part(busy, 0.75, 1.0));
+    let is_level = late.min(last_quarter) < grown / done(busy) / 8.0;
+    // Past a cap, memory creeps on for a while at a fraction of its earlier pace.
+    let keeps_pace = last_quarter.max(slope(rested)) > (grown - usual_growth) / done(busy) / 2.0;
     let outgrows_warm_up = match control {
         Some(_) if usual_growth < LITTLE_WARM_UP => growth(samples) > usual_growth + NOISE,
         // A control of another unit warms the heap up differently, and gets a wider margin.
@@ -42,7 +45,7 @@ pub(super) fn judge(samples: &[Sample], rested_at: Option<usize>, control: Optio
     };
     match () {
         () if is_negligible(late, busy) || is_relieved || is_level => Trend::Bounded,
-        () if is_growing(busy) && outgrows_warm_up && late > usual_slope * 2.0 => Trend::Leak,
+        () if is_growing(busy) && keeps_pace && outgrows_warm_up && late > usual_slope * 2.0 => Trend::Leak,
         () if late <= usual_slope && control.is_some_and(|(usual, _)| judge(usual, None, None) == Trend::Bounded) => {
             Trend::Bounded
         }
@@ -147,6 +150,7 @@ mod tests {
         let against_flat = |samples: Vec<Sample>| judge(&samples, None, Some((&flat, 1.0)));
         assert_eq!(against_flat(drawn(500, |share| share * 2.0)), Trend::Leak);
         assert_eq!(against_flat(drawn(500, |share| share.min(0.7) * 20.0)), Trend::Bounded);
+        assert_eq!(against_flat(drawn(1000, |share| share.min(0.5) * 8.0 + share * 1.5)), Trend::Unclear);
         assert_ne!(against_flat(drawn(500, |share| (share * 3.3).fract() * 20.0)), Trend::Leak);
         assert_eq!(against_flat(drawn(40, |share| share * 0.4)), Trend::Unclear);
     }
