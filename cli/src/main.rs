@@ -8,6 +8,10 @@ use std::process::ExitCode;
 
 use clap::Parser;
 
+/// Parsing is mostly allocation, and the system's allocator is slow at it.
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
 /// Finds the flags, settings, variables and protocol promises that a program does not keep.
 #[derive(Parser)]
 #[command(name = "upheld", version)]

@@ -111,6 +111,8 @@ pub(crate) struct Opt {
     pub identifier: String,
     /// Whatever follows it on a command line may be its values.
     pub swallows_flags: bool,
+    /// It only comes after `--`.
+    pub last: bool,
     pub fate: Fate,
     pub gaps: Vec<Gap>,
     pub fallbacks: Vec<Fallback>,

@@ -24,7 +24,7 @@ pub(crate) fn found(subject: &Subject, facts: &Facts) -> Registry {
         let mut declared = command.declared.clone();
         for option in &command.options {
             match option.positional {
-                true => _ = declared.arguments.entry(option.key.clone()).or_insert_with(|| argument(&option.declared)),
+                true => _ = declared.arguments.entry(option.key.clone()).or_insert_with(|| argument(option)),
                 false => _ = declared.flags.entry(option.key.clone()).or_insert_with(|| option.declared.clone()),
             }
         }
@@ -79,9 +79,10 @@ pub(crate) fn built_in(command: &Command) -> IndexMap<String, Flag> {
     offered.into_iter().filter(|(long, .., is_offered)| *is_offered && is_free(format!("--{long}"))).map(flag).collect()
 }
 
-fn argument(flag: &Flag) -> Argument {
+fn argument(option: &Opt) -> Argument {
     let mut argument = Argument::default();
-    let flag = flag.clone();
+    let flag = option.declared.clone();
+    argument.last = option.last;
     (argument.about, argument.default, argument.choices, argument.env) =
         (flag.about, flag.default, flag.choices, flag.env);
     (argument.required, argument.repeatable, argument.hidden, argument.cfg) =
@@ -102,6 +103,7 @@ pub(crate) fn declared(subject: &Subject) -> Facts {
             help: declared.about.clone(),
             identifier: key.to_owned(),
             swallows_flags: false,
+            last: false,
             fate: unread(),
             gaps: Vec::new(),
             fallbacks: Vec::new(),

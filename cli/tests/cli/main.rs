@@ -1,5 +1,6 @@
 //! Tests of the binary, in one executable to keep linking cheap.
 
+mod check;
 mod formats;
 mod init;
 mod mcp;

@@ -9,7 +9,7 @@ use walkdir::{DirEntry, WalkDir};
 
 use super::{Block, BlockKind, Page, markdown, roff};
 use crate::cargo::{Workspace, expand, relative};
-use crate::words::{says, variables_in};
+use crate::words::{is_shouted, says, variables_in, words_in};
 use crate::{Subject, text_file};
 
 const MAX_DEPTH: usize = 7;
@@ -85,6 +85,8 @@ pub(crate) struct Library {
     /// The paths that each subject's registry names, where it names any.
     named: Vec<Option<Vec<PathBuf>>>,
     package_dirs: Vec<PathBuf>,
+    /// Every word of the pages that is written as variables are.
+    pub shouted: FxHashSet<String>,
     /// The variables that shipped scripts name.
     pub script_variables: FxHashSet<String>,
     pub skipped: Vec<(Place, String)>,
@@ -178,6 +180,9 @@ impl Library {
             }
             library.pages.extend(Some(page).filter(|_| role != Role::Script));
         }
+        let words = library.pages.iter().flat_map(|page| &page.blocks).flat_map(|block| words_in(&block.text));
+        let shouted: FxHashSet<&str> = words.map(|(_, word)| word).filter(|word| is_shouted(word)).collect();
+        library.shouted = shouted.into_iter().map(str::to_owned).collect();
         library
     }
 

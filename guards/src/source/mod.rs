@@ -55,6 +55,8 @@ struct Scope<'a> {
     everywhere: &'a Reach,
     /// The crates whose functions and types are reported with this program, so that each is reported once.
     owned: &'a [CrateId],
+    /// The crates that no program of this run is made of.
+    outside: &'a [CrateId],
     eval: Evaluator<'a>,
 }
 
@@ -103,6 +105,9 @@ fn of_programs(code: &Code, root: &Path, subjects: &[Subject]) -> Vec<Option<Fac
         })
     };
     let owners: Vec<Option<usize>> = (0..code.crates.len()).map(owner).collect();
+    let outside: Vec<CrateId> = (0..code.crates.len())
+        .filter(|krate| reaches.iter().flatten().all(|reach| !reach.crates.contains(krate)))
+        .collect();
     let of_subject = |(number, reach): (usize, &Option<Reach>)| {
         let (entry, reach) = (entries[number]?, reach.as_ref()?);
         let everywhere = of_binaries.as_ref().filter(|_| !reach.is_library).unwrap_or(reach);
@@ -114,6 +119,7 @@ fn of_programs(code: &Code, root: &Path, subjects: &[Subject]) -> Vec<Option<Fac
             reach,
             everywhere,
             owned: &owned,
+            outside: &outside,
             eval: Evaluator::new(code, reach),
         }))
     };

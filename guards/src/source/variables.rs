@@ -19,9 +19,10 @@ pub(super) fn extract(scope: &Scope, cli: &Cli) -> Variables {
     for function in code.function_ids() {
         // Other programs and build scripts of the workspace share its docs.
         let is_own = scope.reach.runs(&Site { function, expr: 0 });
+        let krate = code.function(function).krate;
         if is_own
-            || !scope.reach.crates.contains(&code.function(function).krate)
-            || scope.everywhere.runs(&Site { function, expr: 0 })
+            || scope.outside.contains(&krate)
+            || (scope.reach.crates.contains(&krate) && scope.everywhere.runs(&Site { function, expr: 0 }))
         {
             code.typed(function)
                 .foreign_calls

@@ -26,6 +26,7 @@ pub(super) fn describe(scope: &Scope, handler: FnId, route: &mut registry::Route
             listed.entry(field.names[0].clone()).or_default().required = field.required;
         }
     }
+    route.about = super::cli::summary(&scope.code.function(handler).syntax.attributes.doc);
     route.streaming = scope.code.function(handler).output.any(&|ty| ty.is("Sse"));
 }
 

@@ -1,9 +1,9 @@
 //! `env-undeclared`: a variable is read or exported, and users are not told.
 
 use super::Case;
-use crate::facts::{Access, Way};
+use crate::facts::{Access, Facts, Way};
 use crate::words::{is_shouted, says, words_in};
-use crate::{Rule, Verdicts};
+use crate::{Rule, Subject, Verdicts};
 use rustc_hash::FxHashSet;
 use upheld_registry::{Change, MemberKind, variable_matches};
 use upheld_report::Finding;
@@ -88,32 +88,30 @@ pub(super) fn judge(case: &Case, verdicts: &mut Verdicts) {
     }
 }
 
-/// Every word in capitals that users can find.
+/// The words that users can find, of those that could be the program's variables.
 fn documented<'a>(case: &Case<'a>) -> FxHashSet<&'a str> {
-    let pages = case.library.all_pages().iter().flat_map(|page| &page.blocks).map(|block| block.text.as_str());
-    let help = case.all.iter().flat_map(|(_, facts)| &facts.help).map(|help| help.text.as_str());
-    let lower: Vec<&str> = case
-        .facts
-        .variables
-        .accesses
+    let accesses = &case.facts.variables.accesses;
+    let lower: Vec<&str> =
+        accesses.iter().map(|access| access.name.as_str()).filter(|name| name.contains(char::is_lowercase)).collect();
+    let pages = case.library.all_pages().iter();
+    let in_lower_case =
+        |name: &&str| pages.clone().flat_map(|page| &page.blocks).any(|block| block.text.contains(*name));
+    let shares_package = |(other, _): &&(&Subject, &Facts)| {
+        other.target.map(|target| target.0) == case.subject.target.map(|target| target.0)
+    };
+    let help = case
+        .all
         .iter()
-        .map(|access| access.name.as_str())
-        .filter(|name| !is_shouted(name))
-        .collect();
-    let mut words: FxHashSet<&str> = pages
-        .chain(help)
-        .flat_map(words_in)
-        .map(|(_, word)| word)
-        .filter(|word| is_shouted(word) || lower.contains(word))
-        .collect();
-    words.extend(
-        case.facts
-            .variables
-            .accesses
-            .iter()
-            .filter(|access| access.way == Way::Flag)
-            .map(|access| access.name.as_str()),
-    );
-    words.extend(case.facts.literals.documented.iter().filter(|_| case.facts.is_library).map(String::as_str));
-    words
+        .filter(shares_package)
+        .flat_map(|(_, facts)| &facts.help)
+        .flat_map(|help| words_in(&help.text))
+        .map(|(_, word)| word);
+    let of_flags = accesses.iter().filter(|access| access.way == Way::Flag).map(|access| access.name.as_str());
+    let of_library = case.facts.literals.documented.iter().filter(|_| case.facts.is_library).map(String::as_str);
+    (case.library.shouted.iter().map(String::as_str))
+        .chain(lower.iter().copied().filter(in_lower_case))
+        .chain(help.filter(|word| is_shouted(word) || lower.contains(word)))
+        .chain(of_flags)
+        .chain(of_library)
+        .collect()
 }

@@ -10,6 +10,18 @@ use crate::source::syntax::ir::Kind;
 
 const CONSTRUCTORS: &[&str] = &["new", "with_name", "from_usage", "arg", "command", "app_from_crate"];
 
+const PARSING: &[&str] = &[
+    "get_matches",
+    "get_matches_mut",
+    "get_matches_from",
+    "get_matches_safe",
+    "get_matches_from_safe",
+    "get_matches_from_safe_borrow",
+    "try_get_matches",
+    "try_get_matches_from",
+    "try_get_matches_from_mut",
+];
+
 fn is_clap(path: &ForeignPath) -> bool {
     matches!(path.krate.as_str(), "clap" | "clap_builder" | "structopt")
 }
@@ -33,7 +45,13 @@ pub(super) fn constructors(scope: &Scope, of_commands: bool) -> Vec<Site> {
         (_, Some(path)) => path.parent == "Arg" && (is_clap(path) || path.name == "with_name"),
         _ => false,
     };
-    code.foreign_calls(CONSTRUCTORS).filter(|site| scope.reach.runs(site) && is_wanted(site)).collect()
+    // A library that never parses what it builds only describes some command line, as for its man page.
+    let package = |site: &Site| code.crates[code.function(site.function).krate].package;
+    let parses = code.foreign_calls(PARSING).any(|site| scope.reach.runs(&site));
+    let is_parsed = |site: &Site| parses || package(site) == code.crates[scope.entry].package;
+    code.foreign_calls(CONSTRUCTORS)
+        .filter(|site| scope.reach.runs(site) && is_wanted(site) && is_parsed(site))
+        .collect()
 }
 
 /// The built command lines, the largest first. Commands that are part of another are left out.

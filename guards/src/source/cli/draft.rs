@@ -46,6 +46,7 @@ pub(super) struct ArgDraft {
     /// Its spelling could not be worked out.
     pub unnamed: bool,
     pub swallows_flags: bool,
+    pub last: bool,
     /// The parser itself acts on it, as on `--help`.
     pub built_in: bool,
     pub overrides: Vec<String>,
@@ -144,7 +145,8 @@ impl ArgDraft {
             "id" | "name" => self.id = first.text().unwrap_or(&self.id).to_owned(),
             "num_args" | "number_of_values" | "min_values" | "max_values" => self.count_values(method, first),
             "action" => self.action(word(first)),
-            "allow_hyphen_values" | "trailing_var_arg" | "last" | "raw" | "greedy" => self.swallows_flags |= is_on,
+            "allow_hyphen_values" | "trailing_var_arg" | "greedy" => self.swallows_flags |= is_on,
+            "last" | "raw" => self.last = is_on,
             "overrides_with" | "overrides_with_all" => self.overrides.extend(first.texts()),
             "conflicts_with" | "conflicts_with_all" => self.conflicts.extend(first.texts()),
             "requires" | "requires_all" => self.requires.extend(first.texts()),

@@ -134,6 +134,7 @@ impl<'a> Judge<'a> {
                 .flat_map(|start| fallbacks::of(self.scope, start))
                 .collect(),
             swallows_flags: arg.swallows_flags || (positional && last(path).trailing_values),
+            last: arg.last,
             place: arg.place.clone(),
             help: arg.help.clone(),
             identifier: arg.id.clone(),

@@ -12,6 +12,10 @@ use crate::source::syntax::ir::{ExprId, Kind, MacroCall, MethodCall};
 /// The step that stands for a builder's passing through code that cannot be seen.
 pub(crate) const UNSEEN_STEP: &str = "<unseen>";
 
+/// The methods whose arguments are builders in their turn.
+const NESTING_STEPS: &[&str] =
+    &["arg", "args", "subcommand", "subcommands", "route", "nest", "merge", "service", "push", "extend", "chain"];
+
 fn is_builder(path: &ForeignPath) -> bool {
     matches!(path.krate.as_str(), "clap" | "clap_builder" | "structopt" | "axum" | "actix_web")
         || matches!(path.parent.as_str(), "Duration" | "Router" | "Arg")
@@ -53,7 +57,14 @@ impl Evaluator<'_> {
             (Res::Ours(targets), _) => self.enter(frame, targets, site),
             (Res::Variant(..), _) => Value::List(self.all(frame, args).into()),
             (Res::Foreign(path), _) if is_builder(path) => {
-                Value::Chain(Chain::start(*path, self.all(frame, args), site))
+                let of_start = |arg: &ExprId| {
+                    if matches!(self.code.kind(site.with(*arg)), Kind::Closure(..)) {
+                        Value::Unknown
+                    } else {
+                        self.aside(frame, *arg)
+                    }
+                };
+                Value::Chain(Chain::start(*path, args.iter().map(of_start).collect(), site))
             }
             (Res::Foreign(path), [only])
                 if library::wraps(path) || matches!(path.parent.as_str(), "OsStr" | "Cow" | "Lazy" | "LazyLock") =>
@@ -110,7 +121,14 @@ impl Evaluator<'_> {
             ("then" | "then_some", _) => Value::any(args()),
             _ if library::keeps_type(name) || library::converts(name) || library::unwraps(name) => receiver,
             _ => {
-                let step = std::cell::LazyCell::new(|| Rc::new(Step { name: call.name, args: args(), site }));
+                let of_step = |arg: &ExprId| match self.code.kind(site.with(*arg)) {
+                    _ if NESTING_STEPS.contains(&name) => self.eval(frame, *arg),
+                    Kind::Closure(..) => Value::Unknown,
+                    _ => self.aside(frame, *arg),
+                };
+                let step = std::cell::LazyCell::new(|| {
+                    Rc::new(Step { name: call.name, args: call.args.iter().map(of_step).collect(), site })
+                });
                 receiver.map(|one| match one {
                     Value::Chain(chain) => Value::Chain(chain.then(step.clone())),
                     Value::Text(text, origin) => text_method(text, *origin, name, &|| step.clone()),

@@ -24,7 +24,8 @@ const MAX_CALL_DEPTH: usize = 24;
 const MAX_REMEMBERED: usize = 10_000;
 const MAX_HOPS: usize = 3;
 const NAME_FUEL: usize = 2_000;
-const BUILDER_FUEL: usize = 1_000_000;
+const BUILDER_FUEL: usize = 200_000;
+const ASIDE_FUEL: usize = 200;
 
 /// One call of a function, or one round of a loop or closure in it.
 #[derive(Default)]
@@ -166,6 +167,15 @@ impl<'a> Evaluator<'a> {
         value
     }
 
+    /// Evaluates something beside the point, such as a condition or a help text, on a little of the fuel.
+    fn aside(&self, frame: &Rc<Frame>, id: ExprId) -> Value {
+        let (before, allowed) = (self.fuel.get(), self.fuel.get().min(ASIDE_FUEL));
+        self.fuel.set(allowed);
+        let value = self.eval(frame, id);
+        self.fuel.set(before - (allowed - self.fuel.get()));
+        value
+    }
+
     fn all(&self, frame: &Rc<Frame>, ids: &[ExprId]) -> Vec<Value> {
         ids.iter().map(|id| self.eval(frame, *id)).collect()
     }
@@ -226,7 +236,7 @@ impl<'a> Evaluator<'a> {
             Kind::Arm(arm) => self.eval(frame, arm.body),
             Kind::Block { tail, .. } => tail.map_or(Value::Nothing, |tail| self.eval(frame, tail)),
             Kind::If { condition, then, otherwise } => {
-                let truth = self.eval(frame, *condition).truth();
+                let truth = self.aside(frame, *condition).truth();
                 let taken = [Some(*then).filter(|_| truth != Some(false)), otherwise.filter(|_| truth != Some(true))];
                 Value::any(taken.into_iter().flatten().map(|branch| self.eval(frame, branch)))
             }
@@ -242,7 +252,7 @@ impl<'a> Evaluator<'a> {
     fn taken_arms(&self, frame: &Rc<Frame>, subject: ExprId, arms: &'a [ExprId]) -> impl Iterator<Item = ExprId> {
         let (body, typed) = (self.code.body(frame.function), self.code.typed(frame.function));
         let given = if frame.args.is_some() && matches!(body[body.peeled(subject)].kind, Kind::Local(_)) {
-            self.eval(frame, subject)
+            self.aside(frame, subject)
         } else {
             Value::Unknown
         };

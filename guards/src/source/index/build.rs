@@ -13,6 +13,15 @@ use crate::source::syntax::ir::{FunctionKind, ModuleKind, Name, Owner};
 /// A file may be mounted this often in one crate; `#[path]` could otherwise multiply files without end.
 const MAX_MOUNTS: usize = 16;
 
+fn related(workspace: &Workspace) -> Vec<Vec<bool>> {
+    let count = workspace.packages.len();
+    let mut related = vec![vec![false; count]; count];
+    for together in (0..count).map(|package| workspace.closure(package)) {
+        together.iter().for_each(|one| together.iter().for_each(|other| related[*one][*other] = true));
+    }
+    related
+}
+
 impl<'a> Index<'a> {
     pub fn build(workspace: &'a Workspace, files: &'a [SourceFile]) -> Self {
         let mut index = Self {
@@ -26,6 +35,9 @@ impl<'a> Index<'a> {
             cycles: Vec::new(),
             aliases: Vec::new(),
             by_name: UstrMap::default(),
+            trait_methods: UstrMap::default(),
+            stray_methods: Default::default(),
+            related: related(workspace),
             fields_by_name: UstrMap::default(),
             methods: Default::default(),
             doubled: Default::default(),
@@ -234,6 +246,11 @@ impl<'a> Index<'a> {
         for (id, function) in (0..).zip(&functions) {
             if let Head::Adt(adt) = function.self_ty.head {
                 self.methods.entry((adt, function.syntax.name)).or_default().push(id);
+            } else if matches!(function.syntax.owner, Owner::Impl { of_trait: None, .. }) {
+                self.stray_methods.insert(function.syntax.name);
+            }
+            if function.of_trait.is_some() && !function.of_foreign_trait {
+                self.trait_methods.entry(function.syntax.name).or_default().push(id);
             }
         }
         self.functions = functions;

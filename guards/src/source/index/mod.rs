@@ -8,7 +8,7 @@ use std::sync::Mutex;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::SmallVec;
-use ustr::UstrMap;
+use ustr::{UstrMap, UstrSet};
 
 pub(crate) use resolve::{Def, ForeignPath, Space};
 pub(crate) use ty::{Head, Ty};
@@ -108,6 +108,12 @@ pub(crate) struct Index<'a> {
     pub cycles: Vec<Loc>,
     aliases: Vec<(ModuleId, &'a ir::Alias)>,
     by_name: UstrMap<Vec<FnId>>,
+    /// The methods of the workspace's traits, and their implementations.
+    trait_methods: UstrMap<Vec<FnId>>,
+    /// The names of methods whose type is not known.
+    stray_methods: UstrSet,
+    /// For each package, whether it may be in one program with each other.
+    related: Vec<Vec<bool>>,
     fields_by_name: UstrMap<Vec<FieldId>>,
     methods: FxHashMap<(AdtId, Name), Fns>,
     /// Names that one module defines or imports twice, under different `cfg`s.
@@ -153,6 +159,18 @@ impl<'a> Index<'a> {
 
     pub fn functions_named(&self, name: Name) -> &[FnId] {
         self.by_name.get(&name).map_or(&[], Vec::as_slice)
+    }
+
+    /// The trait methods of that name which code in `krate` could call.
+    pub fn trait_methods(&self, name: Name, krate: CrateId) -> impl Iterator<Item = FnId> {
+        let related = &self.related[self.crates[krate].package];
+        let all = self.trait_methods.get(&name).into_iter().flatten().copied();
+        all.filter(|id| related[self.crates[self.function(*id).krate].package])
+    }
+
+    /// Whether a method of that name belongs to a type that is not known, so that any call of the name may mean it.
+    pub fn has_stray_method(&self, name: Name) -> bool {
+        self.stray_methods.contains(&name)
     }
 
     pub fn fields_named(&self, name: Name) -> &[FieldId] {

@@ -44,7 +44,8 @@ impl Inference<'_> {
                     .collect();
                 self.out.references.extend(ours.iter().map(|target| (*target, id)));
                 // A glob of another crate is only a guess at where a name comes from.
-                if (path.segments.len() == 1 && !foreign.parent.is_empty()) || self.has_stray_method(foreign.name) {
+                if (path.segments.len() == 1 && !foreign.parent.is_empty()) || self.index.has_stray_method(foreign.name)
+                {
                     self.out.by_name.push((foreign.name, id));
                 }
                 (Res::Foreign(foreign), Ty::PLAIN)
@@ -52,7 +53,7 @@ impl Inference<'_> {
             Located::Def(_) => self.constructor(path),
             Located::Associated(owner, name) => {
                 let found = self.methods_of(&owner, name);
-                if found.is_empty() && (owner.adt().is_none() || self.has_stray_method(name)) {
+                if found.is_empty() && (owner.adt().is_none() || self.index.has_stray_method(name)) {
                     self.out.by_name.push((name, id));
                 }
                 let parent = owner.foreign_name().unwrap_or_default().into();
@@ -261,7 +262,7 @@ impl Inference<'_> {
                 .foreign_name()
                 .is_some_and(|name| matches!(name, "Option" | "Result" | "Vec" | "String" | "str" | "HashMap"));
         let may_be_ours = !self.index.functions_named(call.name).is_empty()
-            && (!is_exact || self.trait_methods(call.name).next().is_some() || self.has_stray_method(call.name));
+            && (!is_exact || self.trait_methods(call.name).next().is_some() || self.index.has_stray_method(call.name));
         if may_be_ours {
             self.out.by_name.push((call.name, id));
         }

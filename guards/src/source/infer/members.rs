@@ -5,7 +5,7 @@ use smallvec::SmallVec;
 use super::{Inference, Res, Stray, StrayKind};
 use crate::source::index::{AdtId, FieldId, FnId, Fns, Head, Ty};
 use crate::source::library;
-use crate::source::syntax::ir::{ExprId, Name, Owner};
+use crate::source::syntax::ir::{ExprId, Name};
 
 impl Inference<'_> {
     pub(super) fn field(&mut self, id: ExprId, base: ExprId, name: Name) -> Ty {
@@ -73,18 +73,8 @@ impl Inference<'_> {
         found
     }
 
-    /// The methods of the workspace's traits with that name, and their implementations.
     pub(super) fn trait_methods(&self, name: Name) -> impl Iterator<Item = FnId> {
-        let is_ours =
-            |id: &FnId| self.index.function(*id).of_trait.is_some() && !self.index.function(*id).of_foreign_trait;
-        self.index.functions_named(name).iter().copied().filter(is_ours)
-    }
-
-    /// Whether a method of that name belongs to a type that is not known, so that any call of the name may mean it.
-    pub(super) fn has_stray_method(&self, name: Name) -> bool {
-        self.index.functions_named(name).iter().map(|id| self.index.function(*id)).any(|function| {
-            function.self_ty.adt().is_none() && matches!(function.syntax.owner, Owner::Impl { of_trait: None, .. })
-        })
+        self.index.trait_methods(name, self.function.krate)
     }
 
     /// The functions of ours that `ty.name(…)` or `Ty::name(…)` is known to call.

@@ -160,20 +160,7 @@ impl Items<'_> {
         let mut lowering = Lowering::default();
         let mut own = lowering.attributes(attributes, false);
         // Only help texts and the descriptions of settings are of interest.
-        let is_surface = own.derives.iter().any(|derive| {
-            matches!(
-                derive.as_str(),
-                "Parser"
-                    | "Clap"
-                    | "Args"
-                    | "Subcommand"
-                    | "StructOpt"
-                    | "FromArgs"
-                    | "Deserialize"
-                    | "ValueEnum"
-                    | "ArgEnum"
-            )
-        });
+        let is_surface = own.derives.iter().any(|derive| super::thin::shows_docs(derive));
         if is_surface {
             own.doc = Lowering::default().attributes(attributes, true).doc;
         }
@@ -285,7 +272,7 @@ impl Items<'_> {
         let mut lowering = Lowering::default();
         function.name = name(&signature.ident);
         function.pos = pos(signature.ident.span());
-        function.attributes = lowering.attributes(attributes, false);
+        function.attributes = lowering.attributes(attributes, signature.asyncness.is_some());
         function.generics.extend(types::generics(&signature.generics));
         function.output = types::output(&signature.output);
         for (number, input) in (0..).zip(&signature.inputs) {

@@ -8,6 +8,7 @@ mod macros;
 mod patterns;
 pub(crate) mod scan;
 mod template;
+mod thin;
 mod types;
 mod walk;
 
@@ -28,9 +29,10 @@ pub(crate) struct Unparsed {
 
 pub(crate) fn parse(source: &str) -> Result<FileSyntax, Unparsed> {
     let mut file = FileSyntax { modules: vec![Module::default()], ..FileSyntax::default() };
-    let mut nesting = Nesting::default();
-    scan(source, |token, _| {
+    let (mut nesting, mut thinner) = (Nesting::default(), thin::Thinner::default());
+    scan(source, |token, at| {
         nesting.see(token);
+        thinner.see(token, at);
         if let Token::DocLine(line) = token {
             file.has_doc_example |= matches!(line.trim(), "```" | "```rust" | "```no_run" | "```rust,no_run");
             file.documented_variables.extend(variables_in(line).map(|(_, word)| Name::from(word)));
@@ -40,7 +42,7 @@ pub(crate) fn parse(source: &str) -> Result<FileSyntax, Unparsed> {
         let reason = format!("it is nested more than {MAX_DEPTH} deep");
         return Err(Unparsed { reason, pos: Pos { line: 1, column: 1 } });
     }
-    let parsed = match syn::parse_file(source) {
+    let parsed = match syn::parse_file(&thinner.apply(source)) {
         Ok(tree) => {
             items::lower_file(&tree, &mut file);
             file.functions.shrink_to_fit();

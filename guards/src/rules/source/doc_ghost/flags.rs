@@ -5,8 +5,9 @@ use upheld_report::Place;
 
 use super::Ghost;
 use super::invocation::{self, Refused, is_built_in};
+use crate::cargo::Package;
 use crate::docs::command_lines::{self, CommandLine};
-use crate::docs::{Block, BlockKind};
+use crate::docs::{Block, BlockKind, Page};
 use crate::facts::{Cli, Command, Opt};
 use crate::rules::source::Case;
 use crate::rules::source::case::typed;
@@ -86,7 +87,23 @@ pub(super) fn ghosts(case: &Case) -> Vec<Ghost> {
     let known = spelt.keys().chain(programs().flat_map(|cli| &cli.other_flags)).cloned().collect();
     let is_closed = cli.commands.iter().all(|command| !command.open_flags) && case.facts.skipped.is_empty();
     let mut search = Search { case, cli, known, spelt, foreign: FxHashSet::default(), is_closed, ghosts: Vec::new() };
-    let blocks: Vec<_> = case.promises().filter(|(_, block)| !matches!(block.kind, BlockKind::Sample(_))).collect();
+    let own_dir = case.package.map_or(&case.subject.dir, |package| &package.dir);
+    // A page of the workspace that never names this program is about another.
+    let is_about_it = |page: &Page| {
+        let names_it = |block: &Block| block.text.contains(&case.subject.name);
+        page.path.starts_with(own_dir)
+            || case.workspace.packages.iter().flat_map(Package::binaries).count() < 2
+            || page.blocks.iter().any(names_it)
+    };
+    let pages: Vec<&Page> = case.pages.iter().copied().filter(|page| is_about_it(page)).collect();
+    let is_meant = |page: &Page| pages.iter().any(|own| std::ptr::eq(*own, page));
+    let blocks: Vec<_> =
+        case.promises().filter(|(page, block)| !matches!(block.kind, BlockKind::Sample(_)) && is_meant(page)).collect();
+    // The other programs of the workspace share its pages, and their flags are not known in this run.
+    let has_unseen_programs = case.workspace.packages.iter().flat_map(Package::binaries).count() > case.all.len();
+    let is_own_page = |page: &Page| {
+        !has_unseen_programs || page.path.starts_with(own_dir) || !case.subject.surface.program.docs.is_empty()
+    };
     for (page, block) in &blocks {
         search.command_lines(block, &|line, name| page.place(block, line, name));
     }
@@ -100,7 +117,7 @@ pub(super) fn ghosts(case: &Case) -> Vec<Ghost> {
         .map(|(_, flag)| flag)
         .collect();
     search.foreign.extend(given_away.into_iter().map(str::to_owned));
-    for (page, block) in blocks.iter().filter(|(_, block)| block.text.contains('-')) {
+    for (page, block) in blocks.iter().filter(|(page, block)| block.text.contains('-') && is_own_page(page)) {
         let is_real = |other: &Block| long_flags_in(&other.lead.join(" ")).any(|(_, flag)| search.known.contains(flag));
         let entries = || {
             let is_sibling =
