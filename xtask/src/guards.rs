@@ -15,11 +15,16 @@ pub struct Guards {}
 impl Guards {
     pub fn run(self) -> Result<()> {
         let upheld = repo::upheld(Profile::Debug)?;
-        for program in repo::PROGRAMS {
-            for (command, denied) in [("check", "warnings,unknown"), ("probe", "unknown")] {
-                println!("upheld {command} {program}");
-                repo::run(Command::new(&upheld).current_dir(repo::root()).args([command, program, "--deny", denied]))?;
-            }
+        let binaries = [upheld.clone(), repo::gateway(Profile::Debug)?];
+        for (dir, binary) in repo::PROGRAMS.iter().zip(binaries) {
+            let judge = |verb: &str, denied: &str| {
+                println!("upheld {verb} {dir}");
+                let mut command = Command::new(&upheld);
+                command.current_dir(repo::root()).args([verb, dir, "--deny", denied]);
+                command
+            };
+            repo::run(&mut judge("check", "warnings,unknown"))?;
+            repo::run(judge("probe", "unknown").arg("--binary").arg(binary))?;
         }
         crate::conformance::Conformance {}.run()?;
         Docs { check: true }.run()

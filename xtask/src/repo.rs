@@ -41,7 +41,9 @@ pub fn gateway(profile: Profile) -> Result<PathBuf> {
 
 fn binary(package: &str, profile: Profile) -> Result<PathBuf> {
     let (name, directory) = if profile == Profile::Release { ("release", "release") } else { ("dev", "debug") };
-    run(cargo().args(["build", "--quiet", "--package", package, "--profile", name]))?;
+    // The tests have built the dependencies with the features of the whole workspace.
+    let packages = if profile == Profile::Release { format!("--package={package}") } else { "--workspace".into() };
+    run(cargo().args(["build", "--quiet", &packages, "--bin", package, "--profile", name]))?;
     Ok(target().join(directory).join(format!("{package}{}", std::env::consts::EXE_SUFFIX)))
 }
 
