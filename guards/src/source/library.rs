@@ -186,6 +186,16 @@ pub(crate) fn wraps(path: &ForeignPath) -> bool {
     )
 }
 
+pub(crate) fn may_serialize(callee: &str) -> bool {
+    let callee = callee.to_lowercase();
+    [
+        "serial", "json", "yaml", "to_", "encode", "render", "send", "query", "form", "write", "save", "dump", "emit",
+        "from", "default", "source", "value",
+    ]
+    .iter()
+    .any(|word| callee.contains(word))
+}
+
 /// Crates for the formats that people write by hand.
 pub(crate) fn is_hand_written(krate: &str) -> bool {
     ["toml", "yaml", "yml", "norway", "saphyr", "_ini", "json5", "hjson", "kdl"]

@@ -25,6 +25,7 @@ impl Labels {
     /// Prints the findings that are not known to be true, and says whether the targets are met.
     pub fn score(&self, checker: &Checker) -> Result<bool> {
         let mut judged: Vec<(Severity, bool)> = Vec::new();
+        let mut by_rule: BTreeMap<(Severity, String), usize> = BTreeMap::new();
         for (spec, labelled) in &self.0 {
             let findings = checker.check_crate(spec)?.findings.into_iter();
             let distinct: BTreeSet<_> =
@@ -35,8 +36,10 @@ impl Labels {
                     println!("{:24}{spec:26}{rule:22}{name}", format!("false ({severity:?})"));
                 }
                 judged.push((severity, is_true));
+                *by_rule.entry((severity, rule)).or_default() += 1;
             }
         }
+        by_rule.iter().for_each(|((severity, rule), count)| println!("{count:4} {severity:?} {rule}"));
         let mut met = true;
         for (severity, least) in LEAST_TRUE {
             let [right, wrong] =

@@ -89,6 +89,11 @@ impl Trace<'_> {
             let place = short(&self.code.place_of(site));
             self.doubt.get_or_insert(format!("it is only written out again with the whole of `{name}`, at {place}"));
         }
+        if is_serialized && let Some(site) = self.exposure(field.adt, Exposure::Given) {
+            let place = short(&self.code.place_of(site));
+            self.doubt
+                .get_or_insert(format!("`{name}` can be serialized, and goes to code that cannot be seen at {place}"));
+        }
         self.strays(id);
     }
 
@@ -129,7 +134,7 @@ impl Trace<'_> {
     /// A live place where `adt`, or something that holds one, is exposed in that way.
     fn exposure(&self, adt: AdtId, how: Exposure) -> Option<Site> {
         let passes_on = |holder: AdtId| {
-            !matches!(how, Exposure::Passed | Exposure::Saved)
+            !matches!(how, Exposure::Passed | Exposure::Given | Exposure::Saved)
                 || self.code.adt(holder).syntax.attributes.derives("Serialize")
         };
         self.with_holders(adt, passes_on)
@@ -144,6 +149,14 @@ impl Trace<'_> {
         let field = self.code.field(id);
         let name = field.syntax.name;
         let is_only_one = self.code.fields_named(name).len() == self.code.field_twins(id).count();
+        // Two of a struct's names on a value of no known type are hardly chance.
+        let code = self.code;
+        let has_sibling_beside = |site: &Site| {
+            let siblings = code.fields_of(field.adt).filter(|other| *other != id);
+            siblings
+                .flat_map(|other| code.strays(&code.field(other).syntax.name))
+                .any(|(other, _)| other.function == site.function)
+        };
         for (site, kind) in self.code.strays(&name).iter().filter(|(site, _)| self.reach.runs(site)) {
             let reason = |code: &crate::source::code::Code| {
                 format!("`{name}` at {} may be this field", short(&code.place_of(*site)))
@@ -151,6 +164,9 @@ impl Trace<'_> {
             match kind {
                 StrayKind::Word => self.escape(reason),
                 StrayKind::Foreign if is_only_one && name.contains('_') => self.escape(reason),
+                StrayKind::Foreign if is_only_one || has_sibling_beside(site) => {
+                    drop(self.doubt.get_or_insert_with(|| reason(self.code)))
+                }
                 StrayKind::Foreign => {}
                 StrayKind::Unresolved if is_only_one || self.exposure(field.adt, Exposure::Lost).is_some() => {
                     self.escape(reason)

@@ -2,7 +2,7 @@
 
 use super::{Node, Trace};
 use crate::source::code::Site;
-use crate::source::index::{FieldId, FnId, Head};
+use crate::source::index::{FieldId, FnId, Head, Ty};
 use crate::source::infer::Res;
 use crate::source::library;
 use crate::source::syntax::ir::{Binary, ExprId, FunctionKind, Kind, MethodCall, Pat, Unary};
@@ -203,6 +203,9 @@ impl Trace<'_> {
             return self.used_at(argument);
         };
         match (typed.res(call.expr), &body[call.expr].kind) {
+            (Res::Ours(targets), Kind::Method(method)) if self.is_guessed(targets, typed.ty(method.receiver)) => {
+                self.used_at(argument)
+            }
             (Res::Ours(targets), _) => targets.iter().for_each(|target| self.parameter(*target, number, argument)),
             (Res::Variant(adt, variant), _) => {
                 match self.code.adt(*adt).variants[*variant as usize].clone().nth(number) {
@@ -228,6 +231,13 @@ impl Trace<'_> {
             }
             _ => self.used_at(argument),
         }
+    }
+
+    /// Whether only their name says that `targets` are called, and not a method of the receiver's own crate.
+    fn is_guessed(&self, targets: &[FnId], receiver: &Ty) -> bool {
+        receiver.adts().is_empty()
+            && !receiver.has(Head::Trait)
+            && targets.iter().all(|target| self.code.function(*target).self_ty.head != receiver.head)
     }
 
     fn is_pure(&self, call: Site, method: &MethodCall) -> bool {

@@ -199,8 +199,10 @@ impl Inference<'_> {
             };
             if declared.has(Head::Generic) || declared.has(Head::Unknown) {
                 self.expose(*arg, Exposure::Lost);
-                if declared.any(&|bound| bound.head == Head::Unknown || bound.is("Serialize")) {
+                if declared.any(&|bound| bound.is("Serialize")) {
                     self.expose(*arg, Exposure::Passed);
+                } else if declared.has(Head::Unknown) {
+                    self.expose(*arg, Exposure::Given);
                 }
                 given.push(ty);
             }
@@ -227,8 +229,8 @@ impl Inference<'_> {
         let looks_inside = !args.is_empty() && !library::is_pure(callee) && !library::keeps(callee);
         for arg in args {
             let ty = self.closure(*arg, &|_| known.clone());
-            if looks_inside && ty.head != Head::Callable {
-                self.expose(*arg, Exposure::Passed);
+            if looks_inside && ty.head != Head::Callable && !ty.adts().is_empty() {
+                self.expose(*arg, Exposure::to(callee));
             }
             if ty != Ty::PLAIN {
                 known = Ty::derived([&known, &ty]);
@@ -268,7 +270,7 @@ impl Inference<'_> {
         }
         let is_common = library::is_common(name);
         if name == "serialize" || (receiver.adt().is_some() && !is_common) {
-            self.expose(call.receiver, Exposure::Passed);
+            self.expose(call.receiver, Exposure::to(name));
             self.expose(call.receiver, Exposure::Lost);
         }
         let context = if receiver.head == Head::Derived && written.is_empty() {
@@ -281,6 +283,14 @@ impl Inference<'_> {
             self.learn(call.receiver, given.clone());
         } else if library::keeps(name) && receiver.foreign_name().is_some() {
             self.learn(call.receiver, Ty::new(receiver.head, receiver.args().iter().map(|_| given.clone()).collect()));
+        }
+        // `map.entry(key).or_default().push(value)` fills the map.
+        if library::keeps(name)
+            && let Some(root) = self.body.receivers(call.receiver).skip(1).last()
+        {
+            let whole = self.out.ty(root);
+            let args = whole.args().iter().map(|_| given.clone()).collect();
+            self.learn(root, if whole.head == Head::Derived { given.clone() } else { Ty::new(whole.head, args) });
         }
         match (name, receiver.head) {
             (_, Head::Foreign(_)) if library::unwraps(name) => receiver.content().join(given),

@@ -29,6 +29,8 @@ pub(crate) enum Res {
 pub(crate) enum Exposure {
     /// It could be serialized there.
     Passed,
+    /// Given to a function whose name does not suggest that it serializes.
+    Given,
     /// Written in a format that is for configuration files.
     Saved,
     /// Written out with `{:?}`.
@@ -38,6 +40,13 @@ pub(crate) enum Exposure {
     Lost,
     /// Given to a function or type that a macro of ours must have made.
     Unseen,
+}
+
+impl Exposure {
+    /// To a foreign function or method of that name.
+    fn to(callee: &str) -> Self {
+        if library::may_serialize(callee) { Self::Passed } else { Self::Given }
+    }
 }
 
 /// A field access whose owner is not known.
