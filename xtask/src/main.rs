@@ -8,6 +8,7 @@ mod guards;
 mod package;
 mod peers;
 mod repo;
+mod suite;
 
 use anyhow::Result;
 use clap::Parser;
@@ -21,11 +22,9 @@ enum Task {
     Docs(docs::Docs),
     Package(package::Package),
     /// Run upheld against real programs and consumers, which it installs.
-    #[command(subcommand)]
-    Peers(peers::Peers),
+    Peers(suite::Suite<peers::Peers>),
     /// Measure speed and memory side by side with a reference.
-    #[command(subcommand)]
-    Bench(bench::Bench),
+    Bench(suite::Suite<bench::Bench>),
 }
 
 fn main() -> Result<()> {
@@ -35,7 +34,7 @@ fn main() -> Result<()> {
         Task::Corpus(task) => task.run(),
         Task::Docs(task) => task.run(),
         Task::Package(task) => task.run(),
-        Task::Peers(task) => task.run(),
-        Task::Bench(task) => task.run(),
+        Task::Peers(task) => task.run(peers::Peers::run),
+        Task::Bench(task) => task.run(bench::Bench::run),
     }
 }

@@ -74,7 +74,8 @@ pub(super) async fn measure(run: &Run<'_>, setting: &Setting<'_>, work: Work, sl
         let mut measured =
             Measured { load, baseline, settled: baseline, remark: None, stderr: Vec::new(), rested_at: None, work };
         Driver { run, worker, subject: &subject, measured: &mut measured, done: 0, refused: 0 }.drive().await?;
-        measured.load.bytes_each = trend::late_slope(&measured.load.samples) as i64;
+        let (busy, _) = trend::around_pause(&measured.load.samples, measured.rested_at);
+        measured.load.bytes_each = trend::late_slope(busy) as i64;
         measured.stderr = subject.stderr.last_lines();
         Ok(measured)
     });

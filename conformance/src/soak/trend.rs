@@ -27,10 +27,11 @@ pub(super) fn judge(samples: &[Sample], rested_at: Option<usize>, control: Optio
     if samples.len() < FEWEST_SAMPLES {
         return Trend::Unclear;
     }
-    // A pause may shrink the heap once, which says nothing of the slope.
-    let (busy, rested) = samples.split_at(rested_at.map_or(samples.len(), |last| last + 1));
+    let (busy, rested) = around_pause(samples, rested_at);
     let (late, grown) = (late_slope(busy), growth(busy));
     let is_relieved = rested.len() >= 3 && (slope(rested) < late / 5.0 || growth(samples) < grown / 2.0);
+    // Freed memory is in pieces, so new work need not all fit into it.
+    let is_eased = rested.len() >= 3 && slope(rested) < late / 2.0 && growth(samples) < grown;
     let (usual_slope, usual_growth) =
         control.map_or((0.0, 0.0), |(samples, scale)| (late_slope(samples).max(0.0) * scale, growth(samples).max(0.0)));
     let last_quarter = slope(part(busy, 0.75, 1.0));
@@ -45,12 +46,18 @@ pub(super) fn judge(samples: &[Sample], rested_at: Option<usize>, control: Optio
     };
     match () {
         () if is_negligible(late, busy) || is_relieved || is_level => Trend::Bounded,
+        () if is_eased => Trend::Unclear,
         () if is_growing(busy) && keeps_pace && outgrows_warm_up && late > usual_slope * 2.0 => Trend::Leak,
         () if late <= usual_slope && control.is_some_and(|(usual, _)| judge(usual, None, None) == Trend::Bounded) => {
             Trend::Bounded
         }
         () => Trend::Unclear,
     }
+}
+
+/// A pause may shrink the heap once, which says nothing of the slope on either side.
+pub(super) fn around_pause(samples: &[Sample], rested_at: Option<usize>) -> (&[Sample], &[Sample]) {
+    samples.split_at(rested_at.map_or(samples.len(), |last| last + 1))
 }
 
 pub(super) fn is_flat(samples: &[Sample]) -> bool {
@@ -159,5 +166,7 @@ mod tests {
     fn memory_that_is_used_again_after_a_pause_is_no_leak() {
         assert_eq!(judge(&drawn(500, |share| share.min(39.0 / 48.0) * 20.0), Some(39), None), Trend::Bounded);
         assert_eq!(judge(&drawn(500, |share| share * 20.0), Some(39), None), Trend::Leak);
+        let in_pieces = drawn(500, |share| if share <= 39.0 / 48.0 { share * 20.0 } else { 4.0 + share * 7.0 });
+        assert_eq!(judge(&in_pieces, Some(39), None), Trend::Unclear);
     }
 }

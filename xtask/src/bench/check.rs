@@ -8,7 +8,7 @@ use std::process::Command;
 use anyhow::{Result, ensure};
 use clap::Args;
 
-use super::usage::{Usage, side_by_side};
+use super::usage::{TIME, measure, side_by_side, within};
 use crate::corpus::crates;
 use crate::repo::{self, Profile};
 
@@ -43,30 +43,26 @@ impl Check {
             source.join("src").into(),
         ];
 
-        let [ours, parsed, searched] = side_by_side([check(&source), parse, search], self.runs)?;
+        let cost = |words: &Vec<OsString>| Ok(measure(Command::new(TIME), words)?.0);
+        let [ours, parsed, searched] = side_by_side([check(&source), parse, search], self.runs, cost)?;
         let copies = LINES_FOR_MEMORY.div_ceil(lines);
         let [one, large, ten] = [1, copies, 10].map(|count| workspace_of(&source, count));
         let (one, large, ten) = (one?, large?, ten?);
-        let [one, large, ten] = side_by_side([&one, &large, &ten].map(|dir| check(dir.path())), self.runs.div_ceil(3))?;
+        let [one, large, ten] =
+            side_by_side([&one, &large, &ten].map(|dir| check(dir.path())), self.runs.div_ceil(3), cost)?;
 
         println!("{SUBJECT}, {lines} lines");
-        for (name, Usage { wall, cpu, mebibytes }) in
-            [("upheld check", ours), ("syn alone", parsed), ("ast-grep", searched)]
-        {
-            println!(
-                "{name:14}{wall:6.2} s wall{cpu:6.2} s CPU{:6.1} µs a line{mebibytes:6.0} MiB",
-                cpu * 1e6 / lines as f64
-            );
+        for (name, usage) in [("upheld check", ours), ("syn alone", parsed), ("ast-grep", searched)] {
+            println!("{name:14}{usage}{:6.1} µs a line", usage.cpu * 1e6 / lines as f64);
         }
-        let measures = [
-            ("wall time against syn alone".to_owned(), ours.wall / parsed.wall, 2.0),
-            ("CPU time against syn alone".to_owned(), ours.cpu / parsed.cpu, 2.0),
-            ("wall time against ast-grep".to_owned(), ours.wall / searched.wall, 1.3),
-            (format!("MiB for {} lines", copies * lines), large.mebibytes, 300.0),
-            ("wall time for ten times the source".to_owned(), ten.wall / one.wall, 12.0),
-        ];
-        measures.iter().for_each(|(name, value, most)| println!("{name:38}{value:8.2} (at most {most})"));
-        ensure!(measures.iter().all(|(_, value, most)| value <= most), "a target is missed");
+        let is_met = within(&[
+            ("wall time against syn alone", ours.wall / parsed.wall, 2.0),
+            ("CPU time against syn alone", ours.cpu / parsed.cpu, 2.0),
+            ("wall time against ast-grep", ours.wall / searched.wall, 1.3),
+            (&format!("MiB for {} lines", copies * lines), large.mebibytes, 300.0),
+            ("wall time for ten times the source", ten.wall / one.wall, 12.0),
+        ]);
+        ensure!(is_met, "a target is missed");
         Ok(())
     }
 }

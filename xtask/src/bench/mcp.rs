@@ -3,19 +3,18 @@
 use std::net::{Ipv4Addr, TcpListener, TcpStream};
 use std::path::Path;
 use std::time::{Duration, Instant};
-use std::{fs, io, thread};
+use std::{io, thread};
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Result, ensure};
 use clap::Args;
-use upheld_sandbox::{Limits, Process, ScratchDir};
+use upheld_sandbox::{Process, ScratchDir};
 
+use super::usage::{TIME, measure, side_by_side, within};
 use crate::peers::mcp::Recorded;
 use crate::peers::mcp::install::Installed;
 use crate::repo::{self, Profile};
 
 const OFFICIAL: &str = "node/node_modules/@modelcontextprotocol/conformance/dist/index.js";
-/// Each measure, with the most that upheld may take of the official suite's.
-const MEASURES: [(&str, f64); 3] = [("wall time (s)", 0.5), ("CPU time (s)", 0.2), ("peak memory (MiB)", 0.2)];
 const CLIENT_LIMIT: Duration = Duration::from_secs(45);
 
 /// Time `upheld mcp server` beside the official suite, and `upheld mcp client` on real clients. Needs GNU time.
@@ -45,30 +44,19 @@ impl Mcp {
         let (_server, url) = start_server(installed, scratch.path())?;
         let ours = [&*upheld.to_string_lossy(), "mcp", "server", "--url", &url].map(String::from);
         let theirs = ["node/node", OFFICIAL, "server", "--url", &url].map(String::from);
-        let mut samples = [Vec::new(), Vec::new()];
-        // The first pair warms the server up.
-        for run in 0..=self.runs {
-            for (words, samples) in [&ours, &theirs].into_iter().zip(&mut samples) {
-                let sample = measure(installed, scratch.path(), words)?;
-                samples.extend((run > 0).then_some(sample));
-            }
-        }
-        println!(
-            "{:20}{:>10}{:>10}{:>8}{:>9}",
-            format!("median of {}", self.runs),
-            "upheld",
-            "official",
-            "ratio",
-            "at most"
-        );
-        let mut met = true;
-        for (index, (name, limit)) in MEASURES.into_iter().enumerate() {
-            let [ours, theirs] =
-                samples.each_ref().map(|samples| median(samples.iter().map(|sample| sample[index]).collect()));
-            println!("{name:20}{ours:10.2}{theirs:10.2}{:8.2}{limit:9.2}", ours / theirs);
-            met &= ours / theirs <= limit;
-        }
-        Ok(met)
+        let cost = |words: &[String; 5]| {
+            let (usage, printed) = measure(installed.command(TIME, scratch.path()), words)?;
+            // Both fail some checks on this server, so the exit status does not tell a run from a crash.
+            ensure!(printed.contains(" passed, "), "{words:?} did not finish");
+            Ok(usage)
+        };
+        let [ours, theirs] = side_by_side([ours, theirs], self.runs, cost)?;
+        println!("{:14}{ours}\n{:14}{theirs}", "upheld", "official");
+        Ok(within(&[
+            ("wall time against the official suite", ours.wall / theirs.wall, 0.5),
+            ("CPU time against it", ours.cpu / theirs.cpu, 0.2),
+            ("peak memory against it", ours.mebibytes / theirs.mebibytes, 0.2),
+        ]))
     }
 }
 
@@ -86,24 +74,4 @@ fn start_server(installed: &Installed, home: &Path) -> Result<(Process, String)>
         ensure!(is_running && started.elapsed() < Duration::from_secs(60), "server-everything did not start");
     }
     Ok((server, format!("http://{address}/mcp")))
-}
-
-/// The figures of `MEASURES` for one run.
-fn measure(installed: &Installed, scratch: &Path, words: &[String]) -> Result<[f64; 3]> {
-    let figures = scratch.join("figures");
-    let mut command = installed.command("/usr/bin/time", scratch);
-    command.args(["--quiet", "--format", "%e %U %S %M", "--output"]).arg(&figures).args(words);
-    let output =
-        upheld_sandbox::run(command, b"", Limits::new(Duration::from_secs(120))).context("GNU time is needed")?;
-    // Both fail some checks on this server, so the exit status does not tell a run from a crash.
-    ensure!(String::from_utf8_lossy(&output.stdout).contains(" passed, "), "{words:?} did not finish: {}", output.end);
-    let figures: Vec<f64> =
-        fs::read_to_string(figures)?.split_whitespace().map(str::parse).collect::<Result<_, _>>()?;
-    let [wall, user, system, kibibytes] = figures[..].try_into()?;
-    Ok([wall, user + system, kibibytes / 1024.0])
-}
-
-fn median(mut values: Vec<f64>) -> f64 {
-    values.sort_by(f64::total_cmp);
-    values[values.len() / 2]
 }

@@ -8,6 +8,7 @@ use anyhow::{Context, Result, ensure};
 use clap::Args;
 use upheld_sandbox::ScratchDir;
 
+use super::usage::median;
 use crate::peers::probe::{Tally, varied_directory};
 use crate::repo::{self, Profile};
 
@@ -40,11 +41,6 @@ fn bare_spawn(directory: &Path, runs: u32) -> Result<Duration> {
     Ok(start.elapsed() / runs)
 }
 
-fn median(mut times: Vec<Duration>) -> Duration {
-    times.sort();
-    times[times.len() / 2]
-}
-
 impl Probe {
     pub fn run(self) -> Result<()> {
         let (upheld, scratch) = (repo::upheld(Profile::Release)?, ScratchDir::new()?);
@@ -57,7 +53,8 @@ impl Probe {
             whole.push(probe_ls(&upheld, scratch.path(), &[])?.0);
             println!("round {round}: {runs} runs, {tally}");
         }
-        let (probed, bare, whole) = (median(probed), median(bare), median(whole));
+        let [probed, bare, whole] =
+            [probed, bare, whole].map(|times| Duration::from_secs_f64(median(times.iter().map(Duration::as_secs_f64))));
         let overhead = probed.saturating_sub(bare);
         let ratio = probed.as_secs_f64() / bare.as_secs_f64();
         println!(

@@ -1,10 +1,13 @@
 //! What whole processes cost, measured by GNU time.
 
-use std::ffi::OsString;
-use std::process::{Command, Stdio};
+use std::ffi::OsStr;
+use std::fmt;
+use std::process::Command;
 use std::time::Instant;
 
 use anyhow::{Context, Result, ensure};
+
+pub const TIME: &str = "/usr/bin/time";
 
 #[derive(Clone, Copy)]
 pub struct Usage {
@@ -13,18 +16,28 @@ pub struct Usage {
     pub mebibytes: f64,
 }
 
+impl fmt::Display for Usage {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        write!(f, "{:6.2} s wall{:6.2} s CPU{:6.0} MiB", self.wall, self.cpu, self.mebibytes)
+    }
+}
+
 pub fn median(values: impl IntoIterator<Item = f64>) -> f64 {
     let mut values: Vec<f64> = values.into_iter().collect();
     values.sort_by(f64::total_cmp);
     values[values.len() / 2]
 }
 
-/// The medians of each command. They take turns, so that noise falls on all alike; the first round warms the caches.
-pub fn side_by_side<const N: usize>(commands: [Vec<OsString>; N], runs: u8) -> Result<[Usage; N]> {
+/// The medians of each subject. They take turns, so that noise falls on all alike; the first round warms the caches.
+pub fn side_by_side<T, const N: usize>(
+    subjects: [T; N],
+    runs: u8,
+    measure: impl Fn(&T) -> Result<Usage>,
+) -> Result<[Usage; N]> {
     let mut samples = [const { Vec::new() }; N];
     for _ in 0..=runs {
-        for (words, samples) in commands.iter().zip(&mut samples) {
-            samples.push(measure(words)?);
+        for (subject, samples) in subjects.iter().zip(&mut samples) {
+            samples.push(measure(subject)?);
         }
     }
     Ok(samples.map(|samples| {
@@ -33,16 +46,24 @@ pub fn side_by_side<const N: usize>(commands: [Vec<OsString>; N], runs: u8) -> R
     }))
 }
 
-fn measure(words: &[OsString]) -> Result<Usage> {
-    let mut command = Command::new("/usr/bin/time");
-    command.args(["--quiet", "--format", "%U %S %M"]).args(words).stdout(Stdio::null());
+/// Runs `words` under `time`, a command for [`TIME`], and gives the cost and what was printed.
+pub fn measure(mut time: Command, words: &[impl AsRef<OsStr>]) -> Result<(Usage, String)> {
+    time.args(["--quiet", "--format", "\n%U %S %M"]).args(words);
     let started = Instant::now();
-    let output = command.output().context("GNU time is needed")?;
+    let output = time.output().context("GNU time is needed")?;
     let (wall, log) = (started.elapsed().as_secs_f64(), String::from_utf8_lossy(&output.stderr));
     // Status 1 only says that there are findings.
-    ensure!(matches!(output.status.code(), Some(0 | 1)), "{:?} failed: {log}", words[0]);
+    ensure!(matches!(output.status.code(), Some(0 | 1)), "{time:?} failed: {log}");
+    let last = log.lines().last().unwrap_or_default();
     let figures: Vec<f64> =
-        log.split_whitespace().map(str::parse).collect::<Result<_, _>>().with_context(|| log.to_string())?;
+        last.split_whitespace().map(str::parse).collect::<Result<_, _>>().with_context(|| log.to_string())?;
     let [user, system, kibibytes] = figures[..].try_into()?;
-    Ok(Usage { wall, cpu: user + system, mebibytes: kibibytes / 1024.0 })
+    let usage = Usage { wall, cpu: user + system, mebibytes: kibibytes / 1024.0 };
+    Ok((usage, String::from_utf8_lossy(&output.stdout).into_owned()))
+}
+
+/// Prints each figure beside the most that it may be, and says whether none is more.
+pub fn within(targets: &[(&str, f64, f64)]) -> bool {
+    targets.iter().for_each(|(name, value, most)| println!("{name:38}{value:8.2} (at most {most})"));
+    targets.iter().all(|(_, value, most)| value <= most)
 }

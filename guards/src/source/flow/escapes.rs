@@ -165,13 +165,13 @@ impl Trace<'_> {
                 StrayKind::Word => self.escape(reason),
                 StrayKind::Foreign if is_only_one && name.contains('_') => self.escape(reason),
                 StrayKind::Foreign if is_only_one || has_sibling_beside(site) => {
-                    drop(self.doubt.get_or_insert_with(|| reason(self.code)))
+                    _ = self.doubt.get_or_insert_with(|| reason(self.code))
                 }
                 StrayKind::Foreign => {}
                 StrayKind::Unresolved if is_only_one || self.exposure(field.adt, Exposure::Lost).is_some() => {
                     self.escape(reason)
                 }
-                StrayKind::Unresolved => drop(self.doubt.get_or_insert_with(|| reason(self.code))),
+                StrayKind::Unresolved => _ = self.doubt.get_or_insert_with(|| reason(self.code)),
             }
         }
     }
