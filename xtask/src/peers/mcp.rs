@@ -58,7 +58,7 @@ struct Report {
     checks: BTreeSet<Verdict>,
 }
 
-#[derive(Debug, Deserialize, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Deserialize, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Verdict {
     id: String,
     revision: String,
@@ -89,7 +89,9 @@ impl Mcp {
                 let verdicts = peer.judge(&installed, &upheld)?;
                 let mut surprises = peer.surprises(&verdicts);
                 let changed = results.get(&index).into_iter().flat_map(|first| verdicts.difference(first));
-                surprises.extend(changed.map(|now: &Verdict| format!("unlike the first run: {now:?}")));
+                surprises.extend(changed.map(|Verdict { id, revision, transport, status }| {
+                    format!("unlike the first run, {id} ({revision}, {transport}): {status}")
+                }));
                 let outcome = if surprises.is_empty() { "as recorded".to_owned() } else { surprises.join("; ") };
                 println!("run {round}, {} ({:.1?}): {outcome}", peer.name, started.elapsed());
                 problems += surprises.len();

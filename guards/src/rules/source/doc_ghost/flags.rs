@@ -213,11 +213,9 @@ impl Search<'_> {
     }
 
     fn is_ghost(&self, flag: &str) -> bool {
-        !self.known.contains(flag)
-            && !(self.cli.abbreviates && self.known.iter().any(|whole| whole.starts_with(flag)))
-            && !is_built_in(flag)
-            && !flag.ends_with(['-', '_'])
-            && !PLACEHOLDERS.contains(&flag)
+        let is_abbreviation = || self.cli.abbreviates && self.known.iter().any(|whole| whole.starts_with(flag));
+        let stands_for_others = flag.ends_with(['-', '_']) || PLACEHOLDERS.contains(&flag);
+        !(self.known.contains(flag) || is_abbreviation() || is_built_in(flag) || stands_for_others)
     }
 
     fn is_foreign(&self, flag: &str) -> bool {
