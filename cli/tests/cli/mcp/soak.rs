@@ -9,7 +9,8 @@ use crate::support::{Project, Run};
 /// A leak shows in fewer sessions than a bound does.
 fn soak(sessions: &str, flags: &[&str], args: &[&str]) -> Run {
     let own = ["mcp", "soak", "--url", URL, "--sessions", sessions, "--load-time", "600", "--start-timeout", "60"];
-    let subject = ["--", "python3", "-B", &fixture("gateway"), "--port", "{port}"];
+    // With an arena for each thread, glibc's heap creeps for longer than these short loads last.
+    let subject = ["--", "env", "MALLOC_ARENA_MAX=1", "python3", "-B", &fixture("gateway"), "--port", "{port}"];
     Project::new(&[]).upheld(&[&own[..], flags, &subject, args].concat())
 }
 
