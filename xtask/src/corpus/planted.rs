@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result};
+use anyhow::Result;
 use syn::visit::{self, Visit};
 
 use super::crates::{self, Checker};
@@ -101,7 +101,8 @@ impl Survey {
     fn of(dir: &Path) -> Result<Self> {
         let mut survey = Self::default();
         for file in crates::rust_files(&dir.join("src")) {
-            let tree = syn::parse_file(&fs::read_to_string(&file)?).with_context(|| file.display().to_string())?;
+            // Some are templates, and no Rust.
+            let Ok(tree) = syn::parse_file(&fs::read_to_string(&file)?) else { continue };
             survey.file = file;
             survey.visit_file(&tree);
         }
