@@ -109,13 +109,21 @@ pub(crate) struct Opt {
     pub help: String,
     /// Its name in the code.
     pub identifier: String,
-    /// Whatever follows it on a command line may be its values.
-    pub swallows_flags: bool,
+    pub greed: Greed,
     /// It only comes after `--`.
     pub last: bool,
     pub fate: Fate,
     pub gaps: Vec<Gap>,
     pub fallbacks: Vec<Fallback>,
+}
+
+/// When an argument takes a word that looks like a flag as its value.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum Greed {
+    #[default]
+    Never,
+    AfterAValue,
+    Always,
 }
 
 impl Opt {

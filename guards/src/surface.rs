@@ -102,7 +102,7 @@ pub(crate) fn declared(subject: &Subject) -> Facts {
             positional: table == "argument",
             help: declared.about.clone(),
             identifier: key.to_owned(),
-            swallows_flags: false,
+            greed: Default::default(),
             last: false,
             fate: unread(),
             gaps: Vec::new(),

@@ -22,6 +22,8 @@ struct Reader<'a> {
     default_column: Option<usize>,
     generated: bool,
     in_comment: bool,
+    /// The words of a badge say nothing of the text around it.
+    in_image: bool,
     /// Lines are counted on from the last block.
     counted: (usize, u32),
 }
@@ -48,6 +50,9 @@ pub(super) fn blocks(source: &str) -> Vec<Block> {
 impl Reader<'_> {
     fn event(&mut self, event: Event, range: Range<usize>) {
         match event {
+            Event::Start(Tag::Image { .. }) => self.in_image = true,
+            Event::End(TagEnd::Image) => self.in_image = false,
+            _ if self.in_image => {}
             Event::Start(tag) => self.start(tag),
             Event::End(tag) => self.end(tag),
             Event::Code(code) => {

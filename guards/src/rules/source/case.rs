@@ -6,7 +6,7 @@ use upheld_report::Finding;
 use crate::cargo::{Package, Workspace};
 use crate::docs::{Block, Library, Page};
 use crate::facts::{Access, Command, Facts, Fate, Opt, Way};
-use crate::words::says;
+use crate::words::{bare, says};
 use crate::{Subject, well_known};
 
 pub(crate) struct Case<'a> {
@@ -44,7 +44,7 @@ impl<'a> Case<'a> {
     }
 
     /// Whether `block` speaks of what was, or may be one day.
-    pub fn is_history(block: &Block) -> bool {
+    pub fn is_history(&self, block: &Block) -> bool {
         let headings = [
             "change",
             "migrat",
@@ -63,8 +63,15 @@ impl<'a> Case<'a> {
         ];
         Self::tells_history(&block.text)
             || Self::tells_history(&block.intro)
-            || block.is_under(&headings)
+            || block.headings.iter().any(|heading| says(heading, &headings) && !self.is_own_name(heading))
             || block.raw.contains("[ ]")
+    }
+
+    /// Whether `heading` is just the name of the program or of one of its commands, such as `upgrade`.
+    fn is_own_name(&self, heading: &str) -> bool {
+        let (heading, program) = (bare(heading), bare(&self.subject.name));
+        let words = heading.strip_prefix(&program).unwrap_or(&heading);
+        words.is_empty() || self.facts.cli.commands.iter().any(|command| bare(&command.words) == words)
     }
 
     pub fn tells_history(text: &str) -> bool {

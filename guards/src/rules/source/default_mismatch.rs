@@ -138,7 +138,7 @@ pub(super) fn judge(case: &Case, verdicts: &mut Verdicts) {
     }
     for (page, block) in case.promises().filter(|_| members.iter().any(|member| member.actual().is_some())) {
         let statements = statements(page, block);
-        if !statements.is_empty() && !Case::is_history(block) {
+        if !statements.is_empty() && !case.is_history(block) {
             verdicts
                 .findings
                 .extend(statements.iter().filter_map(|statement| against(&members, page, block, statement)));

@@ -175,7 +175,7 @@ pub(super) fn documented(case: &Case) -> Vec<Promise> {
             };
             if (is_own(name) || is_listed())
                 && is_offered(block, at, name)
-                && !Case::is_history(block)
+                && !case.is_history(block)
                 && !is_for_a_script(page, name)
             {
                 found.push(Promise {

@@ -237,7 +237,7 @@ impl<'a> Reader<'a> {
                 part.describe(&mut own, part.own());
                 command.excludes_subcommands |= own.excludes_subcommands;
                 command.has_version |= own.has_version;
-                command.trailing_values |= own.trailing_values;
+                command.greed = command.greed.max(own.greed);
                 command.absorb(own);
                 part.fill(command);
             }

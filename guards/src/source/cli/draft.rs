@@ -3,6 +3,7 @@
 use upheld_registry as registry;
 use upheld_report::Place;
 
+use crate::facts::Greed;
 use crate::source::code::{Code, Site};
 use crate::source::eval::{UNSEEN_STEP, Value};
 use crate::source::flow::Node;
@@ -24,7 +25,8 @@ pub(super) struct CommandDraft {
     pub has_version: bool,
     pub lacks_help: bool,
     pub abbreviates: bool,
-    pub trailing_values: bool,
+    /// What its positionals take.
+    pub greed: Greed,
     /// The enum variant that stands for it.
     pub variant: Option<(AdtId, u32)>,
     /// The ids of its groups, and those of their members.
@@ -45,7 +47,8 @@ pub(super) struct ArgDraft {
     pub site: Option<Site>,
     /// Its spelling could not be worked out.
     pub unnamed: bool,
-    pub swallows_flags: bool,
+    pub has_unknown_short: bool,
+    pub greed: Greed,
     pub last: bool,
     /// The parser itself acts on it, as on `--help`.
     pub built_in: bool,
@@ -91,7 +94,11 @@ fn choices(value: &Value) -> Vec<String> {
 
 impl ArgDraft {
     pub fn is_positional(&self) -> bool {
-        self.long.is_none() && self.declared.short.is_none() && !self.unnamed
+        self.long.is_none() && self.declared.short.is_none() && !self.unnamed && !self.has_unknown_short
+    }
+
+    pub fn is_named(&self) -> bool {
+        !self.unnamed && (self.long.is_some() || !self.has_unknown_short)
     }
 
     pub fn take_value(&mut self) {
@@ -110,7 +117,8 @@ impl ArgDraft {
         let is_on = first.truth() != Some(false);
         let flag = &mut self.declared;
         match method {
-            "long" | "short" if first.text().is_none() => self.unnamed |= !matches!(first, Value::Nothing),
+            "long" if first.text().is_none() => self.unnamed |= !matches!(first, Value::Nothing),
+            "short" if first.text().is_none() => self.has_unknown_short |= !matches!(first, Value::Nothing),
             "long" => self.long = first.text().map(|long| long.trim_start_matches('-').to_owned()),
             "short" => flag.short = first.text().and_then(|short| short.trim_start_matches('-').chars().next()),
             "alias" | "aliases" | "visible_alias" | "visible_aliases" => {
@@ -145,7 +153,8 @@ impl ArgDraft {
             "id" | "name" => self.id = first.text().unwrap_or(&self.id).to_owned(),
             "num_args" | "number_of_values" | "min_values" | "max_values" => self.count_values(method, first),
             "action" => self.action(word(first)),
-            "allow_hyphen_values" | "trailing_var_arg" | "greedy" => self.swallows_flags |= is_on,
+            "allow_hyphen_values" if is_on => self.greed = Greed::Always,
+            "trailing_var_arg" | "greedy" if is_on => self.greed = self.greed.max(Greed::AfterAValue),
             "last" | "raw" => self.last = is_on,
             "overrides_with" | "overrides_with_all" => self.overrides.extend(first.texts()),
             "conflicts_with" | "conflicts_with_all" => self.conflicts.extend(first.texts()),
@@ -213,7 +222,8 @@ impl CommandDraft {
             "allow_external_subcommands" | "external_subcommand_value_parser" | "infer_subcommands" | "multicall" => {
                 self.open_commands |= is_on
             }
-            "trailing_var_arg" | "allow_hyphen_values" => self.trailing_values |= is_on,
+            "allow_hyphen_values" if is_on => self.greed = Greed::Always,
+            "trailing_var_arg" if is_on => self.greed = self.greed.max(Greed::AfterAValue),
             "infer_long_args" => self.abbreviates = is_on,
             "ignore_errors" | "short_flag" | "long_flag" | "args_from_usage" | "arg_from_usage" => {
                 self.open_flags |= is_on
@@ -232,7 +242,8 @@ impl CommandDraft {
         match setting {
             "ArgsNegateSubcommands" => self.excludes_subcommands = true,
             "AllowExternalSubcommands" | "InferSubcommands" => self.open_commands = true,
-            "TrailingVarArg" | "AllowLeadingHyphen" => self.trailing_values = true,
+            "AllowLeadingHyphen" | "AllowHyphenValues" => self.greed = Greed::Always,
+            "TrailingVarArg" => self.greed = self.greed.max(Greed::AfterAValue),
             "Hidden" => self.declared.hidden = true,
             _ => {}
         }
@@ -248,7 +259,7 @@ impl CommandDraft {
 
     /// Under different `cfg`s or branches, one thing may be declared twice.
     pub fn add_arg(&mut self, arg: ArgDraft) {
-        self.open_flags |= arg.unnamed;
+        self.open_flags |= arg.unnamed || arg.has_unknown_short;
         let is_same = |known: &&mut ArgDraft| {
             known.long == arg.long
                 && (arg.long.is_some() || (known.id == arg.id && known.declared.short == arg.declared.short))

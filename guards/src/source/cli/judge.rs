@@ -133,7 +133,7 @@ impl<'a> Judge<'a> {
                 .filter(|_| arg.declared.value.is_some() && !has_namesake())
                 .flat_map(|start| fallbacks::of(self.scope, start))
                 .collect(),
-            swallows_flags: arg.swallows_flags || (positional && last(path).trailing_values),
+            greed: if positional { arg.greed.max(last(path).greed) } else { arg.greed },
             last: arg.last,
             place: arg.place.clone(),
             help: arg.help.clone(),

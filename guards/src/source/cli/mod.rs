@@ -28,7 +28,7 @@ pub(super) fn extract(scope: &Scope, help: &mut Vec<HelpText>) -> Cli {
     let mut roots = derive::roots(scope);
     roots.extend(builder::roots(scope));
     roots.sort_by_key(|root| std::cmp::Reverse(root.size()));
-    roots.extend(manual::root(scope).filter(|root| root.args.iter().any(|arg| !arg.unnamed)));
+    roots.extend(manual::root(scope).filter(|root| root.args.iter().any(|arg| arg.is_named())));
     if roots.is_empty() {
         return Cli { not_understood: not_understood(scope), ..Cli::default() };
     }
@@ -58,7 +58,7 @@ pub(super) fn extract(scope: &Scope, help: &mut Vec<HelpText>) -> Cli {
         } else {
             None
         };
-        root.open_flags |= loose.as_ref().is_none_or(|arg| arg.unnamed);
+        root.open_flags |= loose.as_ref().is_none_or(|arg| arg.unnamed || arg.has_unknown_short);
         others.extend(loose);
     }
     let paths = root.paths();
@@ -71,7 +71,7 @@ pub(super) fn extract(scope: &Scope, help: &mut Vec<HelpText>) -> Cli {
             draft.texts.iter().cloned().chain(draft.args.iter().map(|arg| (arg.help.clone(), arg.place.clone())));
         help.extend(texts.map(|(text, place)| HelpText { text, place, presumed: false }));
         commands.push(Command {
-            options: draft.args.iter().filter(|arg| !arg.unnamed).map(|arg| judge.option(number, arg)).collect(),
+            options: draft.args.iter().filter(|arg| arg.is_named()).map(|arg| judge.option(number, arg)).collect(),
             words,
             declared: draft.declared.clone(),
             place: draft.place.clone(),
@@ -101,7 +101,7 @@ pub(super) fn extract(scope: &Scope, help: &mut Vec<HelpText>) -> Cli {
             .cloned(),
         unplaced: others[first_unplaced..]
             .iter()
-            .filter(|arg| !arg.unnamed && !arg.is_positional())
+            .filter(|arg| arg.is_named() && !arg.is_positional())
             .map(|arg| judge.option(0, arg))
             .collect(),
         other_flags: spellings.chain(judge.raw_spellings()).collect(),

@@ -4,7 +4,7 @@ use std::rc::Rc;
 
 use super::{Argument, Chain, Evaluator, Frame, MAX_CALL_DEPTH, Step, Value};
 use crate::source::code::Site;
-use crate::source::index::{FnId, ForeignPath};
+use crate::source::index::{FnId, ForeignPath, Head};
 use crate::source::infer::Res;
 use crate::source::library;
 use crate::source::syntax::ir::{ExprId, Kind, MacroCall, MethodCall};
@@ -94,9 +94,16 @@ impl Evaluator<'_> {
         output.any(&|ty| matches!(ty.foreign_name(), Some("Command" | "App" | "Router")))
     }
 
+    /// A builder's type is only roughly known, so its methods may be taken for their namesakes in a trait of ours.
+    fn is_builders_own(&self, frame: &Rc<Frame>, targets: &[FnId], call: &MethodCall) -> bool {
+        self.code.typed(frame.function).ty(call.receiver).head == Head::Derived
+            && !targets.iter().any(|target| self.code.extends_foreign_type(*target))
+            && matches!(self.eval(frame, call.receiver).alternatives(), [Value::Chain(_), ..])
+    }
+
     pub(super) fn method(&self, frame: &Rc<Frame>, site: Site, call: &MethodCall) -> Value {
         let targets = self.code.typed(site.function).targets(site.expr);
-        if !targets.is_empty() {
+        if !targets.is_empty() && !self.is_builders_own(frame, targets, call) {
             return self.enter(frame, targets, site);
         }
         let receiver = self.eval(frame, call.receiver);
@@ -132,6 +139,12 @@ impl Evaluator<'_> {
                 receiver.map(|one| match one {
                     Value::Chain(chain) => Value::Chain(chain.then(step.clone())),
                     Value::Text(text, origin) => text_method(text, *origin, name, &|| step.clone()),
+                    // A variable may have been advanced before.
+                    Value::List(items)
+                        if name == "next" && matches!(self.code.kind(site.with(call.receiver)), Kind::Method(_)) =>
+                    {
+                        items.first().cloned().unwrap_or(Value::Nothing)
+                    }
                     Value::List(items) if name == "push" => {
                         Value::List(items.iter().chain(&step.args).cloned().collect())
                     }
@@ -182,6 +195,9 @@ fn text_method(text: &str, origin: Site, name: &str, step: &dyn Fn() -> Rc<Step>
     let changed = match name {
         "to_uppercase" | "to_ascii_uppercase" => text.to_uppercase(),
         "to_lowercase" | "to_ascii_lowercase" => text.to_lowercase(),
+        "chars" => {
+            return Value::List(text.chars().map(|letter| Value::Text(letter.to_string().into(), origin)).collect());
+        }
         "trim" | "trim_end" | "trim_start" => text.trim().to_owned(),
         "push_str" | "push" => {
             return Value::concat(&[Value::Text(text.into(), origin), step().arg(0).clone()], origin);

@@ -36,6 +36,8 @@ impl<'a> Index<'a> {
             aliases: Vec::new(),
             by_name: UstrMap::default(),
             trait_methods: UstrMap::default(),
+            implementations: Vec::new(),
+            extension_traits: Default::default(),
             stray_methods: Default::default(),
             related: related(workspace),
             fields_by_name: UstrMap::default(),
@@ -63,6 +65,7 @@ impl<'a> Index<'a> {
         index.resolve_globs();
         index.pair_twins();
         index.resolve_signatures();
+        index.find_extension_traits();
         index
     }
 
@@ -184,6 +187,7 @@ impl<'a> Index<'a> {
         for (module, name) in &syntax.traits {
             self.define(modules[*module], *name, Def::Trait(*name));
         }
+        self.implementations.extend(syntax.implementations.iter().map(|(at, name, ty)| (modules[*at], *name, ty)));
         for import in &syntax.imports {
             let module = &mut self.modules[modules[import.module] as usize];
             let Some(name) = import.name else {
@@ -254,6 +258,12 @@ impl<'a> Index<'a> {
             }
         }
         self.functions = functions;
+    }
+
+    fn find_extension_traits(&mut self) {
+        let is_ours = |module, ty| self.lower_type(ty, module, &Default::default(), &Ty::UNKNOWN).adt().is_some();
+        let foreign = self.implementations.iter().filter(|(module, _, ty)| !is_ours(*module, ty));
+        self.extension_traits = foreign.map(|(_, name, _)| *name).collect();
     }
 
     fn resolve_signature(&self, function: &mut Function) {

@@ -110,6 +110,9 @@ pub(crate) struct Index<'a> {
     by_name: UstrMap<Vec<FnId>>,
     /// The methods of the workspace's traits, and their implementations.
     trait_methods: UstrMap<Vec<FnId>>,
+    implementations: Vec<(ModuleId, Name, &'a ir::TypeRef)>,
+    /// The traits that are implemented for a type which is not ours.
+    extension_traits: UstrSet,
     /// The names of methods whose type is not known.
     stray_methods: UstrSet,
     /// For each package, whether it may be in one program with each other.
@@ -166,6 +169,12 @@ impl<'a> Index<'a> {
         let related = &self.related[self.crates[krate].package];
         let all = self.trait_methods.get(&name).into_iter().flatten().copied();
         all.filter(|id| related[self.crates[self.function(*id).krate].package])
+    }
+
+    /// Whether `method`, which is of a trait, can be called on a type that is not ours.
+    pub fn extends_foreign_type(&self, method: FnId) -> bool {
+        let method = self.function(method);
+        method.self_ty.adt().is_none() && method.of_trait.is_some_and(|name| self.extension_traits.contains(&name))
     }
 
     /// Whether a method of that name belongs to a type that is not known, so that any call of the name may mean it.

@@ -90,7 +90,12 @@ impl Inference<'_> {
         let mut found: Fns = self.behind(ty).into_iter().flat_map(|adt| self.index.methods(adt, name)).collect();
         if found.is_empty() || ty.has(Head::Trait) {
             // A type without such a method of its own gets the trait's default, or a blanket one.
-            let applies = |id: &FnId| ty.adt().is_none() || self.index.function(*id).self_ty.adt().is_none();
+            let is_foreign =
+                !ty.any(&|ty| matches!(ty.head, Head::Adt(_) | Head::Trait | Head::Generic | Head::Unknown));
+            let applies = |id: &FnId| match is_foreign {
+                true => self.index.extends_foreign_type(*id),
+                false => ty.adt().is_none() || self.index.function(*id).self_ty.adt().is_none(),
+            };
             found.extend(self.trait_methods(name).filter(applies));
         }
         found

@@ -30,6 +30,8 @@ pub(crate) struct FileSyntax {
     pub adts: Vec<Adt>,
     pub aliases: Vec<Alias>,
     pub traits: Vec<(usize, Name)>,
+    /// Each `impl Trait for Type`.
+    pub implementations: Vec<(usize, Name, TypeRef)>,
     pub functions: Vec<Function>,
     pub test_lines: Vec<Range<u32>>,
     /// Words in doc comments that look like variables.

@@ -208,7 +208,11 @@ impl Items<'_> {
 
     fn implementation(&mut self, item: &syn::ItemImpl) {
         let of_trait = item.trait_.as_ref().map(|(path, _)| types::from_path(path));
-        let owner = Owner::Impl { ty: types::lower(&item.self_ty), of_trait };
+        let ty = types::lower(&item.self_ty);
+        if let Some((path, _)) = &item.trait_ {
+            self.file.implementations.push((self.module, last_name(path), ty.clone()));
+        }
+        let owner = Owner::Impl { ty, of_trait };
         let generics = types::generics(&item.generics);
         let outer: Vec<Attribute> =
             item.attrs.iter().filter(|attribute| !matches!(attribute.meta, syn::Meta::NameValue(_))).cloned().collect();

@@ -185,7 +185,7 @@ impl Search<'_> {
             let Some(Refused { word, command, is_flag }) = invocation::refused(self.cli, args) else { continue };
             let is_typed = is_shell || line.prompted;
             // Outside a shell, a line that starts with the name may be a sentence about the program.
-            if Case::is_history(block)
+            if self.case.is_history(block)
                 || PLACEHOLDERS.contains(&word.as_str())
                 || (!is_flag && (!is_typed || args.len() > 5 && args.iter().all(|arg| !arg.starts_with('-'))))
                 || !self.case.facts.skipped.is_empty()
@@ -311,7 +311,7 @@ impl Search<'_> {
                 heads.into_iter().for_each(|(number, head)| self.listed(head, None, number, locate));
             }
         }
-        if self.ghosts.len() > before && block.kind == BlockKind::Prose && Case::is_history(block) {
+        if self.ghosts.len() > before && block.kind == BlockKind::Prose && self.case.is_history(block) {
             self.ghosts.truncate(before);
         }
     }
@@ -397,7 +397,7 @@ impl Search<'_> {
                 && !is_in_example
                 && !self.is_foreign(flag)
                 && !self.speaks_of_others(block)
-                && !Case::is_history(block)
+                && !self.case.is_history(block)
             {
                 self.report(flag, locate(0, flag), true);
             }

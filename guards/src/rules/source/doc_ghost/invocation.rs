@@ -1,6 +1,6 @@
 //! Parses a command line from the docs against a program's commands and flags.
 
-use crate::facts::{Cli, Command, Opt};
+use crate::facts::{Cli, Command, Greed, Opt};
 
 /// A word that the program would refuse.
 pub(super) struct Refused<'a> {
@@ -60,7 +60,7 @@ fn refused_as_typed<'a>(cli: &'a Cli, args: &[String]) -> Option<Refused<'a>> {
         let positionals = || command.options.iter().filter(|option| option.positional);
         let is_flag =
             name.trim_start_matches('-').starts_with(|c: char| c.is_ascii_alphabetic()) && name.starts_with('-');
-        if word == "--" || (!is_flag && positionals().any(|option| option.swallows_flags)) {
+        if word == "--" || (!is_flag && positionals().any(|option| option.greed != Greed::Never)) {
             return None;
         }
         if !is_flag {
@@ -108,7 +108,7 @@ fn refused_as_typed<'a>(cli: &'a Cli, args: &[String]) -> Option<Refused<'a>> {
             _ => (name.to_owned(), word.contains('=')),
         };
         match find(&spelling) {
-            Some(option) if option.swallows_flags => return None,
+            Some(option) if option.greed != Greed::Never => return None,
             Some(option) if option.declared.value.is_some() && !is_attached => {
                 // The value may be left out, or be shown by no placeholder.
                 let is_value = |next: &&str| {
@@ -120,7 +120,7 @@ fn refused_as_typed<'a>(cli: &'a Cli, args: &[String]) -> Option<Refused<'a>> {
             }
             Some(_) => {}
             None if is_built_in(&spelling) || cli.other_flags.contains(&spelling) => {}
-            None if command.open_flags || !is_plain || positionals().any(|option| option.swallows_flags) => {
+            None if command.open_flags || !is_plain || positionals().any(|option| option.greed == Greed::Always) => {
                 return None;
             }
             None => return Some(Refused { word: spelling, command, is_flag }),

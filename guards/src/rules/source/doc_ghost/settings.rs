@@ -39,7 +39,7 @@ pub(super) fn ghosts(case: &Case) -> Vec<Ghost> {
     let of_block = |(page, block): (&Page, &Block)| {
         let found =
             if block.kind == BlockKind::Prose { keys.in_prose(page, block) } else { keys.in_sample(page, block) };
-        if !found.is_empty() && !matches!(block.kind, BlockKind::Sample(_)) && Case::is_history(block) {
+        if !found.is_empty() && !matches!(block.kind, BlockKind::Sample(_)) && case.is_history(block) {
             Vec::new()
         } else {
             found
