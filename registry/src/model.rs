@@ -97,7 +97,7 @@ pub struct Program {
     /// Where settings are read, relative to the working directory: TOML, JSON or YAML.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub config_file: Option<String>,
-    /// Globs of its documentation, relative to this file.
+    /// Globs of its documentation, relative to this file. One that starts with `!` leaves files out.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub docs: Vec<String>,
     /// Raised by every incompatible change; see `upheld diff`.

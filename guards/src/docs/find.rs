@@ -8,7 +8,7 @@ use upheld_report::Place;
 use walkdir::{DirEntry, WalkDir};
 
 use super::{Block, BlockKind, Page, markdown, roff};
-use crate::cargo::{Workspace, expand, relative};
+use crate::cargo::{Workspace, expand_all, relative};
 use crate::words::{is_shouted, says, variables_in, words_in};
 use crate::{Subject, text_file};
 
@@ -107,8 +107,8 @@ impl Library {
         let top =
             if root.starts_with(&workspace.root) && !workspace.packages.is_empty() { &workspace.root } else { root };
         let globs = |subject: &Subject| {
-            Some(subject.surface.program.docs.iter().flat_map(|glob| expand(&subject.dir, glob)).collect())
-                .filter(|_| !subject.surface.program.docs.is_empty())
+            let docs = &subject.surface.program.docs;
+            (!docs.is_empty()).then(|| expand_all(&subject.dir, docs.iter().map(String::as_str)))
         };
         let named: Vec<Option<Vec<PathBuf>>> = subjects.iter().map(globs).collect();
         let package_dirs: Vec<PathBuf> = workspace.packages.iter().map(|package| package.dir.clone()).collect();

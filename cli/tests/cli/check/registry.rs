@@ -65,3 +65,17 @@ fn a_lowered_rule_is_named_in_the_summary() {
     let run = project.upheld(&["check"]);
     assert!(run.code == 0 && run.stdout.contains("`flag-unread` is lowered"), "{}", run.stdout);
 }
+
+#[test]
+fn a_page_can_be_left_out_of_the_docs() {
+    let project = shelf();
+    for page in ["docs/own.md", "docs/other.md"] {
+        project.write(page, "```sh\nshelf --gone\n```\n");
+    }
+    let ghosts = |docs: &str| {
+        project.write("upheld.toml", format!("format = 1\n[program]\nname = \"shelf\"\ndocs = [{docs}]\n"));
+        findings(&check(&project)).into_iter().filter(|finding| finding.contains("doc-ghost")).collect::<Vec<_>>()
+    };
+    assert_eq!(ghosts(r#""docs/*.md", "!docs/own.md""#), ["docs/other.md:2 error doc-ghost --gone"]);
+    assert_eq!(ghosts(r#""docs/*.md", "!docs/other.md""#), ["docs/own.md:2 error doc-ghost --gone"]);
+}

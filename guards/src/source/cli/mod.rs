@@ -119,10 +119,9 @@ fn not_understood(scope: &Scope) -> Option<String> {
     let is_foreign =
         |site: &super::code::Site| scope.reach.runs(site) && code.typed(site.function).foreign(site.expr).is_some();
     let reads_arguments = code.foreign_calls(&["args", "args_os"]).any(|site| is_foreign(&site));
-    let parses = reads_arguments
-        || code
-            .foreign_calls(&["get_matches", "from_yaml", "load_yaml", "clap_app", "from_env"])
-            .any(|site| scope.reach.runs(&site));
+    let parses = code
+        .foreign_calls(&["get_matches", "from_yaml", "load_yaml", "clap_app", "from_env"])
+        .any(|site| scope.reach.runs(&site));
     let mut parsers = OTHER_PARSERS.iter().chain(KNOWN_PARSERS.iter().filter(|_| parses));
     match parsers.find(|parser| packages().any(|package| package.dependency(parser).is_some())) {
         _ if scope.reach.is_library => None,
