@@ -8,8 +8,12 @@ pub(crate) fn variables_in(text: &str) -> impl Iterator<Item = (usize, &str)> {
 
 /// The runs of letters, digits and underscores in `text`, with their offsets.
 pub(crate) fn words_in(text: &str) -> impl Iterator<Item = (usize, &str)> {
-    let words = text.split(|c: char| !c.is_ascii_alphanumeric() && c != '_').filter(|word| !word.is_empty());
-    words.map(move |word| (word.as_ptr() as usize - text.as_ptr() as usize, word))
+    // By bytes, as no character has to be decoded to tell that it is not ASCII.
+    let words = text.as_bytes().split(|byte| !byte.is_ascii_alphanumeric() && *byte != b'_');
+    words.filter(|word| !word.is_empty()).map(move |word| {
+        let at = word.as_ptr() as usize - text.as_ptr() as usize;
+        (at, &text[at..at + word.len()])
+    })
 }
 
 /// Whether `word` is written as variables are.
@@ -38,7 +42,9 @@ pub(crate) fn long_flags_in(text: &str) -> impl Iterator<Item = (usize, &str)> {
 /// Whether `text` has one of `phrases`, which are in lower case, at the start of a word.
 pub(crate) fn says(text: &str, phrases: &[&str]) -> bool {
     let text = text.to_lowercase().split_whitespace().collect::<Vec<_>>().join(" ");
-    phrases.iter().any(|phrase| text.match_indices(phrase).any(|(at, _)| !text[..at].ends_with(char::is_alphanumeric)))
+    // `contains` is much quicker to start than a search for positions.
+    let mut present = phrases.iter().filter(|phrase| text.contains(**phrase));
+    present.any(|phrase| text.match_indices(phrase).any(|(at, _)| !text[..at].ends_with(char::is_alphanumeric)))
 }
 
 /// A name without its case and separators, for comparing `cache-size`, `cacheSize` and `CACHE_SIZE`.

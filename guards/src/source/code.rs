@@ -98,6 +98,10 @@ impl<'a> Code<'a> {
         Self { typed, ..code }
     }
 
+    pub fn into_types(self) -> Vec<Typed> {
+        self.typed
+    }
+
     pub fn typed(&self, function: FnId) -> &Typed {
         &self.typed[function as usize]
     }

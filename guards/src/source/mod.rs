@@ -80,7 +80,11 @@ pub(crate) fn extract(workspace: &Workspace, subjects: &[Subject]) -> Result<Vec
     Ok(pool.install(|| {
         let files = files::load(workspace);
         let code = Code::new(Index::build(workspace, &files), root);
-        of_programs(&code, root, subjects)
+        let facts = of_programs(&code, root, subjects);
+        // Freeing takes as long as all the rules, which need not wait for it.
+        let remains = (code.into_types(), files);
+        rayon::spawn(move || drop(remains));
+        facts
     }))
 }
 
@@ -131,14 +135,12 @@ fn of_programs(code: &Code, root: &Path, subjects: &[Subject]) -> Vec<Option<Fac
     all
 }
 
-/// An evaluator cannot cross threads, so each half makes a scope of its own.
+/// An evaluator cannot cross threads, so each part makes a scope of its own.
 fn of_program<'a>(scope: &(dyn Fn() -> Scope<'a> + Sync)) -> Facts {
     let interface = || {
         let scope = scope();
         let mut help = literals::presumed_help(&scope);
-        let cli = cli::extract(&scope, &mut help);
-        let variables = variables::extract(&scope, &cli);
-        (cli, variables, help)
+        (cli::extract(&scope, &mut help), help)
     };
     let inside = || {
         let scope = scope();
@@ -162,7 +164,9 @@ fn of_program<'a>(scope: &(dyn Fn() -> Scope<'a> + Sync)) -> Facts {
             ..Facts::default()
         }
     };
-    let ((cli, variables, help), facts) = rayon::join(interface, inside);
+    let ((cli, help), (facts, mut variables)) =
+        rayon::join(interface, || rayon::join(inside, || variables::extract(&scope())));
+    variables.accesses.extend(variables::of_flags(&cli));
     Facts { cli, variables, help, ..facts }
 }
 

@@ -13,7 +13,7 @@ struct Finder<'a> {
     found: Variables,
 }
 
-pub(super) fn extract(scope: &Scope, cli: &Cli) -> Variables {
+pub(super) fn extract(scope: &Scope) -> Variables {
     let code = scope.code;
     let mut finder = Finder { scope, found: Variables::default() };
     for function in code.function_ids() {
@@ -30,17 +30,19 @@ pub(super) fn extract(scope: &Scope, cli: &Cli) -> Variables {
                 .for_each(|(name, expr)| finder.call(name, Site { function, expr: *expr }, is_own));
         }
     }
-    let options = cli.commands.iter().flat_map(|command| &command.options);
-    let of_flags = options.filter_map(|option| {
+    finder.found
+}
+
+/// The variables that the parser reads for its flags.
+pub(super) fn of_flags(cli: &Cli) -> impl Iterator<Item = Access> {
+    cli.commands.iter().flat_map(|command| &command.options).filter_map(|option| {
         Some(Access {
             name: option.declared.env.clone()?,
             way: Way::Flag,
             place: option.place.clone(),
             fate: option.fate.clone(),
         })
-    });
-    finder.found.accesses.extend(of_flags);
-    finder.found
+    })
 }
 
 impl Finder<'_> {

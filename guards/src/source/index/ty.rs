@@ -48,7 +48,13 @@ pub(crate) enum Head {
 #[derive(Debug, Clone, PartialEq)]
 pub(crate) struct Ty {
     pub head: Head,
-    args: Option<Arc<Vec<Ty>>>,
+    args: Option<Arc<Arguments>>,
+}
+
+/// Kept out of [`Ty`], of which there is one for each expression.
+#[derive(Debug, PartialEq)]
+struct Arguments {
+    list: Box<[Ty]>,
     depth: u8,
 }
 
@@ -58,14 +64,14 @@ impl Ty {
     pub const PLAIN: Self = Self::of(Head::Derived);
 
     pub const fn of(head: Head) -> Self {
-        Self { head, args: None, depth: 0 }
+        Self { head, args: None }
     }
 
     pub fn new(head: Head, args: Vec<Ty>) -> Self {
-        match args.iter().map(|arg| arg.depth).max() {
+        match args.iter().map(|arg| arg.args.as_ref().map_or(0, |inner| inner.depth)).max() {
             None => Self::of(head),
             Some(MAX_DEPTH..) => Self::new(head, args.iter().map(|arg| Self::derived([arg])).collect()),
-            Some(depth) => Self { head, args: Some(Arc::new(args)), depth: depth + 1 },
+            Some(depth) => Self { head, args: Some(Arc::new(Arguments { list: args.into(), depth: depth + 1 })) },
         }
     }
 
@@ -89,7 +95,7 @@ impl Ty {
     }
 
     pub fn args(&self) -> &[Ty] {
-        self.args.as_deref().map_or(&[], Vec::as_slice)
+        self.args.as_deref().map_or(&[], |args| &args.list)
     }
 
     pub fn foreign_name(&self) -> Option<&'static str> {

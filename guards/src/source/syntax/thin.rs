@@ -76,12 +76,24 @@ impl Thinner {
     }
 
     pub fn apply(self, source: &str) -> String {
-        let mut bytes = source.as_bytes().to_vec();
-        self.docs.iter().for_each(|start| bytes[start + 2] = b' ');
-        for module in self.tests {
-            bytes[module].iter_mut().filter(|byte| **byte != b'\n').for_each(|byte| *byte = b' ');
+        let line_end = |start: usize| source[start..].find('\n').map_or(source.len(), |end| start + end);
+        let mut unread: Vec<Range<usize>> = self.docs.into_iter().map(|start| start..line_end(start)).collect();
+        unread.extend(self.tests);
+        unread.sort_by_key(|part| part.start);
+        let (mut thinned, mut done) = (String::with_capacity(source.len()), 0);
+        for part in unread {
+            if part.start < done {
+                continue;
+            }
+            thinned.push_str(&source[done..part.start]);
+            let text = &source[part.clone()];
+            thinned.extend(text.matches('\n'));
+            if !source[part.end..].starts_with('\n') {
+                thinned.extend(text.chars().rev().take_while(|c| *c != '\n').map(|_| ' '));
+            }
+            done = part.end;
         }
-        String::from_utf8(bytes).unwrap_or_else(|_| source.to_owned())
+        thinned + &source[done..]
     }
 }
 
@@ -100,15 +112,15 @@ mod tests {
         let kept = "/// a\n#[derive(Parser)]\n#[command(name = { N })]\n/// b\nstruct A {\n/// c\nf: fn() }\n";
         assert_eq!(
             thinned(&format!("/// x\nfn x() {{}}\n{kept}fn y() {{\n/// y\n}}")),
-            format!("//  x\nfn x() {{}}\n{kept}fn y() {{\n//  y\n}}")
+            format!("\nfn x() {{}}\n{kept}fn y() {{\n\n}}")
         );
     }
 
     #[test]
     fn a_test_module_is_emptied_and_keeps_its_lines() {
         assert_eq!(
-            thinned("#[cfg(test)] mod t {\n\"}é\" {}\n} mod u { a }"),
-            "#[cfg(test)] mod t {\n        \n} mod u { a }"
+            thinned("#[cfg(test)] mod t {\n/// x\n\"}é\" {}\n\"é\" } mod u { a }"),
+            "#[cfg(test)] mod t {\n\n\n    } mod u { a }"
         );
         assert_eq!(thinned("#[cfg(test)] mod t; fn a() { b }"), "#[cfg(test)] mod t; fn a() { b }");
     }
