@@ -10,7 +10,7 @@ use std::time::Duration;
 
 use crate::capture::Capture;
 #[cfg(target_os = "linux")]
-use crate::linux::{landlock, namespaces, trace};
+use crate::linux::{landlock, namespaces, supply::Supply, trace};
 use crate::terminal::{Streams, attach};
 use crate::view::{self, Turn};
 use crate::{Content, Files, Launch, Limits, Output, Process, ScratchDir, Trace, interrupt, platform, toolchain};
@@ -36,7 +36,7 @@ pub struct Sandbox {
     #[cfg_attr(not(target_os = "linux"), allow(dead_code))]
     turns: Vec<Turn>,
     #[cfg(target_os = "linux")]
-    mounts: namespaces::Plan,
+    supply: Supply,
     environment: Vec<(OsString, OsString)>,
 }
 
@@ -105,7 +105,7 @@ impl Sandbox {
         Self {
             confinement,
             #[cfg(target_os = "linux")]
-            mounts: namespaces::Plan::new(&turns),
+            supply: Supply::new(namespaces::Plan::new(&turns)),
             turns,
             environment,
         }
@@ -115,7 +115,7 @@ impl Sandbox {
         match self.confinement {
             Confinement::None => Ok(()),
             #[cfg(target_os = "linux")]
-            Confinement::Namespaces => namespaces::Namespaces::open(&self.mounts).map(drop),
+            Confinement::Namespaces => namespaces::Namespaces::open(self.supply.plan()).map(drop),
             #[cfg(target_os = "linux")]
             Confinement::Landlock if landlock::version() > 0 => Ok(()),
             _ => Err(io::ErrorKind::Unsupported.into()),
@@ -140,9 +140,7 @@ impl Sandbox {
     pub fn cell(&self) -> io::Result<Cell<'_>> {
         let place = match self.confinement {
             #[cfg(target_os = "linux")]
-            Confinement::Namespaces => {
-                Place::Namespaces(interrupt::guarded(|| namespaces::Namespaces::open(&self.mounts))?)
-            }
+            Confinement::Namespaces => Place::Namespaces(self.supply.take()?),
             _ => Place::Host(ScratchDir::new()?),
         };
         let cell = Cell { sandbox: self, place, ports: Vec::new() };
@@ -298,7 +296,7 @@ impl Running<'_> {
         let read = if is_directory { files.read(&root, Path::new(""), &|_| true, true) } else { Ok(()) };
         let read = read.and_then(|()| match &self.cell.place {
             #[cfg(target_os = "linux")]
-            Place::Namespaces(namespaces) => namespaces.read_shared_tmp(&self.cell.sandbox.mounts, &mut files),
+            Place::Namespaces(namespaces) => namespaces.read_shared_tmp(self.cell.sandbox.supply.plan(), &mut files),
             Place::Host(_) => Ok(()),
         });
         (output, read.map(|()| files))

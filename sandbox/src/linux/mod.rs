@@ -6,6 +6,7 @@ pub(crate) mod landlock;
 mod mounts;
 pub(crate) mod namespaces;
 mod procfs;
+pub(crate) mod supply;
 pub(crate) mod trace;
 
 use std::io::{self, Read};

@@ -63,8 +63,13 @@ impl<'a> Lab<'a> {
         let around = situation.scenario.around.iter().flat_map(|script| self.shell("-c", script));
         let words: Vec<String> = around.chain(argv.iter().cloned()).chain(situation.words(variation)).collect();
         let config = situation.config_for(variation)?;
+        // Files that are copied from the user's directory stay as they are.
+        let scenario = &situation.scenario;
+        let writes_any = scenario.setup.is_some()
+            || !scenario.files.is_empty()
+            || scenario.modes.values().any(|mode| !mode.files.is_empty());
         let is_written = |path: &Path| {
-            situation.scenario.dir.is_none() || situation.scenario.files.keys().any(|name| path.ends_with(name))
+            writes_any && (scenario.dir.is_none() || scenario.files.keys().any(|name| path.ends_with(name)))
         };
         let texts = situation
             .files
