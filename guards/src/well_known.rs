@@ -165,6 +165,21 @@ pub(crate) const PROGRAMS: &[&str] = &[
     "snap",
     "flatpak",
     "llvm",
+    "prettier",
+    "eslint",
+    "pandoc",
+    "mdformat",
+    "ruff",
+    "yarn",
+    "pnpm",
+    "deno",
+    "gradle",
+    "terraform",
+    "lld",
+    "mold",
+    "gdb",
+    "valgrind",
+    "openssl",
 ];
 
 /// Whether `name` needs no declaration. A family that `program` is the head of is its own.

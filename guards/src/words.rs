@@ -29,7 +29,13 @@ pub(crate) fn long_flags_in(text: &str) -> impl Iterator<Item = (usize, &str)> {
     text.match_indices("--").filter_map(move |(at, _)| {
         let starts_word = !text[..at].ends_with(|c: char| c.is_alphanumeric() || "-_!<$".contains(c));
         let rest = &text[at + 2..];
-        let name = &rest[..rest.find(|c| !is_part(c)).unwrap_or(rest.len())];
+        // A version, as in `--http1.1`, is part of the name.
+        let is_in_number = |at: usize| {
+            rest[..at].ends_with(|c: char| c.is_ascii_digit())
+                && rest[at..].strip_prefix('.').is_some_and(|after| after.starts_with(|c: char| c.is_ascii_digit()))
+        };
+        let end = rest.char_indices().find(|(at, c)| !is_part(*c) && !is_in_number(*at));
+        let name = &rest[..end.map_or(rest.len(), |(at, _)| at)];
         // `--colo[u]r` and `--no-{a,b}` stand for several.
         let goes_on = rest[name.len()..]
             .strip_prefix(['[', '{', '('])

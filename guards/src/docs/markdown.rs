@@ -16,6 +16,8 @@ struct Reader<'a> {
     /// The numbers of the open lists.
     lists: Vec<usize>,
     list_count: usize,
+    /// The paragraph that announces the outermost open list.
+    list_intro: String,
     /// Only code and punctuation have come since the item began.
     in_lead: bool,
     cell_starts: Vec<usize>,
@@ -96,6 +98,11 @@ impl Reader<'_> {
         match tag {
             Tag::List(_) | Tag::Table(_) => {
                 self.flush();
+                if self.lists.is_empty() {
+                    let before = self.blocks.last().filter(|last| last.kind == BlockKind::Prose && last.list == 0);
+                    let announces = before.filter(|last| last.text.trim_end().ends_with(':'));
+                    self.list_intro = announces.map(|last| last.text.clone()).unwrap_or_default();
+                }
                 self.list_count += 1;
                 self.lists.push(self.list_count);
             }
@@ -159,7 +166,10 @@ impl Reader<'_> {
     }
 
     fn flush(&mut self) {
-        let block = std::mem::take(&mut self.current);
+        let mut block = std::mem::take(&mut self.current);
+        if block.kind == BlockKind::Prose && !self.lists.is_empty() {
+            block.intro.clone_from(&self.list_intro);
+        }
         self.cell_starts.clear();
         self.in_lead = false;
         let Some(range) = self.range.take() else { return };

@@ -42,7 +42,7 @@ pub(crate) struct Block {
     pub line: u32,
     /// The headings above it, from the outside in.
     pub headings: Vec<String>,
-    /// The paragraph before a code block.
+    /// The paragraph before a code block, or the one that announces a list.
     pub intro: String,
     /// What a list item, table row or heading starts with, where that is code: the thing that it describes.
     pub lead: Vec<String>,

@@ -92,6 +92,8 @@ impl<'a> Case<'a> {
             "not yet",
             "planned",
             "in the future",
+            "under consideration",
+            "should support",
             "not supported",
             "unsupported",
             "there is no",

@@ -126,7 +126,7 @@ impl<'a> Judge<'a> {
         let gaps = if in_code.is_used() && !positional { self.gaps(command, arg) } else { Vec::new() };
         Opt {
             gaps: if !gaps.is_empty() && elsewhere.is_dropped() { gaps } else { Vec::new() },
-            fate: self.with_slip(arg, in_code.or(|| elsewhere.clone())),
+            fate: self.with_sharers(arg, self.with_slip(arg, in_code.or(|| elsewhere.clone()))),
             fallbacks: self
                 .starts(arg)
                 .into_iter()
@@ -142,6 +142,17 @@ impl<'a> Judge<'a> {
             positional,
             declared,
         }
+    }
+
+    /// A helper program often parses the flags of the main one, and has no use for some.
+    fn with_sharers(&self, arg: &ArgDraft, mut fate: Fate) -> Fate {
+        if let Fate::Dropped { doubt, .. } = &mut fate
+            && !arg.starts.is_empty()
+            && self.follow(arg, self.scope.everywhere).is_used()
+        {
+            doubt.get_or_insert_with(|| "another program of the workspace shares its declaration, and uses it".into());
+        }
+        fate
     }
 
     /// Adds the misspelt id that is asked for in place of a dropped one.

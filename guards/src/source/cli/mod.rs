@@ -89,6 +89,12 @@ pub(super) fn extract(scope: &Scope, help: &mut Vec<HelpText>) -> Cli {
             .chain(arg.declared.short.map(|short| format!("-{short}")))
             .chain(arg.declared.aliases.clone())
     });
+    // The name that a multicall program or a plug-in is started by may stand for its first word.
+    let program = &scope.package().targets[scope.code.crates[scope.entry].target].name;
+    let is_own_name = |name: &str| {
+        (program == name && root.open_commands)
+            || (program.strip_prefix("cargo-") == Some(name) && root.children.len() == 1)
+    };
     Cli {
         commands,
         not_understood: None,
@@ -97,7 +103,7 @@ pub(super) fn extract(scope: &Scope, help: &mut Vec<HelpText>) -> Cli {
             .children
             .iter()
             .map(|child| &child.name)
-            .find(|name| asks::inserts_word(scope, name))
+            .find(|name| is_own_name(name) || asks::inserts_word(scope, name))
             .cloned(),
         unplaced: others[first_unplaced..]
             .iter()
@@ -119,9 +125,14 @@ fn not_understood(scope: &Scope) -> Option<String> {
     let is_foreign =
         |site: &super::code::Site| scope.reach.runs(site) && code.typed(site.function).foreign(site.expr).is_some();
     let reads_arguments = code.foreign_calls(&["args", "args_os"]).any(|site| is_foreign(&site));
+    let is_loggers = |site: super::code::Site| {
+        code.typed(site.function)
+            .foreign(site.expr)
+            .is_some_and(|path| path.krate.contains("log") || path.krate.contains("tracing"))
+    };
     let parses = code
         .foreign_calls(&["get_matches", "from_yaml", "load_yaml", "clap_app", "from_env"])
-        .any(|site| scope.reach.runs(&site));
+        .any(|site| scope.reach.runs(&site) && !is_loggers(site));
     let mut parsers = OTHER_PARSERS.iter().chain(KNOWN_PARSERS.iter().filter(|_| parses));
     match parsers.find(|parser| packages().any(|package| package.dependency(parser).is_some())) {
         _ if scope.reach.is_library => None,

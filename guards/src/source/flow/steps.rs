@@ -2,7 +2,7 @@
 
 use super::{Node, Trace};
 use crate::source::code::Site;
-use crate::source::index::{FieldId, FnId, Head, Ty};
+use crate::source::index::{AdtId, FieldId, FnId, Head, Ty};
 use crate::source::infer::Res;
 use crate::source::library;
 use crate::source::syntax::ir::{Binary, ExprId, FunctionKind, Kind, MethodCall, Pat, Unary};
@@ -203,7 +203,7 @@ impl Trace<'_> {
             return self.used_at(argument);
         };
         match (typed.res(call.expr), &body[call.expr].kind) {
-            (Res::Ours(targets), Kind::Method(method)) if self.is_guessed(targets, typed.ty(method.receiver)) => {
+            (Res::Ours(targets), Kind::Method(method)) if self.is_guessed(targets, call.with(method.receiver)) => {
                 self.used_at(argument)
             }
             (Res::Ours(targets), _) => targets.iter().for_each(|target| self.parameter(*target, number, argument)),
@@ -234,10 +234,27 @@ impl Trace<'_> {
     }
 
     /// Whether only their name says that `targets` are called, and not a method of the receiver's own crate.
-    fn is_guessed(&self, targets: &[FnId], receiver: &Ty) -> bool {
-        receiver.adts().is_empty()
-            && !receiver.has(Head::Trait)
-            && targets.iter().all(|target| self.code.function(*target).self_ty.head != receiver.head)
+    fn is_guessed(&self, targets: &[FnId], receiver: Site) -> bool {
+        let (body, typed) = (self.code.body(receiver.function), self.code.typed(receiver.function));
+        let ty = typed.ty(receiver.expr);
+        let owners = || targets.iter().map(|target| &self.code.function(*target).self_ty);
+        let is_foreign = |ty: &Ty| ty.adts().is_empty() && !ty.has(Head::Trait);
+        // Further up a foreign builder's chain, another name that we have too may have suggested the type.
+        let starts_foreign = || {
+            body.receivers(receiver.expr).all(|id| {
+                let is_start = !matches!(body[id].kind, Kind::Method(_));
+                typed.ty(id).adt().is_none()
+                    && (!is_start || (is_foreign(typed.ty(id)) && !typed.ty(id).has(Head::Unknown)))
+            })
+        };
+        // A wrapper does not have the methods of what it wraps, but may have a foreign trait's.
+        let only_wraps = |adt: AdtId| {
+            owners().all(|owner| owner.adt().is_some())
+                && self.code.methods(adt, "deref".into()).is_empty()
+                && !self.code.adt(adt).syntax.attributes.derives("Deref")
+        };
+        owners().all(|owner| owner.head != ty.head)
+            && (is_foreign(ty) || ty.adt().map_or_else(starts_foreign, only_wraps))
     }
 
     fn is_pure(&self, call: Site, method: &MethodCall) -> bool {
@@ -309,7 +326,9 @@ impl Trace<'_> {
                     self.go(Node::Field(field))
                 }
                 (Kind::Method(method), _)
-                    if self.is_pure(site, method) && !matches!(method.name.as_str(), "take" | "join") => {}
+                    if self.is_pure(site, method)
+                        && !self.is_discarded(site)
+                        && !matches!(method.name.as_str(), "take" | "join") => {}
                 (Kind::Macro(call), _) if library::macro_is_pure(&call.name) => {}
                 (Kind::Unary(Unary::Try, inner), _)
                     if !self.calls_ours(site.with(*inner)) && !self.is_discarded(site) => {}

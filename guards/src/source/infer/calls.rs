@@ -143,7 +143,11 @@ impl Inference<'_> {
             args.iter().for_each(|arg| self.expose(*arg, Exposure::Saved));
             return Ty::PLAIN;
         }
-        let given = self.foreign_arguments(args, &Ty::derived(&written), &path.name);
+        // `serde_json::to_string` is no conversion like the method of that name.
+        let is_writer =
+            path.name.starts_with("to_") && (path.krate.starts_with("serde") || path.krate.contains("json"));
+        let callee = if is_writer { "serialize" } else { &path.name };
+        let given = self.foreign_arguments(args, &Ty::derived(&written), callee);
         let makes_self = matches!(
             path.name.as_str(),
             "new"

@@ -1,7 +1,8 @@
-//! Settings that the config and figment crates are asked for by key.
+//! Settings that are asked for by key: of the config and figment crates, or in a parsed file.
 
 use upheld_registry::ValueType;
 
+use super::LOADERS;
 use crate::facts::{Fate, Setting, SettingShape};
 use crate::source::Scope;
 use crate::source::code::Site;
@@ -67,6 +68,28 @@ pub(super) fn add(scope: &Scope, settings: &mut Vec<Setting>) {
         if is_unseen && setting.identifier.is_empty() {
             setting.fate =
                 setting.fate.clone().or(|| Fate::Unknown("keys are asked for in a way that cannot be followed".into()));
+        }
+    }
+}
+
+/// A key may be read from the untyped form of the file, as a minimum version is before all else.
+pub(super) fn excuse_looked_up(scope: &Scope, settings: &mut [Setting]) {
+    let code = scope.code;
+    let parses = |call: &Site| {
+        code.typed(call.function)
+            .foreign_calls
+            .iter()
+            .any(|(name, _)| LOADERS.contains(&name.as_str()) || *name == "parse")
+    };
+    for setting in settings.iter_mut().filter(|setting| setting.fate.is_dropped() && !setting.identifier.is_empty()) {
+        let last = setting.key.rsplit('.').next();
+        let asks = |call: &Site| {
+            code.argument(*call, 1).is_some_and(|key| code.body(key.function).text(key.expr) == last)
+                && scope.everywhere.runs(call)
+                && parses(call)
+        };
+        if let Some(call) = code.foreign_calls(&["get", "get_mut", "remove", "contains_key"]).find(asks) {
+            setting.fate = Fate::Unknown(format!("its key is looked up at {}", flow::short(&code.place_of(call))));
         }
     }
 }

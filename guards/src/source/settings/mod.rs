@@ -31,6 +31,7 @@ pub(super) fn extract(scope: &Scope) -> (Vec<Setting>, FxHashSet<AdtId>) {
         }
     }
     keys::add(scope, &mut walk.settings);
+    keys::excuse_looked_up(scope, &mut walk.settings);
     (walk.settings, walk.types)
 }
 

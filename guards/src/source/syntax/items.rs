@@ -326,6 +326,25 @@ impl Items<'_> {
             && let Ok(path) = call.parse_body::<syn::LitStr>()
         {
             self.child(Module { kind: ModuleKind::Included, paths: vec![path.value()], pos: at, ..Module::default() });
+        } else if let Some(names) = super::macros::modules(call) {
+            for ident in names {
+                let name = name(&ident);
+                // It may export their items too.
+                self.file.imports.push(Import {
+                    module: self.module,
+                    path: Box::new(["self".into(), name]),
+                    name: None,
+                });
+                let kind = ModuleKind::File;
+                self.child(Module {
+                    name,
+                    kind,
+                    has_usual_path: true,
+                    conditional: true,
+                    pos: at,
+                    ..Module::default()
+                });
+            }
         } else if let Some(found) = statics(call) {
             found.iter().for_each(|(ident, ty, value)| self.constant(ident, ty, value, true, Owner::Free));
         } else {

@@ -200,7 +200,7 @@ impl Lowering {
             [TokenTree::Literal(number), after @ ..] => (number.to_string().into(), after),
             other => (Name::default(), other),
         };
-        *rest = after;
+        *rest = without_turbofish(after);
         let kind = match self.call_scraps(rest) {
             Some(args) => Kind::Method(Box::new(MethodCall {
                 receiver: base,
@@ -208,16 +208,6 @@ impl Lowering {
                 types: Box::default(),
                 args: args.into(),
             })),
-            None if rest.first().is_some_and(|next| is_punct(next, ':'))
-                && rest.get(1).is_some_and(|next| is_punct(next, ':')) =>
-            {
-                Kind::Method(Box::new(MethodCall {
-                    receiver: base,
-                    name: member,
-                    types: Box::default(),
-                    args: Box::default(),
-                }))
-            }
             None => Kind::Field(base, member),
         };
         self.push(kind, at)
@@ -265,6 +255,25 @@ impl Lowering {
         };
         Some(split(group.stream(), ',').into_iter().map(&mut argument).collect())
     }
+}
+
+/// What follows `::<…>`, where `tokens` start with that and a call comes next.
+fn without_turbofish(tokens: &[TokenTree]) -> &[TokenTree] {
+    let starts = tokens.len() > 3 && tokens.iter().zip("::<".chars()).all(|(token, mark)| is_punct(token, mark));
+    let is_call = |pair: &[TokenTree]| {
+        is_punct(&pair[0], '>')
+            && matches!(&pair[1], TokenTree::Group(group) if group.delimiter() == Delimiter::Parenthesis)
+    };
+    starts.then(|| tokens.windows(2).position(is_call)).flatten().map_or(tokens, |end| &tokens[end + 1..])
+}
+
+/// The modules that a macro such as `mod_pub!(a, b)` may declare.
+pub(super) fn modules(call: &syn::Macro) -> Option<Vec<syn::Ident>> {
+    let is_about_modules =
+        last_name(&call.path).split('_').any(|word| matches!(word, "mod" | "mods" | "module" | "modules"));
+    let tokens = call.tokens.clone().into_iter().filter(|token| !is_punct(token, ',') && !is_punct(token, ';'));
+    let names = tokens.map(|token| if let TokenTree::Ident(ident) = token { Some(ident) } else { None });
+    is_about_modules.then(|| names.collect()).flatten()
 }
 
 fn is_punct(token: &TokenTree, wanted: char) -> bool {

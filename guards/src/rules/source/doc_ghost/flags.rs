@@ -166,7 +166,12 @@ impl Search<'_> {
         let (texts, is_shell): (Vec<&str>, bool) = match &block.kind {
             BlockKind::Code(language) if language.is_empty() || language == "text" => (vec![&block.text], false),
             BlockKind::Code(language) if SHELLS.contains(&language.as_str()) => (vec![&block.text], true),
-            _ => (block.code_spans().filter(|span| span.contains(' ')).collect(), true),
+            // `(shelf version, date)` is a pair, and [`shelf commands`] the title of a page.
+            _ => {
+                let is_title = |span: &str| !span.contains(" -") && block.raw.contains(&format!("[`{span}`]"));
+                let is_line = |span: &&str| span.contains(' ') && !span.starts_with('(') && !is_title(span);
+                (block.code_spans().filter(is_line).collect(), true)
+            }
         };
         for line in texts.into_iter().flat_map(command_lines::find) {
             let Some(args) = self.own_arguments(&line) else {

@@ -43,7 +43,7 @@ pub(super) fn refused<'a>(cli: &'a Cli, args: &[String]) -> Option<Refused<'a>> 
 
 fn refused_as_typed<'a>(cli: &'a Cli, args: &[String]) -> Option<Refused<'a>> {
     let mut command = cli.commands.first()?;
-    let mut words = args.iter().map(|word| word.trim_matches(['[', ']', ',', '.', ':']));
+    let mut words = args.iter().map(|word| word.trim_start_matches('[').trim_end_matches([']', ',', '.', ':']));
     let mut has_positional = false;
     while let Some(word) = words.next() {
         let find = |flag: &str| {

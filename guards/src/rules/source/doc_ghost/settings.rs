@@ -58,7 +58,10 @@ impl Keys<'_> {
             match self.by_key.get(own.as_str()).map(|setting| setting.shape) {
                 Some(SettingShape::Value) if depth + 1 < path.len() => return Standing::Unseen,
                 Some(shape) => (key, is_open) = (own + ".", shape == SettingShape::OpenTable),
-                None if self.by_key.keys().any(|known| known.starts_with(&any)) => (key, is_open) = (any, false),
+                None if self.by_key.keys().any(|known| known.starts_with(&any)) => {
+                    // Any dotted name fits a table whose names are free at the top of the file.
+                    (key, is_open) = (any, depth == 0)
+                }
                 None if is_open || depth + 1 < path.len() => return Standing::Unseen,
                 None => return Standing::Missing,
             }
