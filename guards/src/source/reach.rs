@@ -3,7 +3,7 @@
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::code::{Code, Site};
-use super::index::{CrateId, FnId};
+use super::index::{CrateId, FnId, ModuleId};
 use super::syntax::ir::{ExprId, FunctionKind, Name, Owner};
 use crate::cargo::TargetKind;
 
@@ -61,7 +61,16 @@ impl Reach {
         let hidden_entry =
             self.entries.iter().any(|entry| code.crates[*entry].kind == TargetKind::Binary && !has_main(entry));
         let members = code.function_ids().filter(|id| included[code.function(*id).krate]);
-        let roots: Vec<(FnId, Life)> = members.map(|id| (id, self.at_start(code, id, hidden_entry))).collect();
+        let generated = with_generated_code(code);
+        let is_within_generated = |id: FnId| {
+            let mut modules = std::iter::successors(Some(code.function(id).scope), |id| code.module(*id).parent);
+            !generated.is_empty() && code.function(id).syntax.public && modules.any(|id| generated.contains(&id))
+        };
+        let start = |id: FnId| match self.at_start(code, id, hidden_entry) {
+            Life::Dead if is_within_generated(id) => Life::Maybe,
+            life => life,
+        };
+        let roots: Vec<(FnId, Life)> = members.map(|id| (id, start(id))).collect();
         for level in [Life::Live, Life::Maybe] {
             let mut pending: Vec<FnId> = roots.iter().filter(|(_, life)| *life == level).map(|(id, _)| *id).collect();
             let mut named: FxHashSet<Name> = FxHashSet::default();
@@ -122,4 +131,10 @@ impl Reach {
     pub fn functions(&self) -> impl Iterator<Item = FnId> {
         (0..).zip(&self.life).filter(|(_, life)| **life != Life::Dead).map(|(id, _)| id)
     }
+}
+
+/// The modules with a function whose body a build script writes, as it may a table of the commands below them.
+fn with_generated_code(code: &Code) -> Vec<ModuleId> {
+    let functions = code.foreign_calls(&["include"]).map(|site| code.function(site.function));
+    functions.filter(|function| function.syntax.kind == FunctionKind::Fn).map(|function| function.scope).collect()
 }

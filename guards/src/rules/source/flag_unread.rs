@@ -2,7 +2,7 @@
 
 use super::Case;
 use super::case::{typed, with_trail};
-use crate::facts::{Fate, Opt};
+use crate::facts::{Fate, Greed, Opt};
 use crate::words::says;
 use crate::{Rule, Verdicts};
 use upheld_report::Finding;
@@ -15,8 +15,8 @@ pub(super) const RULE: Rule = Rule {
         derive, and a read in dead or test code are not uses.\n\n\
         Left alone: a flag that acts through the parser (overrides, conflicts, groups), one that is looked \
         for in the raw arguments or taken by a second parser, and one whose help says that it is ignored or \
-        is the default. A value that goes where it cannot be followed is unknown. A hidden flag, or one \
-        whose name starts with an underscore, gets a warning.\n\n\
+        is the default. A value that goes where it cannot be followed is unknown. Trailing arguments get a \
+        warning, and so does a flag that is hidden, has a single choice or starts with an underscore.\n\n\
         Use the value, remove the flag, or say in its help that it is ignored.",
 };
 
@@ -82,6 +82,8 @@ pub(super) fn excuse(option: &Opt) -> Option<&'static str> {
         Some("its help says that it names the default")
     } else if option.declared.hidden && help.is_empty() && !option.positional {
         Some("it is hidden and has no help, so it promises nothing")
+    } else if option.declared.choices.len() == 1 && !option.positional && option.declared.default.is_some() {
+        Some("its only value is the default")
     } else if option.positional
         && (option.declared.hidden || option.identifier.starts_with('_') || option.declared.choices.len() == 1)
     {
@@ -89,6 +91,14 @@ pub(super) fn excuse(option: &Opt) -> Option<&'static str> {
     } else {
         None
     }
+}
+
+/// Such a one is often there only so that the parser does not refuse it.
+fn may_only_be_tolerated(option: &Opt) -> bool {
+    option.declared.hidden
+        || option.identifier.starts_with('_')
+        || option.declared.choices.len() == 1
+        || (option.positional && option.greed != Greed::Never)
 }
 
 pub(super) fn judge(case: &Case, verdicts: &mut Verdicts) {
@@ -99,7 +109,7 @@ pub(super) fn judge(case: &Case, verdicts: &mut Verdicts) {
             Fate::Dropped { trail, .. } if excuse(option).is_none() => {
                 let finding =
                     Finding::new(RULE.id, &name, format!("`{}` is accepted and does nothing", typed(command, &name)))
-                        .certain(!option.declared.hidden && !option.identifier.starts_with('_'))
+                        .certain(!may_only_be_tolerated(option))
                         .on(command)
                         .at(
                             option.place.clone(),

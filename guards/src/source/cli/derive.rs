@@ -8,7 +8,7 @@ use crate::source::code::Site;
 use crate::source::eval::{Chain, Value};
 use crate::source::flow::Node;
 use crate::source::index::{AdtId, FieldId, ForeignPath, Head, Loc, Ty};
-use crate::source::syntax::ir::{Attributes, Entry, Kind};
+use crate::source::syntax::ir::{Attributes, Entry, ExprId, FunctionKind, Kind};
 
 const ROOT_DERIVES: &[&str] = &["Parser", "Clap", "StructOpt", "FromArgs"];
 const PART_DERIVES: &[&str] = &["Args", "Subcommand"];
@@ -31,16 +31,28 @@ const PARSE_CALLS: &[&str] = &[
 const MAX_NESTING: usize = 12;
 const MAX_TYPES_VISITED: usize = 20_000;
 
+fn a_macro_derives_a_root(scope: &Scope) -> bool {
+    let macros = scope.reach.functions().filter(|id| scope.code.function(*id).syntax.kind == FunctionKind::Macro);
+    macros.map(|id| scope.code.body(id)).any(|body| {
+        let is_root_derive = |id: ExprId| body.last_name(id).is_some_and(|name| ROOT_DERIVES.contains(&name));
+        body.kinds().any(|(id, _)| body.callee(id) == Some("derive") && body.arguments(id).any(is_root_derive))
+    })
+}
+
 /// The derived command lines that the program parses, the likeliest first.
 pub(super) fn roots(scope: &Scope) -> Vec<CommandDraft> {
     let code = scope.code;
     let derives = |adt: AdtId, list: &[&str]| list.iter().any(|derive| code.adt(adt).syntax.attributes.derives(derive));
     let is_root = |adt: &AdtId| derives(*adt, ROOT_DERIVES) && scope.reach.crates.contains(&code.crate_of(*adt));
-    let calls = code
+    let calls: Vec<Site> = code
         .foreign_calls(PARSE_CALLS)
-        .filter(|site| scope.reach.runs(site) && matches!(code.kind(*site), Kind::Call(..)));
+        .filter(|site| scope.reach.runs(site) && matches!(code.kind(*site), Kind::Call(..)))
+        .collect();
     let mut parsed: Vec<AdtId> =
-        calls.flat_map(|site| crate::source::target::types_at(code, site)).filter(is_root).collect();
+        calls.iter().flat_map(|site| crate::source::target::types_at(code, *site)).filter(is_root).collect();
+    // What is parsed may be a type that a macro declares, of which those that are found are only parts.
+    let names_a_root = |site: &Site| code.typed(site.function).ty(site.expr).adts().iter().any(is_root);
+    let is_in_macro = !calls.iter().any(names_a_root) && a_macro_derives_a_root(scope);
     if parsed.is_empty() {
         let is_part = |adt: AdtId| {
             code.holders(adt)
@@ -66,6 +78,8 @@ pub(super) fn roots(scope: &Scope) -> Vec<CommandDraft> {
         let reader = Reader { scope, adt, depth: 0, visited: &std::cell::Cell::new(0) };
         reader.describe(&mut command, &syntax.attributes);
         reader.fill(&mut command);
+        command.open_flags |= is_in_macro;
+        command.open_commands |= is_in_macro;
         command.has_version |= reader.is_old() && syntax.attributes.entry("structopt", "no_version").is_none();
         command
     };

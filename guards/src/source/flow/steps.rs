@@ -206,6 +206,12 @@ impl Trace<'_> {
             (Res::Ours(targets), Kind::Method(method)) if self.is_guessed(targets, call.with(method.receiver)) => {
                 self.used_at(argument)
             }
+            // Its type decides which implementation runs.
+            (Res::Ours(targets), Kind::Method(method))
+                if number == 0 && targets.len() > 2 && typed.ty(method.receiver).has(Head::Trait) =>
+            {
+                self.used_at(argument)
+            }
             (Res::Ours(targets), _) => targets.iter().for_each(|target| self.parameter(*target, number, argument)),
             (Res::Variant(adt, variant), _) => {
                 match self.code.adt(*adt).variants[*variant as usize].clone().nth(number) {

@@ -81,7 +81,11 @@ impl Items<'_> {
                 self.constant(&item.ident, &item.ty, &item.expr, is_public(&item.vis), Owner::Free)
             }
             Item::Static(item) if !is_test_only(&item.attrs) => {
-                self.constant(&item.ident, &item.ty, &item.expr, is_public(&item.vis), Owner::Free)
+                // An attribute may register it, as `#[distributed_slice]` and `#[used]` do.
+                let mut lowering = Lowering::default();
+                let attributes = lowering.attributes(&item.attrs, false);
+                let start = Function { public: is_public(&item.vis), attributes, ..Function::default() };
+                self.value(&item.ident, &item.ty, &item.expr, start, lowering)
             }
             Item::Macro(item) if !is_test_only(&item.attrs) => match &item.ident {
                 Some(ident) => self.tokens(
@@ -298,18 +302,20 @@ impl Items<'_> {
     }
 
     fn constant(&mut self, ident: &syn::Ident, ty: &syn::Type, value: &syn::Expr, public: bool, owner: Owner) {
-        let mut lowering = Lowering::default();
+        self.value(ident, ty, value, Function { owner, public, ..Function::default() }, Lowering::default());
+    }
+
+    fn value(
+        &mut self,
+        ident: &syn::Ident,
+        ty: &syn::Type,
+        value: &syn::Expr,
+        start: Function,
+        mut lowering: Lowering,
+    ) {
         let root = lowering.expr(value);
-        let function = Function {
-            name: name(ident),
-            pos: pos(ident.span()),
-            kind: FunctionKind::Const,
-            owner,
-            public,
-            output: types::lower(ty),
-            ..Function::default()
-        };
-        self.add(function, lowering, Some(root));
+        let (name, pos, output) = (name(ident), pos(ident.span()), types::lower(ty));
+        self.add(Function { name, pos, kind: FunctionKind::Const, output, ..start }, lowering, Some(root));
     }
 
     fn tokens(&mut self, tokens: TokenStream, function: Function) {

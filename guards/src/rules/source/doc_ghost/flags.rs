@@ -198,7 +198,9 @@ impl Search<'_> {
                 continue;
             }
             let shows_a_failure = says(&block.text, &["error:"])
-                || self.case.facts.literals.flags.contains(&word) && !self.known.contains(&word);
+                || self.case.facts.literals.flags.contains(&word) && !self.known.contains(&word)
+                // The program may look for the word itself, before its parser does.
+                || !is_flag && command.open_flags && self.case.facts.literals.words.contains(&word);
             let whole = typed(&self.case.subject.name, &command.words);
             let known = match is_flag {
                 true => invocation::flags(self.cli, command).flat_map(Opt::spellings).collect(),

@@ -112,8 +112,9 @@ fn refused_as_typed<'a>(cli: &'a Cli, args: &[String]) -> Option<Refused<'a>> {
             Some(option) if option.declared.value.is_some() && !is_attached => {
                 // The value may be left out, or be shown by no placeholder.
                 let is_value = |next: &&str| {
-                    !(next.starts_with('-')
-                        || option.declared.value_optional && children(cli, command).any(|(own, _)| own == *next))
+                    let is_command = children(cli, command).any(|(own, _)| own == *next);
+                    let is_flag = next.starts_with("--") || next.starts_with('-') && find(next).is_some();
+                    !(is_flag || option.declared.value_optional && (next.starts_with('-') || is_command))
                 };
                 has_positional |= option.declared.repeatable;
                 words.clone().next().filter(is_value).and_then(|_| words.next());
