@@ -22,6 +22,7 @@ struct Reader<'a> {
     in_lead: bool,
     cell_starts: Vec<usize>,
     default_column: Option<usize>,
+    compares_programs: bool,
     generated: bool,
     in_comment: bool,
     /// The words of a badge say nothing of the text around it.
@@ -150,10 +151,13 @@ impl Reader<'_> {
             TagEnd::TableHead => {
                 self.default_column = (0..self.cell_starts.len())
                     .find(|column| self.cell(*column).is_some_and(|title| title.to_lowercase().starts_with("default")));
+                let first = self.cell(0).unwrap_or_default().to_lowercase();
+                self.compares_programs = matches!(first.as_str(), "program" | "project" | "tool");
                 self.current.lead.clear();
             }
             TagEnd::TableRow => {
-                self.current.default_cell = self.default_column.and_then(|column| self.cell(column)).map(str::to_owned)
+                self.current.default_cell = self.default_column.and_then(|column| self.cell(column)).map(str::to_owned);
+                self.current.program_cell = self.cell(0).filter(|_| self.compares_programs).map(str::to_owned);
             }
             TagEnd::List(_) | TagEnd::Table => {
                 self.flush();

@@ -50,6 +50,8 @@ pub(crate) struct Block {
     pub list: usize,
     /// A table row's cell in the column of defaults.
     pub default_cell: Option<String>,
+    /// The program that a table row is about, where the table compares some.
+    pub program_cell: Option<String>,
     /// upheld wrote it, from the help texts.
     pub generated: bool,
 }

@@ -257,7 +257,9 @@ impl Search<'_> {
         let is_named_first =
             before_flag.is_some_and(|word| word.chars().all(|c| c.is_ascii_lowercase()) && !is_own_word(word));
         let title = block.headings.first().filter(|title| says(title, PROGRAMS) && title.split(' ').count() > 2);
+        let is_ours = |cell: &str| self.case.all.iter().any(|(subject, _)| cell.contains(&subject.name));
         names_tool
+            || block.program_cell.as_deref().is_some_and(|cell| !is_ours(cell))
             || is_named_first
             || title.is_some()
             || says(&block.text, HANDS_ON)
