@@ -105,7 +105,7 @@ impl Probe {
             ("ls".into(), &varied, ".", 50),
             (hexyl, &inputs, "bytes", 17),
             (sqlformat, &inputs, "query.sql", 13),
-            (csso, &inputs, "style.css", 8),
+            (csso, &inputs, "style.css", 9),
         ];
         for (program, directory, argument, least) in peers {
             let start = Instant::now();
