@@ -38,7 +38,12 @@ impl Measured {
     pub fn trend(&self, control: Option<&Self>) -> Trend {
         let control =
             control.map(|control| (&control.load.samples[..], control.work.scale() as f64 / self.work.scale() as f64));
-        trend::judge(&self.load.samples, self.rested_at, control)
+        let was_stopped = self.load.samples.last().is_some_and(|last| is_excessive(self.baseline, *last));
+        match trend::judge(&self.load.samples, self.rested_at, control) {
+            // The growth showed too late for a pause, so an idle limit has not had its time.
+            Trend::Leak if self.work.abandons() && self.rested_at.is_none() && !was_stopped => Trend::Unclear,
+            trend => trend,
+        }
     }
 
     /// Abandoned sessions may hold descriptors for as long as they live, so there a level is as good as a return.
@@ -101,12 +106,12 @@ impl Driver<'_> {
     async fn drive(mut self) -> Step<()> {
         let (options, work) = (self.run.options, self.measured.work);
         let most = options.sessions * work.scale();
-        let goes_on = self.until(most * 4 / 5, most, options.load_time * 4 / 5).await?;
-        if goes_on {
-            if trend::is_growing(&self.measured.load.samples) {
+        let mut goes_on = self.until(most * 4 / 5, most, options.load_time * 4 / 5).await?;
+        for tenths in [9, 10] {
+            if goes_on && self.measured.rested_at.is_none() && trend::is_growing(&self.measured.load.samples) {
                 self.rest().await;
             }
-            self.until(most, most, options.load_time / 5).await?;
+            goes_on = goes_on && self.until(most * tenths / 10, most, options.load_time / 10).await?;
         }
         if self.refused > 0 {
             self.measured.remark.get_or_insert(format!("{} were refused", self.refused));
@@ -180,5 +185,28 @@ impl Driver<'_> {
             }
         }
         Ok(())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn abandoned_sessions_are_a_leak_only_after_a_pause() {
+        let sample = |step: u64| {
+            let mut sample = Sample::default();
+            (sample.done, sample.resident_bytes) = (step * 10, step << 20);
+            sample
+        };
+        let trend = |work, rested_at| {
+            let mut load = Load::default();
+            load.samples = (0..=48).map(sample).collect();
+            let (baseline, settled) = (sample(0), sample(48));
+            Measured { load, baseline, settled, remark: None, stderr: Vec::new(), rested_at, work }.trend(None)
+        };
+        assert_eq!(trend(Work::Abandoned, None), Trend::Unclear);
+        assert_eq!(trend(Work::Abandoned, Some(39)), Trend::Leak);
+        assert_eq!(trend(Work::Graceful, None), Trend::Leak);
     }
 }
