@@ -38,12 +38,20 @@ impl Measured {
     pub fn trend(&self, control: Option<&Self>) -> Trend {
         let control =
             control.map(|control| (&control.load.samples[..], control.work.scale() as f64 / self.work.scale() as f64));
-        let was_stopped = self.load.samples.last().is_some_and(|last| is_excessive(self.baseline, *last));
         match trend::judge(&self.load.samples, self.rested_at, control) {
             // The growth showed too late for a pause, so an idle limit has not had its time.
-            Trend::Leak if self.work.abandons() && self.rested_at.is_none() && !was_stopped => Trend::Unclear,
+            Trend::Leak if self.work.abandons() && self.rested_at.is_none() && !self.was_stopped() => Trend::Unclear,
             trend => trend,
         }
+    }
+
+    fn last(&self) -> Sample {
+        self.load.samples.last().copied().unwrap_or_default()
+    }
+
+    /// Whether the load ended because the subject held too much.
+    fn was_stopped(&self) -> bool {
+        is_excessive(self.baseline, self.last())
     }
 
     /// Abandoned sessions may hold descriptors for as long as they live, so there a level is as good as a return.
@@ -117,15 +125,14 @@ impl Driver<'_> {
             self.measured.remark.get_or_insert(format!("{} were refused", self.refused));
         }
         // A load that was stopped has had its wait.
-        let is_stopped = is_excessive(self.measured.baseline, self.last());
-        self.measured.settled = if is_stopped { self.last() } else { self.settle().await };
+        self.measured.settled = if self.measured.was_stopped() { self.measured.last() } else { self.settle().await };
         Ok(())
     }
 
     /// An idle limit looks like a leak until it has had the time to strike, and so does a stream not yet found closed.
     async fn rest(&mut self) {
         let (work, timeout) = (self.measured.work, self.run.options.timeout);
-        if work.abandons() || !gauge::is_back(self.measured.baseline, self.last()) {
+        if work.abandons() || !gauge::is_back(self.measured.baseline, self.measured.last()) {
             self.run.show(&format!("{}: idle for {}", work.names().0, seconds(timeout)));
             self.measured.rested_at = Some(self.measured.load.samples.len() - 1);
             tokio::join!(sleep(timeout), self.settle());
@@ -135,10 +142,6 @@ impl Driver<'_> {
     /// A server with a thread for each stream finds one closed only at its second keep-alive, often after 30 s.
     async fn settle(&self) -> Sample {
         gauge::settle(self.subject, self.measured.baseline, self.done, self.run.options.timeout * 4).await
-    }
-
-    fn last(&self) -> Sample {
-        self.measured.load.samples.last().copied().unwrap_or_default()
     }
 
     /// Works up to `goal` units or for `time`. Says whether more work could still tell something.

@@ -62,15 +62,8 @@ impl Reach {
             self.entries.iter().any(|entry| code.crates[*entry].kind == TargetKind::Binary && !has_main(entry));
         let members = code.function_ids().filter(|id| included[code.function(*id).krate]);
         let generated = with_generated_code(code);
-        let is_within_generated = |id: FnId| {
-            let mut modules = std::iter::successors(Some(code.function(id).scope), |id| code.module(*id).parent);
-            !generated.is_empty() && code.function(id).syntax.public && modules.any(|id| generated.contains(&id))
-        };
-        let start = |id: FnId| match self.at_start(code, id, hidden_entry) {
-            Life::Dead if is_within_generated(id) => Life::Maybe,
-            life => life,
-        };
-        let roots: Vec<(FnId, Life)> = members.map(|id| (id, start(id))).collect();
+        let roots: Vec<(FnId, Life)> =
+            members.map(|id| (id, self.at_start(code, id, hidden_entry, &generated))).collect();
         for level in [Life::Live, Life::Maybe] {
             let mut pending: Vec<FnId> = roots.iter().filter(|(_, life)| *life == level).map(|(id, _)| *id).collect();
             let mut named: FxHashSet<Name> = FxHashSet::default();
@@ -90,7 +83,7 @@ impl Reach {
         reach
     }
 
-    fn at_start(&self, code: &Code, id: FnId, hidden_entry: bool) -> Life {
+    fn at_start(&self, code: &Code, id: FnId, hidden_entry: bool, generated: &[ModuleId]) -> Life {
         let function = code.function(id);
         let syntax = function.syntax;
         let is_entry = self.entries.contains(&function.krate);
@@ -107,6 +100,7 @@ impl Reach {
             _ if is_visible && (hidden_entry || (is_entry && self.is_library)) => Life::Live,
             _ if is_visible && is_entry && code.crates[function.krate].kind != TargetKind::Binary => Life::Maybe,
             _ if code.has_unseen_file => Life::Maybe,
+            _ if syntax.public && code.enclosing(function.scope).any(|id| generated.contains(&id)) => Life::Maybe,
             _ => Life::Dead,
         }
     }

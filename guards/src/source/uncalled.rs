@@ -40,8 +40,7 @@ pub(super) fn extract(scope: &Scope) -> Vec<Uncalled> {
             })
         };
         let in_test_support = || {
-            std::iter::successors(Some(function.scope), |id| code.module(*id).parent)
-                .any(|id| is_for_tests(&code.module(id).name))
+            code.enclosing(function.scope).any(|id| is_for_tests(&code.module(id).name))
                 || is_for_tests(&code.package(function.krate).name.replace('-', "_"))
         };
         // A file that two crates include is called if either calls it.

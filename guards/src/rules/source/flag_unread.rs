@@ -84,9 +84,7 @@ pub(super) fn excuse(option: &Opt) -> Option<&'static str> {
         Some("it is hidden and has no help, so it promises nothing")
     } else if option.declared.choices.len() == 1 && !option.positional && option.declared.default.is_some() {
         Some("its only value is the default")
-    } else if option.positional
-        && (option.declared.hidden || option.identifier.starts_with('_') || option.declared.choices.len() == 1)
-    {
+    } else if option.positional && looks_like_a_filler(option) {
         Some("it only takes up a word of the command line")
     } else {
         None
@@ -94,11 +92,8 @@ pub(super) fn excuse(option: &Opt) -> Option<&'static str> {
 }
 
 /// Such a one is often there only so that the parser does not refuse it.
-fn may_only_be_tolerated(option: &Opt) -> bool {
-    option.declared.hidden
-        || option.identifier.starts_with('_')
-        || option.declared.choices.len() == 1
-        || (option.positional && option.greed != Greed::Never)
+fn looks_like_a_filler(option: &Opt) -> bool {
+    option.declared.hidden || option.identifier.starts_with('_') || option.declared.choices.len() == 1
 }
 
 pub(super) fn judge(case: &Case, verdicts: &mut Verdicts) {
@@ -107,9 +102,10 @@ pub(super) fn judge(case: &Case, verdicts: &mut Verdicts) {
         match &option.fate {
             Fate::Unknown(_) => verdicts.undecided(RULE.id, &name, Some(command)),
             Fate::Dropped { trail, .. } if excuse(option).is_none() => {
+                let is_trailing = option.positional && option.greed != Greed::Never;
                 let finding =
                     Finding::new(RULE.id, &name, format!("`{}` is accepted and does nothing", typed(command, &name)))
-                        .certain(!may_only_be_tolerated(option))
+                        .certain(!looks_like_a_filler(option) && !is_trailing)
                         .on(command)
                         .at(
                             option.place.clone(),

@@ -140,6 +140,11 @@ impl<'a> Index<'a> {
         &self.modules[id as usize]
     }
 
+    /// The module, and those around it up to the crate's root.
+    pub fn enclosing(&self, id: ModuleId) -> impl Iterator<Item = ModuleId> {
+        std::iter::successors(Some(id), |id| self.module(*id).parent)
+    }
+
     pub fn body(&self, id: FnId) -> &'a ir::Body {
         &self.function(id).syntax.body
     }

@@ -62,10 +62,8 @@ pub(super) fn find(scope: &Scope) -> Vec<Root> {
     let mentions = |text: &str, words: &[&str]| words.iter().any(|word| text.to_lowercase().contains(word));
     let name = |adt: AdtId| code.adt(adt).syntax.name.as_str();
     let is_named_so = |adt: AdtId| mentions(name(adt), CONFIG_WORDS) || name(adt).ends_with("Conf");
-    let is_placed_so = |adt: AdtId| {
-        std::iter::successors(Some(code.adt(adt).module), |id| code.module(*id).parent)
-            .any(|id| mentions(&code.module(id).name, CONFIG_WORDS))
-    };
+    let is_placed_so =
+        |adt: AdtId| code.enclosing(code.adt(adt).module).any(|id| mentions(&code.module(id).name, CONFIG_WORDS));
     let mut roots: Vec<Root> = Vec::new();
     let mut payloads: FxHashSet<AdtId> = FxHashSet::default();
     for site in code.foreign_calls(LOADERS).filter(|site| scope.reach.runs(site)) {

@@ -78,14 +78,11 @@ impl Items<'_> {
                 });
             }
             Item::Const(item) if !is_test_only(&item.attrs) => {
-                self.constant(&item.ident, &item.ty, &item.expr, is_public(&item.vis), Owner::Free)
+                self.constant(&item.ident, &item.ty, &item.expr, &[], is_public(&item.vis), Owner::Free)
             }
             Item::Static(item) if !is_test_only(&item.attrs) => {
                 // An attribute may register it, as `#[distributed_slice]` and `#[used]` do.
-                let mut lowering = Lowering::default();
-                let attributes = lowering.attributes(&item.attrs, false);
-                let start = Function { public: is_public(&item.vis), attributes, ..Function::default() };
-                self.value(&item.ident, &item.ty, &item.expr, start, lowering)
+                self.constant(&item.ident, &item.ty, &item.expr, &item.attrs, is_public(&item.vis), Owner::Free)
             }
             Item::Macro(item) if !is_test_only(&item.attrs) => match &item.ident {
                 Some(ident) => self.tokens(
@@ -234,7 +231,7 @@ impl Items<'_> {
                     self.function(joined.as_deref().unwrap_or(&method.attrs), &method.sig, Some(&method.block), start);
                 }
                 ImplItem::Const(item) => {
-                    self.constant(&item.ident, &item.ty, &item.expr, is_public(&item.vis), owner.clone())
+                    self.constant(&item.ident, &item.ty, &item.expr, &[], is_public(&item.vis), owner.clone())
                 }
                 ImplItem::Macro(item) => self.tokens(
                     item.mac.tokens.clone(),
@@ -301,21 +298,25 @@ impl Items<'_> {
         self.add(function, lowering, root);
     }
 
-    fn constant(&mut self, ident: &syn::Ident, ty: &syn::Type, value: &syn::Expr, public: bool, owner: Owner) {
-        self.value(ident, ty, value, Function { owner, public, ..Function::default() }, Lowering::default());
-    }
-
-    fn value(
+    fn constant(
         &mut self,
         ident: &syn::Ident,
         ty: &syn::Type,
         value: &syn::Expr,
-        start: Function,
-        mut lowering: Lowering,
+        attrs: &[syn::Attribute],
+        public: bool,
+        owner: Owner,
     ) {
+        let mut lowering = Lowering::default();
+        let attributes = lowering.attributes(attrs, false);
         let root = lowering.expr(value);
         let (name, pos, output) = (name(ident), pos(ident.span()), types::lower(ty));
-        self.add(Function { name, pos, kind: FunctionKind::Const, output, ..start }, lowering, Some(root));
+        let kind = FunctionKind::Const;
+        self.add(
+            Function { name, pos, kind, output, attributes, public, owner, ..Function::default() },
+            lowering,
+            Some(root),
+        );
     }
 
     fn tokens(&mut self, tokens: TokenStream, function: Function) {
@@ -352,7 +353,7 @@ impl Items<'_> {
                 });
             }
         } else if let Some(found) = statics(call) {
-            found.iter().for_each(|(ident, ty, value)| self.constant(ident, ty, value, true, Owner::Free));
+            found.iter().for_each(|(ident, ty, value)| self.constant(ident, ty, value, &[], true, Owner::Free));
         } else {
             let branches = cfg_branches(call).unwrap_or_else(|| vec![call.tokens.clone()]);
             for tokens in branches {
