@@ -37,6 +37,7 @@ pub(crate) struct Package {
     pub dir: PathBuf,
     pub readme: Option<PathBuf>,
     pub edition_2015: bool,
+    pub is_private: bool,
     pub targets: Vec<Target>,
     pub dependencies: Vec<Dependency>,
 }
@@ -113,15 +114,17 @@ impl Workspace {
 impl Package {
     fn read(dir: &Path, manifest: &Table, root: &Path, shared: Option<&Value>) -> Option<Self> {
         let package = manifest.get("package")?;
-        let text = |key: &str| {
-            let own = package.get(key)?;
-            own.as_str().or_else(|| shared?.get("package")?.get(key)?.as_str())
+        let field = |key: &str| match package.get(key)? {
+            Value::Table(_) => shared?.get("package")?.get(key),
+            own => Some(own),
         };
+        let text = |key: &str| field(key)?.as_str();
         let name = text("name")?.to_owned();
         Some(Self {
             description: text("description").unwrap_or_default().to_owned(),
             readme: package.get("readme").and_then(Value::as_str).map(|file| normalize(&dir.join(file))),
             edition_2015: text("edition").is_none_or(|edition| edition == "2015"),
+            is_private: field("publish").and_then(Value::as_bool) == Some(false),
             targets: targets(dir, &name, manifest, package),
             dependencies: dependencies(dir, manifest, root, shared),
             dir: dir.to_owned(),

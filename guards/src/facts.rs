@@ -176,6 +176,9 @@ pub(crate) struct Setting {
     pub repeated: bool,
     /// The code was seen to read configuration into its struct; otherwise only names suggest so.
     pub certain: bool,
+    /// What its structs are named after, where the file is cut into many tables that are loaded one by one.
+    /// `key` then lacks the name of its table.
+    pub topics: Vec<String>,
     pub fate: Fate,
     /// Where the value from the file is always replaced.
     pub overwritten: Option<Place>,
@@ -193,6 +196,7 @@ impl Setting {
             doc: String::new(),
             identifier: String::new(),
             shape: SettingShape::Value,
+            topics: Vec::new(),
             repeated: false,
             certain: true,
             fate: Fate::never_read(),

@@ -53,6 +53,13 @@ pub(crate) fn says(text: &str, phrases: &[&str]) -> bool {
     present.any(|phrase| text.match_indices(phrase).any(|(at, _)| !text[..at].ends_with(char::is_alphanumeric)))
 }
 
+/// Whether a function, module or package is named as one that serves tests.
+pub(crate) fn is_for_tests(name: &str) -> bool {
+    const WORDS: &[&str] =
+        &["test", "tests", "testing", "testutil", "e2e", "mock", "fake", "dummy", "fixture", "fixtures", "bench"];
+    name.split(['_', '-']).any(|word| WORDS.contains(&word))
+}
+
 /// A name without its case and separators, for comparing `cache-size`, `cacheSize` and `CACHE_SIZE`.
 pub(crate) fn bare(name: &str) -> String {
     name.chars().filter(|c| c.is_alphanumeric()).flat_map(char::to_lowercase).collect()

@@ -26,6 +26,11 @@ pub enum Profile {
 pub fn cargo() -> Command {
     let mut cargo = Command::new(env!("CARGO"));
     cargo.current_dir(root());
+    // `cargo run` has set these for xtask. The build script of ring watches them, and would have all above it rebuilt.
+    let is_about_xtask = |name: &str| name.starts_with("CARGO_PKG_") || name.starts_with("CARGO_MANIFEST_");
+    for (name, _) in std::env::vars_os().filter(|(name, _)| name.to_str().is_some_and(is_about_xtask)) {
+        cargo.env_remove(name);
+    }
     cargo
 }
 

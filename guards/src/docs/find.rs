@@ -242,6 +242,11 @@ fn fill(page: &mut Page, role: Role, text: &str) -> Vec<String> {
         Role::Markdown => markdown::blocks(text),
         Role::Man => roff::blocks(text),
         Role::Plain => whole(BlockKind::Prose),
+        // A schema is often named as the file that it describes, and may be another program's.
+        Role::Sample if text.contains("//json-schema.org/") => {
+            page.promises = false;
+            whole(BlockKind::Prose)
+        }
         Role::Sample => whole(BlockKind::Sample(format_of(&page.path).to_owned())),
         // To set a variable is not to read it.
         Role::Script => {

@@ -11,8 +11,9 @@ use super::index::{CrateId, FnId};
 use super::reach::{Life, Reach};
 use super::syntax::ir::{FunctionKind, Kind};
 use super::syntax::scan::{Token, scan};
-use crate::cargo::{TargetKind, relative};
+use crate::cargo::{TargetKind, normalize, relative};
 use crate::facts::Uncalled;
+use crate::words::is_for_tests;
 
 /// A body with no more parts than this, and no branch, only builds or shows a value.
 const TRIVIAL_SIZE: usize = 24;
@@ -22,26 +23,9 @@ pub(super) fn extract(scope: &Scope) -> Vec<Uncalled> {
     let is_candidate = |id: &FnId| {
         let function = code.function(*id);
         let attributes = &function.syntax.attributes;
-        let is_for_tests = |name: &str| {
-            name.split('_').any(|word| {
-                matches!(
-                    word,
-                    "test"
-                        | "tests"
-                        | "testing"
-                        | "mock"
-                        | "fake"
-                        | "dummy"
-                        | "fixture"
-                        | "fixtures"
-                        | "bench"
-                        | "testutil"
-                )
-            })
-        };
         let in_test_support = || {
             code.enclosing(function.scope).any(|id| is_for_tests(&code.module(id).name))
-                || is_for_tests(&code.package(function.krate).name.replace('-', "_"))
+                || is_for_tests(&code.package(function.krate).name)
         };
         // A file that two crates include is called if either calls it.
         let is_called_as_twin = || {
@@ -77,8 +61,13 @@ pub(super) fn extract(scope: &Scope) -> Vec<Uncalled> {
             || syntax.body.kinds().any(|(_, kind)| matches!(kind, Kind::If { .. } | Kind::Match(..) | Kind::For(_)));
         let krate = &code.crates[function.krate];
         let makes_self = function.self_ty.adt().is_some_and(|adt| function.output.adts().contains(&adt));
+        let can_see_it = |test: &&Place| {
+            let (file, dirs) =
+                (normalize(&scope.root.join(&test.file)), code.workspace.packages.iter().map(|one| &one.dir));
+            syntax.public || dirs.filter(|dir| file.starts_with(dir)).max() == Some(&code.package(function.krate).dir)
+        };
         Some(Uncalled {
-            tested_at: calls.get(syntax.name.as_str())?.clone(),
+            tested_at: calls.get(syntax.name.as_str())?.iter().find(can_see_it)?.clone(),
             name: syntax.name.to_string(),
             full_name: code.function_name(id),
             place: code.place(code.function_loc(id)),
@@ -102,8 +91,8 @@ fn presents_api(scope: &Scope, krate: CrateId) -> bool {
         || !crate::cargo::expand(&code.package(krate).dir, "examples/*.rs").is_empty()
 }
 
-/// The first place where test code calls each of `names`.
-fn calls_in_tests(scope: &Scope, names: &FxHashSet<&str>) -> FxHashMap<String, Place> {
+/// The places where test code calls each of `names`.
+fn calls_in_tests(scope: &Scope, names: &FxHashSet<&str>) -> FxHashMap<String, Vec<Place>> {
     let code = scope.code;
     let whole = std::slice::from_ref(&(0..u32::MAX));
     let mut files: Vec<(PathBuf, &[std::ops::Range<u32>])> = Vec::new();
@@ -148,5 +137,9 @@ fn calls_in_tests(scope: &Scope, names: &FxHashSet<&str>) -> FxHashMap<String, P
         found.retain(|(name, _)| !helpers.contains(&name.as_str()));
         found
     };
-    files.par_iter().flat_map_iter(in_file).collect::<Vec<_>>().into_iter().rev().collect()
+    let mut calls: FxHashMap<String, Vec<Place>> = FxHashMap::default();
+    for (name, place) in files.par_iter().flat_map_iter(in_file).collect::<Vec<_>>() {
+        calls.entry(name).or_default().push(place);
+    }
+    calls
 }

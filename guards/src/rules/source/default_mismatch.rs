@@ -5,7 +5,7 @@ use super::case::shown;
 use crate::docs::stated::{Contradiction, contradiction, is_same, of_value};
 use crate::docs::{Block, BlockKind, Page, config};
 use crate::facts::Fallback;
-use crate::words::{long_flags_in, says};
+use crate::words::{bare, long_flags_in, says};
 use crate::{Rule, Verdicts};
 use upheld_report::{Finding, Place};
 
@@ -31,6 +31,7 @@ pub(super) struct Defaulted<'a> {
     pub fallbacks: &'a [Fallback],
     text: &'a str,
     choices: Vec<String>,
+    topics: &'a [String],
 }
 
 pub(super) fn defaults<'a>(case: &Case<'a>) -> Vec<Defaulted<'a>> {
@@ -60,6 +61,7 @@ pub(super) fn defaults<'a>(case: &Case<'a>) -> Vec<Defaulted<'a>> {
             fallbacks: &option.fallbacks,
             text: &option.help,
             choices,
+            topics: &[],
         }
     });
     let settings = case.facts.settings.iter().filter(|setting| setting.is_member()).map(|setting| {
@@ -76,6 +78,7 @@ pub(super) fn defaults<'a>(case: &Case<'a>) -> Vec<Defaulted<'a>> {
             fallbacks: &setting.fallbacks,
             text: &setting.doc,
             choices,
+            topics: &setting.topics,
         }
     });
     flags.chain(settings).collect()
@@ -150,6 +153,12 @@ impl Defaulted<'_> {
     /// A fallback of nothing may only mean that something else decides.
     fn is_firm(&self) -> bool {
         self.in_code.is_some() || !matches!(self.actual(), Some("0" | "false"))
+    }
+
+    /// Where the name of its table is not known, another table may have the same key.
+    fn may_be_meant(&self, page: &Page, block: &Block) -> bool {
+        let mut around = block.headings.iter().chain([&page.file, &block.intro, &block.text]).map(|text| bare(text));
+        self.topics.is_empty() || around.any(|text| self.topics.iter().any(|topic| text.contains(topic)))
     }
 }
 
@@ -233,6 +242,7 @@ fn against(members: &[Defaulted], page: &Page, block: &Block, statement: &Statem
     if (!is_exact && !statement.is_value) || (block.kind == BlockKind::Prose && !name.starts_with('-')) {
         meant.extend(members.iter().filter(|member| ends_with(&member.name, name) || ends_with(name, &member.name)));
     }
+    meant.retain(|member| member.may_be_meant(page, block));
     let compare = |member: &&Defaulted| if statement.is_value { of_value } else { contradiction }(statement.text.trim(), member.actual()?, &member.choices);
     let found = meant.iter().map(compare).collect::<Option<Vec<_>>>()?.into_iter().next()?;
     let place = page.place(block, statement.line, name.rsplit('.').next().unwrap_or(name));

@@ -2,7 +2,7 @@
 
 use super::Case;
 use crate::facts::{Access, Facts, Way};
-use crate::words::{is_shouted, says, words_in};
+use crate::words::{is_for_tests, is_shouted, says, words_in};
 use crate::{Rule, Subject, Verdicts};
 use rustc_hash::FxHashSet;
 use upheld_registry::{Change, MemberKind, variable_matches};
@@ -18,8 +18,8 @@ pub(super) const RULE: Rule = Rule {
         Well-known variables (`HOME`, `PATH`, `NO_COLOR`, `XDG_*` and the like) need no declaration. Without \
         a registry, only a variable with the prefix of the program is an error; one of another name, or one \
         that looks internal, gets a warning. One that is set for another program, is for tests or starts \
-                  with an underscore is left alone.\n\n\
-                  Declare it (`upheld sync` does), or document it.",
+        with an underscore is left alone, and so is an unpublished package of tests.\n\n\
+        Declare it (`upheld sync` does), or document it.",
 };
 
 const INTERNAL: &[&str] =
@@ -55,7 +55,7 @@ pub(super) fn judge(case: &Case, verdicts: &mut Verdicts) {
         );
         return;
     }
-    if accesses.is_empty() {
+    if accesses.is_empty() || case.package.is_some_and(|package| package.is_private && is_for_tests(&package.name)) {
         return;
     }
     let (documented, prefixes) = (documented(case), case.prefixes());

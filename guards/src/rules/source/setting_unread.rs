@@ -2,6 +2,7 @@
 
 use super::Case;
 use super::case::with_trail;
+use crate::docs::config;
 use crate::facts::{Fate, Setting};
 use crate::words::says;
 use crate::{Rule, Verdicts};
@@ -59,14 +60,12 @@ pub(super) fn judge(case: &Case, verdicts: &mut Verdicts) {
                     && !is_reported_as_list()
                     && !super::setting_half_read::has_working_channel(case, &setting.key) =>
             {
-                let last = setting.key.rsplit('.').next().unwrap_or(&setting.key);
-                let is_documented = || case.promises().any(|(_, block)| block.text.contains(last));
                 let finding = Finding::new(
                     RULE.id,
                     &setting.key,
                     format!("the setting `{}` is accepted and does nothing", setting.key),
                 )
-                .certain(setting.certain || is_documented())
+                .certain(setting.certain || is_documented(case, setting))
                 .at(setting.place.clone(), if trail.is_empty() { "loaded here, and never read" } else { "loaded here" })
                 .help("use it, remove it, or waive it with a reason");
                 verdicts.findings.push(with_trail(finding, &setting.fate));
@@ -74,4 +73,16 @@ pub(super) fn judge(case: &Case, verdicts: &mut Verdicts) {
             _ => {}
         }
     }
+}
+
+/// A key that is a plain word, such as `files`, is in most documents by chance.
+fn is_documented(case: &Case, setting: &Setting) -> bool {
+    let last = setting.key.rsplit('.').next().unwrap_or(&setting.key);
+    let is_plain_word = last.bytes().all(|byte| byte.is_ascii_lowercase());
+    case.promises().filter(|(_, block)| block.text.contains(last)).any(|(_, block)| {
+        !is_plain_word
+            || block.code_spans().any(|span| span.split([' ', '=', ':']).next() == Some(&setting.key))
+            || block.lead.iter().any(|lead| lead == last)
+            || config::keys(block).iter().any(|key| key.path.join(".") == setting.key)
+    })
 }

@@ -81,12 +81,16 @@ pub(super) fn excuse_looked_up(scope: &Scope, settings: &mut [Setting]) {
             .iter()
             .any(|(name, _)| LOADERS.contains(&name.as_str()) || *name == "parse")
     };
+    let is_untyped = |call: &Site| {
+        let ty = code.argument(*call, 0).map(|receiver| code.typed(call.function).ty(receiver.expr));
+        ty.is_some_and(|ty| ty.any(&|ty| ty.is("Value") || ty.is("Table")))
+    };
     for setting in settings.iter_mut().filter(|setting| setting.fate.is_dropped() && !setting.identifier.is_empty()) {
         let last = setting.key.rsplit('.').next();
         let asks = |call: &Site| {
             code.argument(*call, 1).is_some_and(|key| code.body(key.function).text(key.expr) == last)
                 && scope.everywhere.runs(call)
-                && parses(call)
+                && (parses(call) || !setting.topics.is_empty() && is_untyped(call))
         };
         if let Some(call) = code.foreign_calls(&["get", "get_mut", "remove", "contains_key"]).find(asks) {
             setting.fate = Fate::Unknown(format!("its key is looked up at {}", flow::short(&code.place_of(call))));

@@ -17,14 +17,18 @@ use crate::facts::{Fate, Setting, SettingShape};
 
 /// Types that hold each other could otherwise give keys without number.
 const MAX_SETTINGS: usize = 20_000;
+/// More structs than this that are loaded by themselves are tables of a file, and not files.
+const MOST_FILES: usize = 3;
 
 /// The settings, and the types that they are fields of.
 pub(super) fn extract(scope: &Scope) -> (Vec<Setting>, FxHashSet<AdtId>) {
     let mut walk =
         Walk { scope, settings: Vec::new(), types: FxHashSet::default(), open: Vec::new(), keys: Default::default() };
-    for root in roots::find(scope) {
-        let is_open =
-            walk.table(root.adt, &Above { prefix: String::new(), repeated: false, certain: root.certain, lost: None });
+    let roots = roots::find(scope);
+    for root in &roots {
+        let topic = Some(root.topic(scope)).filter(|topic| roots.len() > MOST_FILES && !topic.is_empty());
+        let above = Above { prefix: String::new(), repeated: false, certain: root.certain, topic, lost: None };
+        let is_open = walk.table(root.adt, &above);
         if is_open {
             walk.settings
                 .push(Setting { shape: SettingShape::OpenTable, ..Setting::new(String::new(), Default::default()) });
@@ -49,6 +53,7 @@ struct Above {
     prefix: String,
     repeated: bool,
     certain: bool,
+    topic: Option<String>,
     /// The fate of a table that is dropped as a whole.
     lost: Option<Fate>,
 }
@@ -103,6 +108,7 @@ impl Walk<'_> {
         setting.declared.value_type = defaults::value_type(scope, &field.ty).filter(|_| !is_custom);
         (setting.doc, setting.identifier) = (attributes.doc.clone(), field.syntax.name.to_string());
         (setting.repeated, setting.certain, setting.fate) = (above.repeated, above.certain, fate);
+        setting.topics.extend(above.topic.clone());
         match inner {
             Some((adt, between, repeated)) => {
                 let below = Above {
@@ -146,6 +152,7 @@ impl Walk<'_> {
         match self.keys.get(&setting.key).map(|at| &mut self.settings[*at]) {
             Some(known) => {
                 known.fate = known.fate.clone().or(|| setting.fate);
+                known.topics.extend(setting.topics);
                 if known.declared.default != setting.declared.default
                     || known.declared.value_type != setting.declared.value_type
                 {

@@ -8,6 +8,7 @@ use crate::source::reach::Life;
 use crate::source::serde_shape::{Side, is_record};
 use crate::source::syntax::ir::Kind;
 use crate::source::{Scope, library, target};
+use crate::words::bare;
 
 pub(crate) const LOADERS: &[&str] = &[
     "from_str",
@@ -31,6 +32,15 @@ pub(super) struct Root {
     pub adt: AdtId,
     /// It was seen to be loaded.
     pub certain: bool,
+}
+
+impl Root {
+    /// What its name has besides the word for configuration: `theme` for `ThemeConfig`.
+    pub fn topic(&self, scope: &Scope) -> String {
+        let name = bare(&scope.code.adt(self.adt).syntax.name);
+        let word = CONFIG_WORDS.iter().chain(&["options"]).filter_map(|word| name.find(word)).min();
+        name[..word.unwrap_or(name.len())].to_owned()
+    }
 }
 
 #[derive(PartialEq)]
