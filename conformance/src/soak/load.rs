@@ -31,6 +31,8 @@ pub(super) struct Measured {
     pub stderr: Vec<String>,
     /// The sample after which the subject was left idle.
     rested_at: Option<usize>,
+    /// No session was refused, and the first still answered at the end, after `--timeout` or more without a word.
+    keeps_all: bool,
     work: Work,
 }
 
@@ -39,6 +41,11 @@ impl Measured {
         let control =
             control.map(|control| (&control.load.samples[..], control.work.scale() as f64 / self.work.scale() as f64));
         match trend::judge(&self.load.samples, self.rested_at, control) {
+            _ if self.keeps_all
+                && control.is_some_and(|control| trend::climbs_in_steps(&self.load.samples, control)) =>
+            {
+                Trend::Leak
+            }
             // The growth showed too late for a pause, so an idle limit has not had its time.
             Trend::Leak if self.work.abandons() && self.rested_at.is_none() && !self.was_stopped() => Trend::Unclear,
             trend => trend,
@@ -84,8 +91,16 @@ pub(super) async fn measure(run: &Run<'_>, setting: &Setting<'_>, work: Work, sl
         let baseline = gauge::read(&subject, 0);
         let mut load = Load::default();
         (load.name, load.unit, load.samples) = (work.names().0.into(), work.names().1.into(), vec![baseline]);
-        let mut measured =
-            Measured { load, baseline, settled: baseline, remark: None, stderr: Vec::new(), rested_at: None, work };
+        let mut measured = Measured {
+            load,
+            baseline,
+            settled: baseline,
+            remark: None,
+            stderr: Vec::new(),
+            rested_at: None,
+            keeps_all: false,
+            work,
+        };
         Driver { run, worker, subject: &subject, measured: &mut measured, done: 0, refused: 0 }.drive().await?;
         let (busy, _) = trend::around_pause(&measured.load.samples, measured.rested_at);
         measured.load.bytes_each = trend::late_slope(busy) as i64;
@@ -113,7 +128,7 @@ struct Driver<'a> {
 impl Driver<'_> {
     async fn drive(mut self) -> Step<()> {
         let (options, work) = (self.run.options, self.measured.work);
-        let most = options.sessions * work.scale();
+        let (most, started) = (options.sessions * work.scale(), Instant::now());
         let mut goes_on = self.until(most * 4 / 5, most, options.load_time * 4 / 5).await?;
         for tenths in [9, 10] {
             if goes_on && self.measured.rested_at.is_none() && trend::is_growing(&self.measured.load.samples) {
@@ -124,6 +139,8 @@ impl Driver<'_> {
         if self.refused > 0 {
             self.measured.remark.get_or_insert(format!("{} were refused", self.refused));
         }
+        let may_keep_all = work.abandons() && self.refused == 0 && started.elapsed() >= options.timeout;
+        self.measured.keeps_all = may_keep_all && self.worker.has_first_session().await;
         // A load that was stopped has had its wait.
         self.measured.settled = if self.measured.was_stopped() { self.measured.last() } else { self.settle().await };
         Ok(())
@@ -195,21 +212,44 @@ impl Driver<'_> {
 mod tests {
     use super::*;
 
-    #[test]
-    fn abandoned_sessions_are_a_leak_only_after_a_pause() {
-        let sample = |step: u64| {
+    /// MiB of growth at even steps up to 3,000 sessions.
+    fn measured(work: Work, mebibytes: impl IntoIterator<Item = u64>) -> Measured {
+        let points: Vec<u64> = [0].into_iter().chain(mebibytes).collect();
+        let sample = |(step, grown): (u64, &u64)| {
             let mut sample = Sample::default();
-            (sample.done, sample.resident_bytes) = (step * 10, step << 20);
+            (sample.done, sample.resident_bytes) = (step * 3000 / (points.len() as u64 - 1), grown << 20);
             sample
         };
-        let trend = |work, rested_at| {
-            let mut load = Load::default();
-            load.samples = (0..=48).map(sample).collect();
-            let (baseline, settled) = (sample(0), sample(48));
-            Measured { load, baseline, settled, remark: None, stderr: Vec::new(), rested_at, work }.trend(None)
-        };
+        let mut load = Load::default();
+        load.samples = (0..).zip(&points).map(sample).collect();
+        let (baseline, settled) = (load.samples[0], load.samples[points.len() - 1]);
+        Measured { load, baseline, settled, remark: None, stderr: Vec::new(), rested_at: None, keeps_all: false, work }
+    }
+
+    #[test]
+    fn abandoned_sessions_are_a_leak_only_after_a_pause() {
+        let trend = |work, rested_at| Measured { rested_at, ..measured(work, 1..=48) }.trend(None);
         assert_eq!(trend(Work::Abandoned, None), Trend::Unclear);
         assert_eq!(trend(Work::Abandoned, Some(39)), Trend::Leak);
         assert_eq!(trend(Work::Graceful, None), Trend::Leak);
+    }
+
+    #[test]
+    fn a_level_stretch_after_a_collection_is_no_bound_while_every_session_lives() {
+        // Of a server on Node that never ends a session.
+        let numbers = |text: &'static str| text.split(' ').map(|number| number.parse::<u64>().unwrap());
+        let ended =
+            numbers("30 41 42 42 55 57 57 58 58 59 79 89 88 89 89 88 88 89 89 89 92 92 92 92 92 92 91 91 92 92");
+        let abandoned = numbers(
+            "29 39 48 54 70 89 99 106 112 121 141 151 170 181 202 221 231 250 260 279 300 310 325 325 325 325 325 326 326 330",
+        );
+        let control = measured(Work::Graceful, ended);
+        let trend = |keeps_all, most: u64| {
+            let load = measured(Work::Abandoned, abandoned.clone().map(|grown| grown.min(most)));
+            Measured { keeps_all, rested_at: Some(24), ..load }.trend(Some(&control))
+        };
+        assert_eq!(trend(true, 330), Trend::Leak);
+        assert_eq!(trend(false, 330), Trend::Bounded, "an idle limit");
+        assert_eq!(trend(true, 200), Trend::Bounded, "sessions on disk, behind a cache");
     }
 }

@@ -40,8 +40,7 @@ pub(super) fn judge(samples: &[Sample], rested_at: Option<usize>, control: Optio
     let keeps_pace = last_quarter.max(slope(rested)) > (grown - usual_growth) / done(busy) / 2.0;
     let outgrows_warm_up = match control {
         Some(_) if usual_growth < LITTLE_WARM_UP => growth(samples) > usual_growth + NOISE,
-        // A control of another unit warms the heap up differently, and gets a wider margin.
-        Some((_, scale)) => growth(samples) > usual_growth * if scale == 1.0 { 2.0 } else { 3.0 },
+        Some((_, scale)) => outgrows(samples, usual_growth, scale),
         None => grown > WARM_UP || is_straight(busy),
     };
     match () {
@@ -53,6 +52,20 @@ pub(super) fn judge(samples: &[Sample], rested_at: Option<usize>, control: Optio
         }
         () => Trend::Unclear,
     }
+}
+
+/// A collected heap that leaks stays level for a while after each collection, as it would at a cap.
+/// So this holds only where the subject is known to have given nothing up.
+pub(super) fn climbs_in_steps(samples: &[Sample], (control, scale): (&[Sample], f64)) -> bool {
+    let beyond_warm_up = (growth(samples) - growth(control)) / done(samples);
+    growth(control) >= LITTLE_WARM_UP
+        && outgrows(samples, growth(control), scale)
+        && late_slope(samples) > (beyond_warm_up / 4.0).max(late_slope(control) * scale * 2.0)
+}
+
+/// A control of another unit warms the heap up differently, and gets a wider margin.
+fn outgrows(samples: &[Sample], warm_up: f64, scale: f64) -> bool {
+    growth(samples) > warm_up * if scale == 1.0 { 2.0 } else { 3.0 }
 }
 
 /// A pause may shrink the heap once, which says nothing of the slope on either side.

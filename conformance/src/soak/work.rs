@@ -100,6 +100,11 @@ impl<'a> Worker<'a> {
         }
     }
 
+    /// Whether the server still knows the session that was opened before the load.
+    pub async fn has_first_session(&self) -> bool {
+        self.session.session_id().is_ok() && self.session.round_trip().await.is_ok()
+    }
+
     async fn work_in_a_session(&self, probe: &Probe) -> Step<bool> {
         let (session, answer) = match probe.open_with(Session::opening_message).await {
             Err(stop) if self.work.abandons() && stop.cause() == RATE_LIMITED => return Ok(false),
