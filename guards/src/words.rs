@@ -55,8 +55,10 @@ pub(crate) fn says(text: &str, phrases: &[&str]) -> bool {
 
 /// Whether a function, module or package is named as one that serves tests.
 pub(crate) fn is_for_tests(name: &str) -> bool {
-    const WORDS: &[&str] =
-        &["test", "tests", "testing", "testutil", "e2e", "mock", "fake", "dummy", "fixture", "fixtures", "bench"];
+    const WORDS: &[&str] = &[
+        "test", "tests", "testing", "testutil", "e2e", "mock", "fake", "dummy", "fixture", "fixtures", "bench",
+        "benches",
+    ];
     name.split(['_', '-']).any(|word| WORDS.contains(&word))
 }
 

@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use rayon::prelude::*;
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 use upheld_report::Place;
 use walkdir::{DirEntry, WalkDir};
 
@@ -71,6 +71,7 @@ const FOR_DEVELOPERS: &[&str] = &[
     "packaging",
     "maintain",
     "testing",
+    "style guide",
 ];
 const DOC_DIRECTORIES: &[&str] = &["doc", "book", "guide", "man", "wiki", "site", "website"];
 const SCRIPT_EXTENSIONS: &[&str] = &[
@@ -137,9 +138,9 @@ impl Library {
         paths.sort();
         paths.dedup();
         let names: Vec<&str> = subjects.iter().map(|subject| subject.name.as_str()).collect();
+        let home = |path: &Path| package_dirs.iter().filter(|dir| path.starts_with(dir)).max().unwrap_or(top);
         let read = |path: PathBuf| {
-            let home = package_dirs.iter().filter(|dir| path.starts_with(dir)).max().unwrap_or(top);
-            let inside = relative(home, &path).to_lowercase();
+            let inside = relative(home(&path), &path).to_lowercase();
             let is_asked_for = asked_for.contains(&path);
             let role = role(&inside, &names)
                 .or(is_asked_for.then_some(Role::Plain))
@@ -157,9 +158,19 @@ impl Library {
                 role,
             ))
         };
-        let texts: Vec<_> = paths
+        let mut pages: Vec<(Page, Role)> = paths.into_par_iter().filter_map(read).collect();
+        let promising: FxHashMap<PathBuf, bool> =
+            pages.iter().map(|(page, _)| (page.path.clone(), page.promises)).collect();
+        // A member often links to the workspace's pages, which would give each finding twice.
+        let is_second_name = |page: &Page| {
+            let Some(real) = page.path.canonicalize().ok().filter(|real| *real != page.path) else { return false };
+            promising.get(&real).is_some_and(|promises| *promises >= page.promises)
+                && page.path.starts_with(home(&real))
+                && !named.iter().flatten().any(|paths| paths.contains(&page.path))
+        };
+        pages.retain(|(page, role)| *role == Role::Script || !is_second_name(page));
+        let texts: Vec<_> = pages
             .into_par_iter()
-            .filter_map(read)
             .map(|(mut page, role)| {
                 let variables = text_file::read(&page.path).map(|text| fill(&mut page, role, &text));
                 (page, role, variables)

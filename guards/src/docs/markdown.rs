@@ -56,6 +56,7 @@ impl Reader<'_> {
             Event::Start(Tag::Image { .. }) => self.in_image = true,
             Event::End(TagEnd::Image) => self.in_image = false,
             _ if self.in_image => {}
+            Event::End(TagEnd::Link) if self.range.is_some() => self.push("", range),
             Event::Start(tag) => self.start(tag),
             Event::End(tag) => self.end(tag),
             Event::Code(code) => {

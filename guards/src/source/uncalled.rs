@@ -61,24 +61,26 @@ pub(super) fn extract(scope: &Scope) -> Vec<Uncalled> {
             || syntax.body.kinds().any(|(_, kind)| matches!(kind, Kind::If { .. } | Kind::Match(..) | Kind::For(_)));
         let krate = &code.crates[function.krate];
         let makes_self = function.self_ty.adt().is_some_and(|adt| function.output.adts().contains(&adt));
-        let can_see_it = |test: &&Place| {
-            let (file, dirs) =
-                (normalize(&scope.root.join(&test.file)), code.workspace.packages.iter().map(|one| &one.dir));
-            syntax.public || dirs.filter(|dir| file.starts_with(dir)).max() == Some(&code.package(function.krate).dir)
+        let place = code.place(code.function_loc(id));
+        let unique =
+            code.functions_named(syntax.name).iter().all(|other| std::ptr::eq(code.function(*other).syntax, syntax))
+                && !super::library::is_common(&syntax.name);
+        let is_in_its_package = |test: &Place| {
+            let file = normalize(&scope.root.join(&test.file));
+            let dirs = code.workspace.packages.iter().map(|package| &package.dir);
+            dirs.filter(|dir| file.starts_with(dir)).max() == Some(&code.package(function.krate).dir)
         };
+        let may_mean_it =
+            |test: &&Place| syntax.public || test.file == place.file || (unique && is_in_its_package(test));
         Some(Uncalled {
-            tested_at: calls.get(syntax.name.as_str())?.iter().find(can_see_it)?.clone(),
+            tested_at: calls.get(syntax.name.as_str())?.iter().find(may_mean_it)?.clone(),
             name: syntax.name.to_string(),
             full_name: code.function_name(id),
-            place: code.place(code.function_loc(id)),
+            place,
             exported: apis.get(&function.krate).is_some_and(|api| api.of(id) != Life::Dead),
             in_api: presents_api(scope, function.krate),
             library: code.package(function.krate).targets[krate.target].name.clone(),
-            unique: code
-                .functions_named(syntax.name)
-                .iter()
-                .all(|other| std::ptr::eq(code.function(*other).syntax, syntax))
-                && !super::library::is_common(&syntax.name),
+            unique,
             trivial: makes_self || (function.self_ty.adt().is_some() && !has_logic),
         })
     };

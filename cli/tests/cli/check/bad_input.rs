@@ -88,3 +88,13 @@ fn odd_paths_and_linked_directories_give_the_same_findings() {
         );
     }
 }
+
+#[test]
+#[cfg(unix)]
+fn a_page_with_two_names_gives_its_findings_once() {
+    let project = shelf();
+    project.write("docs/usage.md", "```sh\nshelf --shuffle\n```\n");
+    std::os::unix::fs::symlink("docs", project.path().join("book")).unwrap();
+    let run = project.upheld(&["check", "--only", "doc-ghost", "--format", "json"]);
+    assert_eq!(findings(&run), ["docs/usage.md:2 error doc-ghost --shuffle"]);
+}

@@ -154,12 +154,6 @@ impl Defaulted<'_> {
     fn is_firm(&self) -> bool {
         self.in_code.is_some() || !matches!(self.actual(), Some("0" | "false"))
     }
-
-    /// Where the name of its table is not known, another table may have the same key.
-    fn may_be_meant(&self, page: &Page, block: &Block) -> bool {
-        let mut around = block.headings.iter().chain([&page.file, &block.intro, &block.text]).map(|text| bare(text));
-        self.topics.is_empty() || around.any(|text| self.topics.iter().any(|topic| text.contains(topic)))
-    }
 }
 
 /// What a document says about the default of the flag or setting `name`.
@@ -242,7 +236,16 @@ fn against(members: &[Defaulted], page: &Page, block: &Block, statement: &Statem
     if (!is_exact && !statement.is_value) || (block.kind == BlockKind::Prose && !name.starts_with('-')) {
         meant.extend(members.iter().filter(|member| ends_with(&member.name, name) || ends_with(name, &member.name)));
     }
-    meant.retain(|member| member.may_be_meant(page, block));
+    let around = || block.headings.iter().chain([&page.file, &block.intro, &block.text]).map(|text| bare(text));
+    let is_named = |topic: &str| around().any(|text| text.contains(topic));
+    // Where the name of its table is not known, another table may have the same key.
+    meant.retain(|member| member.topics.is_empty() || member.topics.iter().any(|topic| is_named(topic)));
+    // So it is with a key that several tables have, in a place that names none of them.
+    let is_in_named_table =
+        |member: &&Defaulted| member.name.rsplit('.').nth(1).is_none_or(|table| is_named(&bare(table)));
+    if meant.len() > 1 && !meant.iter().any(is_in_named_table) {
+        return None;
+    }
     let compare = |member: &&Defaulted| if statement.is_value { of_value } else { contradiction }(statement.text.trim(), member.actual()?, &member.choices);
     let found = meant.iter().map(compare).collect::<Option<Vec<_>>>()?.into_iter().next()?;
     let place = page.place(block, statement.line, name.rsplit('.').next().unwrap_or(name));

@@ -30,6 +30,8 @@ const ELSEWHERE: &[&str] = &[
     "docker",
     "integrat",
     "differen",
+    "editor",
+    "pager",
 ];
 const HANDS_ON: &[&str] = &[
     "passed",
@@ -230,7 +232,8 @@ impl Search<'_> {
     }
 
     fn speaks_of_others(&self, block: &Block) -> bool {
-        let lower = block.text.to_lowercase();
+        // With its links, which may lead to the other program's manual.
+        let lower = if block.raw.is_empty() { &block.text } else { &block.raw }.to_lowercase();
         let names_tool = words_in(&lower).any(|(_, word)| PROGRAMS.contains(&word) && word != self.case.subject.name);
         let is_other_command = |span: &str| {
             command_lines::find(span).first().is_some_and(|line| {

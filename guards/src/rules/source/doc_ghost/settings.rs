@@ -102,8 +102,10 @@ impl Keys<'_> {
             let (real, unreal) =
                 (siblings().filter(|other| is_known(other, depth)).count(), siblings().filter(missing).count());
             // A table of the program's own shows whose sample this is; at the top, only the other keys can.
+            let is_in_our_part =
+                depth == 0 || key.path[..depth].iter().any(|table| self.case.subject.name.contains(table));
             let is_ours = (table.len() > depth && depth == 0 && unreal == 1)
-                || (real >= unreal && (key.value.is_some() || real > 2));
+                || (real >= unreal && (key.value.is_some() && is_in_our_part || real > 2));
             (is_ours && !self.is_heard_of(name)).then(|| {
                 self.ghost(
                     key.path[depth..].join("."),
