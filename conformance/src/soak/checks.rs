@@ -1,13 +1,14 @@
 //! The checks of a soak, and what each makes of the loads.
 
-use upheld_report::{Load, Sample};
+use upheld_report::Load;
 
+use super::gauge::holdings;
 use super::load::Measured;
 use super::trend::{self, Trend};
 use super::work::Work;
 use crate::outcome::About;
 use crate::revision::{ANY, HTTP, STREAMABLE};
-use crate::verdict::{Step, Stop, Verdict, count, fail, skip, undecided};
+use crate::verdict::{Step, Stop, Verdict, fail, skip, undecided};
 
 const ABANDONED: About = About {
     id: "abandoned-sessions-bounded",
@@ -93,15 +94,7 @@ pub(super) fn judge_descriptors(measured: &Measured) -> Verdict {
     if measured.has_given_back() {
         return Ok(String::new());
     }
-    let state = |one: Sample| {
-        format!(
-            "{} ({}) in {} processes",
-            count(one.descriptors as usize, "descriptor"),
-            count(one.sockets as usize, "socket"),
-            one.processes
-        )
-    };
-    let observed = format!("{} after {} {}", state(after), after.done, measured.load.name);
-    Err(Stop::mismatch(format!("about {}, as before the load", state(before)), observed)
+    let observed = format!("{} after {} {}", holdings(after), after.done, measured.load.name);
+    Err(Stop::mismatch(format!("about {}, as before the load", holdings(before)), observed)
         .shown(|| measured.readings(), || measured.stderr.clone()))
 }

@@ -6,6 +6,7 @@ use tokio::time::{Instant, sleep};
 use upheld_report::Sample;
 
 use crate::subject::Subject;
+use crate::verdict::count;
 
 /// Room for pooled connections, and for files that are opened on first use.
 pub(super) const SPARE_DESCRIPTORS: u64 = 12;
@@ -45,4 +46,12 @@ pub(super) async fn settle(subject: &Subject, baseline: Sample, done: usize, pat
         }
         sleep(POLL).await;
     }
+}
+
+/// What a sample holds besides memory, in words.
+pub(super) fn holdings(sample: Sample) -> String {
+    let (descriptors, sockets) =
+        (count(sample.descriptors as usize, "descriptor"), count(sample.sockets as usize, "socket"));
+    let ending = if sample.processes == 1 { "" } else { "es" };
+    format!("{descriptors} ({sockets}) in {} process{ending}", sample.processes)
 }

@@ -72,11 +72,9 @@ impl Measured {
 
     /// A few samples, where a failure of another check has its exchange.
     pub fn readings(&self) -> Vec<String> {
-        let line = |Sample { done, resident_bytes, descriptors, sockets, processes, .. }: &Sample| {
-            let (name, mebibytes) = (&self.load.name, *resident_bytes as f64 / f64::from(1 << 20));
-            format!(
-                "* after {done} {name}: {mebibytes:.1} MiB, {descriptors} descriptors, {sockets} sockets, {processes} processes"
-            )
+        let line = |sample: &Sample| {
+            let mebibytes = sample.resident_bytes as f64 / f64::from(1 << 20);
+            format!("* after {} {}: {mebibytes:.1} MiB, {}", sample.done, self.load.name, gauge::holdings(*sample))
         };
         let samples = &self.load.samples;
         (0..=4).filter_map(|quarter| samples.get(samples.len().saturating_sub(1) * quarter / 4)).map(line).collect()
@@ -174,8 +172,7 @@ impl Driver<'_> {
             self.measured.load.samples.push(sample);
             self.run.show(&format!("{} {}", self.done, work.names().0));
             if is_excessive(baseline, sample) {
-                self.measured.remark =
-                    Some(format!("stopped at {} descriptors in {} processes", sample.descriptors, sample.processes));
+                self.measured.remark = Some(format!("stopped at {}", gauge::holdings(sample)));
                 return Ok(false);
             }
             if self.done >= (most / 2).max(FEWEST_TO_END_EARLY * work.scale())
