@@ -1,6 +1,7 @@
 //! `default-redeclared`: a default is written again where the value is used.
 
 use super::Case;
+use super::case::typed;
 use super::default_mismatch::defaults;
 use crate::docs::stated::is_same;
 use crate::{Rule, Verdicts};
@@ -29,7 +30,7 @@ pub(super) fn judge(case: &Case, verdicts: &mut Verdicts) {
             Finding::new(
                 RULE.id,
                 &member.name,
-                format!("the default of `{}` is written again where it is used", member.name),
+                format!("the default of `{}` is written again where it is used", typed(member.command, &member.name)),
             )
             .on(member.command)
             .certain(certain)

@@ -49,6 +49,8 @@ pub(super) fn may_be_read(case: &Case, name: &str) -> Option<&'static str> {
             .any(|pattern| variable_matches(pattern, name) && case.accesses(pattern).next().is_none())
     {
         Some("its name is in a string whose use cannot be followed")
+    } else if is_under_a_bare_prefix(case, name) {
+        Some("its prefix is given to a library")
     } else {
         let is_named_after = |dependency: &Dependency| {
             name.starts_with(&format!("{}_", dependency.package.to_uppercase().replace('-', "_")))
@@ -57,6 +59,15 @@ pub(super) fn may_be_read(case: &Case, name: &str) -> Option<&'static str> {
             || case.package.is_some_and(|package| package.dependencies.iter().any(is_named_after)))
         .then_some("a library may read it")
     }
+}
+
+/// `loader.add_env("SHELF")` looks like the read of one variable, and stands for all that start so.
+fn is_under_a_bare_prefix(case: &Case, name: &str) -> bool {
+    let accesses =
+        || case.all.iter().flat_map(|(_, facts)| &facts.variables.accesses).filter(|access| access.way == Way::Read);
+    let is_read =
+        |prefix: &String| accesses().any(|access| access.name.trim_end_matches('_') == prefix.trim_end_matches('_'));
+    case.prefixes().iter().filter(|prefix| name.starts_with(*prefix)).any(is_read)
 }
 
 pub(super) fn judge(case: &Case, verdicts: &mut Verdicts) {
