@@ -95,6 +95,12 @@ impl Workspace {
         })
     }
 
+    /// The packages that have a program, and all that those depend on.
+    pub fn used_by_programs(&self) -> Vec<usize> {
+        let programs = (0..self.packages.len()).filter(|index| self.packages[*index].binaries().next().is_some());
+        programs.flat_map(|index| self.closure(index)).collect()
+    }
+
     /// `package` and all of the workspace that it depends on.
     pub fn closure(&self, package: usize) -> Vec<usize> {
         let mut found = vec![package];

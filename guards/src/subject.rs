@@ -102,8 +102,7 @@ fn open(file: &Path) -> Result<Loaded> {
 
 fn cargo_subjects(root: &Path, workspace: &Workspace) -> Vec<Subject> {
     let has_binary = |package: &Package| package.binaries().next().is_some();
-    let programs = (0..workspace.packages.len()).filter(|&index| has_binary(&workspace.packages[index]));
-    let used: Vec<usize> = programs.flat_map(|index| workspace.closure(index)).collect();
+    let used = workspace.used_by_programs();
     let inside = || workspace.packages.iter().enumerate().filter(|(_, package)| package.dir.starts_with(root));
     let any_program = inside().any(|(_, package)| has_binary(package));
     let mut subjects = Vec::new();

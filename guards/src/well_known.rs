@@ -81,6 +81,8 @@ const VARIABLES: &[&str] = &[
     "LESS",
     "LESSCHARSET",
     "ZDOTDIR",
+    "HISTFILE",
+    "PSMODULEPATH",
     "TIME_STYLE",
     "QUOTING_STYLE",
 ];
@@ -96,7 +98,9 @@ const FAMILIES: &[&str] = &[
     "SUDO_",
     "WSL_",
     "WT_",
+    "POWERSHELL_",
     "GITHUB_",
+    "ACTIONS_",
     "GITLAB_",
     "CI_",
     "GIT_",

@@ -85,7 +85,9 @@ fn command(words: Vec<String>, line: usize, prompted: bool) -> Option<CommandLin
             || word.split_once('=').is_some_and(|(name, _)| crate::words::is_shouted(name))
     });
     let first = words.next()?;
-    let program = first.rsplit('/').next()?.trim_end_matches(".exe").to_owned();
+    // `/shelf retry` is said to a bot.
+    let is_for_a_chat = first.rfind('/') == Some(0);
+    let program = if is_for_a_chat { &first } else { first.rsplit('/').next()? }.trim_end_matches(".exe").to_owned();
     let is_redirection =
         |word: &String| word.trim_start_matches(['1', '2']).starts_with('>') || word == "<" || word.starts_with("<<");
     Some(CommandLine { line, program, args: words.take_while(|word| !is_redirection(word)).collect(), prompted })

@@ -147,6 +147,10 @@ impl Reader<'_> {
         match tag {
             TagEnd::Heading(level) => {
                 self.headings.retain(|(outer, _)| *outer < level as usize);
+                // The first stands for the title, which may be a logo or front matter.
+                if self.headings.is_empty() && level as usize > 1 {
+                    self.headings.push((1, String::new()));
+                }
                 self.headings.push((level as usize, self.current.text.replace('`', "")));
             }
             TagEnd::TableHead => {

@@ -3,7 +3,7 @@
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 use upheld_report::Place;
-use ustr::UstrMap;
+use ustr::{UstrMap, UstrSet};
 
 use super::index::{AdtId, FieldId, FnId, Index, Loc};
 use super::infer::{Exposure, StrayKind, Typed, infer};
@@ -37,6 +37,7 @@ pub(crate) struct Code<'a> {
     holders: Vec<Vec<FieldId>>,
     /// A file could not be read at all, and so may use anything.
     pub has_unseen_file: bool,
+    pub called_by_templates: UstrSet,
     /// Each file as findings name it.
     shown: Vec<String>,
 }
@@ -69,6 +70,7 @@ impl<'a> Code<'a> {
                 .files
                 .iter()
                 .any(|file| file.unseen || file.missing.iter().any(|module| !file.syntax.modules[*module].conditional)),
+            called_by_templates: super::templates::called(&index),
             shown: index.files.iter().map(|file| crate::cargo::relative(root, &file.path)).collect(),
             typed: Vec::new(),
             index,

@@ -1,10 +1,10 @@
 //! Finds a workspace's source files by following `mod` from its targets, and parses each once, in parallel.
 
 use std::collections::HashMap;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::sync::Mutex;
 
-use super::syntax::ir::{FileSyntax, Module, ModuleKind, Pos};
+use super::syntax::ir::{FileSyntax, FunctionKind, Kind, Module, ModuleKind, Name, Pos};
 use super::syntax::{Unparsed, parse, salvage};
 use crate::cargo::{Workspace, normalize};
 use crate::text_file::{self, Unreadable};
@@ -12,6 +12,8 @@ use crate::text_file::{self, Unreadable};
 #[derive(Debug)]
 pub(crate) struct SourceFile {
     pub path: PathBuf,
+    /// Its modules lie beside it, and not in a directory of its name.
+    owns_directory: bool,
     pub syntax: FileSyntax,
     pub skipped: Option<Unparsed>,
     /// Nothing at all is known of its content.
@@ -25,12 +27,16 @@ pub(crate) struct SourceFile {
 
 /// Sorted by path.
 pub(crate) fn load(workspace: &Workspace) -> Vec<SourceFile> {
-    let loader = Loader::default();
+    let mut loader = Loader::default();
     rayon::scope(|scope| {
         for target in workspace.packages.iter().flat_map(|package| &package.targets) {
             loader.request(scope, target.path.clone(), true);
         }
     });
+    // Which macros declare modules is only known once their definitions are read.
+    while let presumed @ [_, ..] = &loader.presume_modules()[..] {
+        rayon::scope(|scope| presumed.iter().for_each(|(path, owns)| loader.request(scope, path.clone(), *owns)));
+    }
     let mut files: Vec<SourceFile> = loader.files.into_inner().unwrap_or_default().into_values().flatten().collect();
     files.sort_by(|a, b| a.path.cmp(&b.path));
     files
@@ -42,7 +48,6 @@ struct Loader {
 }
 
 impl Loader {
-    /// `owns_directory` says that the file's modules lie beside it, and not in a directory of its name.
     fn request<'a>(&'a self, scope: &rayon::Scope<'a>, path: PathBuf, owns_directory: bool) {
         let Ok(mut files) = self.files.lock() else { return };
         if files.contains_key(&path) {
@@ -50,31 +55,47 @@ impl Loader {
         }
         files.insert(path.clone(), None);
         scope.spawn(move |scope| {
-            let mut file = read(path);
-            for (number, module) in file.syntax.modules.iter().enumerate() {
-                if !matches!(module.kind, ModuleKind::File | ModuleKind::Included) {
-                    continue;
-                }
-                let found = locate(&file.path, owns_directory, &file.syntax.modules, module);
-                if module.test_only {
-                    file.test_children.extend(found.into_iter().map(|(path, _)| path));
-                } else if found.is_empty() {
-                    file.missing.push(number);
-                } else {
-                    for (path, owns_directory) in found {
-                        file.children.push((number, path.clone()));
-                        self.request(scope, path, owns_directory);
-                    }
-                }
-            }
+            let mut file = read(path, owns_directory);
+            file.link_modules(0).into_iter().for_each(|(path, owns)| self.request(scope, path, owns));
             if let Ok(mut files) = self.files.lock() {
                 files.insert(file.path.clone(), Some(file));
             }
         });
     }
+
+    /// Takes each word that names a file, in a call of a macro that declares modules, for a module. Gives the files.
+    fn presume_modules(&mut self) -> Vec<(PathBuf, bool)> {
+        let Ok(files) = self.files.get_mut() else { return Vec::new() };
+        let macros: Vec<Name> = files.values().flatten().flat_map(|file| file.syntax.module_macros.clone()).collect();
+        let mut found = Vec::new();
+        for file in files.values_mut().flatten().filter(|_| !macros.is_empty()) {
+            let first = file.syntax.modules.len();
+            for (parent, name, pos) in words_given_to(&macros, &file.syntax) {
+                let is_new = file.syntax.modules.iter().all(|known| (known.parent, known.name) != (parent, name));
+                if is_new && !file.locate(&Module::in_file(parent, name)).is_empty() {
+                    file.syntax.presume_module(parent, name, pos);
+                }
+            }
+            found.extend(file.link_modules(first));
+        }
+        found
+    }
 }
 
-fn read(path: PathBuf) -> SourceFile {
+/// Each with the module that the call is in.
+fn words_given_to(macros: &[Name], file: &FileSyntax) -> Vec<(usize, Name, Pos)> {
+    let calls = file.functions.iter().filter(|call| call.kind == FunctionKind::Loose && macros.contains(&call.name));
+    let words = calls.flat_map(|call| {
+        call.body.kinds().filter_map(|(_, kind)| match kind {
+            Kind::Word(word) => Some((call.module, *word, call.pos)),
+            Kind::Path(path) => Some((call.module, path.last(), call.pos)),
+            _ => None,
+        })
+    });
+    words.collect()
+}
+
+fn read(path: PathBuf, owns_directory: bool) -> SourceFile {
     let (syntax, skipped, unseen) = match text_file::read(&path) {
         Ok(text) => match parse(&text) {
             Ok(syntax) => (syntax, None, false),
@@ -85,25 +106,58 @@ fn read(path: PathBuf) -> SourceFile {
             (salvage(remains.as_deref().unwrap_or_default()), Some(why), remains.is_none())
         }
     };
-    SourceFile { path, syntax, skipped, unseen, children: Vec::new(), test_children: Vec::new(), missing: Vec::new() }
+    SourceFile {
+        path,
+        owns_directory,
+        syntax,
+        skipped,
+        unseen,
+        children: Vec::new(),
+        test_children: Vec::new(),
+        missing: Vec::new(),
+    }
 }
 
-/// The files of `module`, and whether each owns its directory.
-fn locate(file: &Path, owns_directory: bool, modules: &[Module], module: &Module) -> Vec<(PathBuf, bool)> {
-    let beside = file.parent().unwrap_or(file);
-    let mut enclosing: Vec<&Module> = std::iter::successors(Some(module.parent), |at| Some(modules[*at].parent))
-        .take_while(|at| *at != 0)
-        .map(|at| &modules[at])
-        .collect();
-    enclosing.retain(|outer| outer.kind == ModuleKind::Inline);
-    let mut directory = if owns_directory { beside.to_owned() } else { file.with_extension("") };
-    directory
-        .extend(enclosing.iter().rev().map(|outer| outer.paths.first().map_or(outer.name.as_str(), String::as_str)));
-    let base = if enclosing.is_empty() || module.kind == ModuleKind::Included { beside } else { &directory };
-    let named = module.paths.iter().map(|path| (normalize(&base.join(path)), true));
-    let usual = [
-        (directory.join(format!("{}.rs", module.name)), false),
-        (directory.join(module.name.as_str()).join("mod.rs"), true),
-    ];
-    named.chain(usual.into_iter().filter(|_| module.has_usual_path)).filter(|(path, _)| path.is_file()).collect()
+impl SourceFile {
+    /// Finds the files of the modules from `first` on, and gives those that are no test code.
+    fn link_modules(&mut self, first: usize) -> Vec<(PathBuf, bool)> {
+        let mut wanted = Vec::new();
+        for (number, module) in self.syntax.modules.iter().enumerate().skip(first) {
+            if !matches!(module.kind, ModuleKind::File | ModuleKind::Included) {
+                continue;
+            }
+            let found = self.locate(module);
+            if module.test_only {
+                self.test_children.extend(found.into_iter().map(|(path, _)| path));
+            } else if found.is_empty() {
+                self.missing.push(number);
+            } else {
+                self.children.extend(found.iter().map(|(path, _)| (number, path.clone())));
+                wanted.extend(found);
+            }
+        }
+        wanted
+    }
+
+    /// The files of `module`, and whether each owns its directory.
+    fn locate(&self, module: &Module) -> Vec<(PathBuf, bool)> {
+        let (file, modules) = (&self.path, &self.syntax.modules);
+        let beside = file.parent().unwrap_or(file);
+        let mut enclosing: Vec<&Module> = std::iter::successors(Some(module.parent), |at| Some(modules[*at].parent))
+            .take_while(|at| *at != 0)
+            .map(|at| &modules[at])
+            .collect();
+        enclosing.retain(|outer| outer.kind == ModuleKind::Inline);
+        let mut directory = if self.owns_directory { beside.to_owned() } else { file.with_extension("") };
+        directory.extend(
+            enclosing.iter().rev().map(|outer| outer.paths.first().map_or(outer.name.as_str(), String::as_str)),
+        );
+        let base = if enclosing.is_empty() || module.kind == ModuleKind::Included { beside } else { &directory };
+        let named = module.paths.iter().map(|path| (normalize(&base.join(path)), true));
+        let usual = [
+            (directory.join(format!("{}.rs", module.name)), false),
+            (directory.join(module.name.as_str()).join("mod.rs"), true),
+        ];
+        named.chain(usual.into_iter().filter(|_| module.has_usual_path)).filter(|(path, _)| path.is_file()).collect()
+    }
 }

@@ -22,6 +22,7 @@ mod serde_shape;
 mod settings;
 mod syntax;
 mod target;
+mod templates;
 mod uncalled;
 mod variables;
 mod wire;
@@ -34,7 +35,7 @@ use rayon::prelude::*;
 use upheld_report::Place;
 
 use crate::Subject;
-use crate::cargo::{Package, TargetKind, Workspace};
+use crate::cargo::{Package, Workspace};
 use crate::facts::Facts;
 use code::Code;
 use eval::Evaluator;
@@ -51,7 +52,7 @@ struct Scope<'a> {
     entry: CrateId,
     /// What this program runs.
     reach: &'a Reach,
-    /// What any program of the workspace runs.
+    /// What any program of the workspace runs, or any library that is shipped by itself.
     everywhere: &'a Reach,
     /// The crates whose functions and types are reported with this program, so that each is reported once.
     owned: &'a [CrateId],
@@ -92,11 +93,17 @@ fn of_programs(code: &Code, root: &Path, subjects: &[Subject]) -> Vec<Option<Fac
     let entry_of =
         |subject: &Subject| code.crates.iter().position(|krate| Some((krate.package, krate.target)) == subject.target);
     let entries: Vec<Option<CrateId>> = subjects.iter().map(entry_of).collect();
-    let binaries: Vec<CrateId> =
-        (0..code.crates.len()).filter(|krate| code.crates[*krate].kind == TargetKind::Binary).collect();
     let reaches: Vec<Option<Reach>> =
         entries.par_iter().map(|entry| entry.map(|entry| Reach::new(code, &[entry]))).collect();
-    let of_binaries = (binaries.len() > 1).then(|| Reach::new(code, &binaries));
+    let [for_programs, for_libraries] = [false, true].map(|is_library| {
+        let asking = (0..subjects.len())
+            .filter(|number| reaches[*number].as_ref().is_some_and(|reach| reach.is_library == is_library));
+        let asking: Vec<CrateId> = asking.filter_map(|number| entries[number]).collect();
+        let mut all = reach::products(code);
+        all.retain(|product| !asking.contains(product));
+        all.extend(&asking);
+        (!asking.is_empty() && all.len() > 1).then(|| Reach::with_users(code, &all, is_library))
+    });
     let owner = |krate: CrateId| {
         let users = (0..subjects.len())
             .filter(|number| reaches[*number].as_ref().is_some_and(|reach| reach.crates.contains(&krate)));
@@ -104,6 +111,7 @@ fn of_programs(code: &Code, root: &Path, subjects: &[Subject]) -> Vec<Option<Fac
         users.filter(|_| is_inside).min_by_key(|number| {
             (
                 entries[*number] != Some(krate),
+                subjects[*number].cargo.is_none(),
                 subjects[*number].target.map(|target| target.0) != Some(code.crates[krate].package),
             )
         })
@@ -114,7 +122,7 @@ fn of_programs(code: &Code, root: &Path, subjects: &[Subject]) -> Vec<Option<Fac
         .collect();
     let of_subject = |(number, reach): (usize, &Option<Reach>)| {
         let (entry, reach) = (entries[number]?, reach.as_ref()?);
-        let everywhere = of_binaries.as_ref().filter(|_| !reach.is_library).unwrap_or(reach);
+        let everywhere = if reach.is_library { &for_libraries } else { &for_programs }.as_ref().unwrap_or(reach);
         let owned: Vec<CrateId> = (0..owners.len()).filter(|krate| owners[*krate] == Some(number)).collect();
         Some(of_program(&|| Scope {
             code,

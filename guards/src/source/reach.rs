@@ -6,6 +6,7 @@ use super::code::{Code, Site};
 use super::index::{CrateId, FnId, ModuleId};
 use super::syntax::ir::{ExprId, FunctionKind, Name, Owner};
 use crate::cargo::TargetKind;
+use crate::words::is_for_tests;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) enum Life {
@@ -26,12 +27,16 @@ pub(crate) struct Reach {
     entries: Vec<CrateId>,
     /// The entries and the crates that they depend on.
     pub crates: Vec<CrateId>,
-    /// No program is among the entries, so whatever is public has users that cannot be seen.
+    /// It is asked for a library, so whatever is public has users that cannot be seen.
     pub is_library: bool,
 }
 
 impl Reach {
     pub fn new(code: &Code, entries: &[CrateId]) -> Self {
+        Self::with_users(code, entries, entries.iter().all(|entry| code.crates[*entry].kind != TargetKind::Binary))
+    }
+
+    pub fn with_users(code: &Code, entries: &[CrateId], is_library: bool) -> Self {
         let packages: Vec<usize> =
             entries.iter().flat_map(|entry| code.workspace.closure(code.crates[*entry].package)).collect();
         let is_used = |id: &CrateId| {
@@ -39,7 +44,6 @@ impl Reach {
                 || (code.crates[*id].kind == TargetKind::Library && packages.contains(&code.crates[*id].package))
         };
         let crates = (0..code.crates.len()).filter(is_used).collect();
-        let is_library = entries.iter().all(|entry| code.crates[*entry].kind != TargetKind::Binary);
         Self { life: Vec::new(), closed: Closed::default(), entries: entries.to_vec(), crates, is_library }
             .without(code, Closed::default())
     }
@@ -99,7 +103,7 @@ impl Reach {
             _ if is_main || is_exported || function.of_foreign_trait => Life::Live,
             _ if is_visible && (hidden_entry || (is_entry && self.is_library)) => Life::Live,
             _ if is_visible && is_entry && code.crates[function.krate].kind != TargetKind::Binary => Life::Maybe,
-            _ if code.has_unseen_file => Life::Maybe,
+            _ if code.has_unseen_file || code.called_by_templates.contains(&syntax.name) => Life::Maybe,
             _ if syntax.public && code.enclosing(function.scope).any(|id| generated.contains(&id)) => Life::Maybe,
             _ => Life::Dead,
         }
@@ -125,6 +129,17 @@ impl Reach {
     pub fn functions(&self) -> impl Iterator<Item = FnId> {
         (0..).zip(&self.life).filter(|(_, life)| **life != Life::Dead).map(|(id, _)| id)
     }
+}
+
+/// What a workspace ships: its programs, and the libraries that none of them uses, such as bindings for another language.
+pub(super) fn products(code: &Code) -> Vec<CrateId> {
+    let used = code.workspace.used_by_programs();
+    let is_product = |id: &CrateId| match code.crates[*id].kind {
+        TargetKind::Binary => true,
+        TargetKind::Library => !used.contains(&code.crates[*id].package) && !is_for_tests(&code.package(*id).name),
+        _ => false,
+    };
+    (0..code.crates.len()).filter(is_product).collect()
 }
 
 /// The modules with a function whose body a build script writes, as it may a table of the commands below them.

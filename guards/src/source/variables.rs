@@ -78,6 +78,12 @@ impl Finder<'_> {
                 self.names(code.argument(call, 0), or_elsewhere(Way::Read), call, "*")
             }
             ("env_remove" | "remove_var" | "env", _) => {}
+            // `Layer::Env(Some("APP_".into()))`
+            _ if name.to_lowercase().contains("env")
+                && let Some(prefix) = self.prefix_given_to(call) =>
+            {
+                self.names(Some(prefix), or_elsewhere(Way::Read), call, "*")
+            }
             // `EnvFilter::from_env("APP_LOG")` and its like.
             _ if name.contains("env") || path.parent == "Env" => {
                 let given = code.body(call.function).arguments(call.expr).map(|arg| call.with(arg));
@@ -93,6 +99,19 @@ impl Finder<'_> {
             }
             _ => {}
         }
+    }
+
+    fn prefix_given_to(&self, call: Site) -> Option<Site> {
+        let body = self.scope.code.body(call.function);
+        let parts = body.arguments(call.expr).skip(usize::from(matches!(body[call.expr].kind, Kind::Method(_))));
+        let is_prefix = |text: &str| is_shouted(text) && text.ends_with('_');
+        let parts = parts.flat_map(|argument| body.subtree(argument)).map(|part| call.with(part));
+        let mut constants = parts.filter(|part| matches!(body[part.expr].kind, Kind::Text(_) | Kind::Path(_)));
+        let is_built = body
+            .subtree(call.expr)
+            .into_iter()
+            .any(|part| matches!(body[part].kind, Kind::Template(_) | Kind::Binary(..)));
+        constants.find(|part| !is_built && self.scope.eval.value(*part).text().is_some_and(is_prefix))
     }
 
     fn names(&mut self, argument: Option<Site>, way: Way, call: Site, suffix: &str) {

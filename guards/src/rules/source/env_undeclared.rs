@@ -2,7 +2,7 @@
 
 use super::Case;
 use crate::facts::{Access, Facts, Way};
-use crate::words::{is_for_tests, is_shouted, says, words_in};
+use crate::words::{bare, is_for_tests, is_shouted, says, words_in};
 use crate::{Rule, Subject, Verdicts};
 use rustc_hash::FxHashSet;
 use upheld_registry::{Change, MemberKind, variable_matches};
@@ -60,8 +60,14 @@ pub(super) fn judge(case: &Case, verdicts: &mut Verdicts) {
     }
     let (documented, prefixes) = (documented(case), case.prefixes());
     let is_own = |access: &Access| prefixes.iter().any(|prefix| access.name.starts_with(prefix));
+    // The documents may give the prefix once, and then list the names or the settings that follow it.
+    let is_listed = |rest: &str| {
+        documented.contains(rest) || case.facts.settings.iter().any(|setting| bare(&setting.key) == bare(rest))
+    };
+    let stated: Vec<&String> = prefixes.iter().filter(|prefix| documented.contains(prefix.as_str())).collect();
     let is_documented = |name: &str| {
         documented.contains(name)
+            || stated.iter().filter_map(|prefix| name.strip_prefix(*prefix)).any(is_listed)
             || documented.iter().any(|word| {
                 (word.ends_with('_') && name.starts_with(word) && !prefixes.iter().any(|prefix| prefix == word))
                     || (name.contains('*') && variable_matches(name, word))

@@ -218,7 +218,8 @@ fn is_for_a_script(page: &Page, name: &str) -> bool {
 }
 
 fn is_expanded(block: &Block, name: &str) -> bool {
-    block.text.contains(&format!("${name}")) || block.text.contains(&format!("${{{name}"))
+    // The last two are those of cmd.exe.
+    ["$", "${", "%", "defined "].iter().any(|start| block.text.contains(&format!("{start}{name}")))
 }
 
 /// Whether the word at `at` is put forward as a variable to set, and is no constant, pattern or shell variable.

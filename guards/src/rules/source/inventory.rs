@@ -78,12 +78,13 @@ pub(super) fn members(case: &Case, findings: &[Finding]) -> Vec<Member> {
                 .filter(|_| case.found.is_some())
                 .map_or(unseen.clone(), |why| Fate::Unknown(why.into()))
         };
+        let its_flag = case.options().find(|(_, option)| option.declared.env.as_ref() == Some(name));
         members.push(member(
             Kind::Env,
             name,
             "",
             &case.fate_of_variable(name).or_else(exported).unwrap_or_else(elsewhere),
-            None,
+            its_flag.and_then(|(_, option)| flag_unread::excuse(option)),
         ));
     }
     members.extend(

@@ -35,7 +35,7 @@ const HELPERS: &[&str] = &[
 
 /// Whether a derive reads into the values that its type holds.
 fn renders(derive: &str) -> bool {
-    derive.contains("Template") || matches!(derive, "Display" | "Boilerplate" | "Tabled")
+    crate::source::templates::is_derive(derive) || matches!(derive, "Display" | "Tabled")
 }
 
 impl Trace<'_> {

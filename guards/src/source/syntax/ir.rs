@@ -37,6 +37,16 @@ pub(crate) struct FileSyntax {
     /// Words in doc comments that look like variables.
     pub documented_variables: Vec<Name>,
     pub has_doc_example: bool,
+    /// The macros defined here whose expansion has a `mod $name;`.
+    pub module_macros: Vec<Name>,
+}
+
+impl FileSyntax {
+    /// Adds a `mod name;` that a macro may expand to. The macro may export the module's items too.
+    pub fn presume_module(&mut self, parent: usize, name: Name, pos: Pos) {
+        self.imports.push(Import { module: parent, path: Box::new(["self".into(), name]), name: None });
+        self.modules.push(Module { conditional: true, pos, ..Module::in_file(parent, name) });
+    }
 }
 
 #[derive(Debug, Default)]
@@ -51,6 +61,12 @@ pub(crate) struct Module {
     pub conditional: bool,
     pub test_only: bool,
     pub pos: Pos,
+}
+
+impl Module {
+    pub fn in_file(parent: usize, name: Name) -> Self {
+        Self { parent, name, kind: ModuleKind::File, has_usual_path: true, ..Self::default() }
+    }
 }
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]

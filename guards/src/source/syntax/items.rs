@@ -85,10 +85,7 @@ impl Items<'_> {
                 self.constant(&item.ident, &item.ty, &item.expr, &item.attrs, is_public(&item.vis), Owner::Free)
             }
             Item::Macro(item) if !is_test_only(&item.attrs) => match &item.ident {
-                Some(ident) => self.tokens(
-                    item.mac.tokens.clone(),
-                    Function { name: name(ident), kind: FunctionKind::Macro, ..Function::default() },
-                ),
+                Some(ident) => self.macro_definition(name(ident), &item.mac.tokens),
                 None => self.macro_call(&item.mac),
             },
             Item::Verbatim(tokens) => {
@@ -326,6 +323,11 @@ impl Items<'_> {
         self.add(function, lowering, Some(root));
     }
 
+    fn macro_definition(&mut self, name: Name, rules: &TokenStream) {
+        self.file.module_macros.extend(super::macros::declares_modules(rules.clone()).then_some(name));
+        self.tokens(rules.clone(), Function { name, kind: FunctionKind::Macro, ..Function::default() });
+    }
+
     fn macro_call(&mut self, call: &syn::Macro) {
         let called = last_name(&call.path);
         let at = pos(call.bang_token.span);
@@ -334,24 +336,7 @@ impl Items<'_> {
         {
             self.child(Module { kind: ModuleKind::Included, paths: vec![path.value()], pos: at, ..Module::default() });
         } else if let Some(names) = super::macros::modules(call) {
-            for ident in names {
-                let name = name(&ident);
-                // It may export their items too.
-                self.file.imports.push(Import {
-                    module: self.module,
-                    path: Box::new(["self".into(), name]),
-                    name: None,
-                });
-                let kind = ModuleKind::File;
-                self.child(Module {
-                    name,
-                    kind,
-                    has_usual_path: true,
-                    conditional: true,
-                    pos: at,
-                    ..Module::default()
-                });
-            }
+            names.iter().for_each(|ident| self.file.presume_module(self.module, name(ident), at));
         } else if let Some(found) = statics(call) {
             found.iter().for_each(|(ident, ty, value)| self.constant(ident, ty, value, &[], true, Owner::Free));
         } else {

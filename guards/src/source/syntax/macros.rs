@@ -276,6 +276,18 @@ pub(super) fn modules(call: &syn::Macro) -> Option<Vec<syn::Ident>> {
     is_about_modules.then(|| names.collect()).flatten()
 }
 
+/// Whether the rules of a macro have a `mod $name;`.
+pub(super) fn declares_modules(rules: TokenStream) -> bool {
+    let tokens: Vec<TokenTree> = rules.into_iter().collect();
+    let is_declaration = |four: &[TokenTree]| {
+        matches!(&four[0], TokenTree::Ident(word) if word == "mod")
+            && is_punct(&four[1], '$')
+            && is_punct(&four[3], ';')
+    };
+    tokens.windows(4).any(is_declaration)
+        || tokens.iter().any(|token| matches!(token, TokenTree::Group(group) if declares_modules(group.stream())))
+}
+
 fn is_punct(token: &TokenTree, wanted: char) -> bool {
     matches!(token, TokenTree::Punct(punct) if punct.as_char() == wanted)
 }

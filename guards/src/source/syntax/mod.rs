@@ -15,7 +15,7 @@ mod walk;
 use std::cell::RefCell;
 use std::hash::BuildHasher;
 
-use ir::{FileSyntax, Function, FunctionKind, Kind, Module, ModuleKind, Name, Pos};
+use ir::{FileSyntax, Function, FunctionKind, Kind, Module, Name, Pos};
 use scan::{MAX_DEPTH, Nesting, Token, scan};
 
 use crate::words::variables_in;
@@ -63,12 +63,7 @@ pub(crate) fn salvage(source: &str) -> FileSyntax {
     let mut previous = [Token::Punct(b';'); 2];
     scan(source, |token, _| {
         if let ([Token::Word("mod"), Token::Word(name)], Token::Punct(b';')) = (previous, token) {
-            file.modules.push(Module {
-                name: name.into(),
-                kind: ModuleKind::File,
-                has_usual_path: true,
-                ..Module::default()
-            });
+            file.modules.push(Module::in_file(0, name.into()));
         }
         if let Token::Text(text) = token {
             lowering.push(Kind::Text(text.into()), Pos::default());
