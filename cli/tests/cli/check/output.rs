@@ -1,6 +1,6 @@
 //! What a run prints, and its exit status.
 
-use super::{MAIN, check, findings, shelf};
+use super::{MAIN, check, findings, members_in, shelf};
 
 #[test]
 fn a_finding_reads_like_a_compilers() {
@@ -34,6 +34,15 @@ fn warnings_and_unknown_members_fail_only_when_denied() {
         assert_eq!(project.upheld(&["check", "--deny", other]).code, 0, "{denied}");
         assert_eq!(project.upheld(&["check", "--deny", denied]).code, 1, "{denied}");
     }
+}
+
+#[test]
+fn a_flag_that_admits_to_doing_nothing_waives_its_variable_too() {
+    let project = shelf();
+    let main = MAIN.replace("default_value", "env = \"SHELF_LIMIT\", default_value");
+    project.write("src/main.rs", main.replace("Most books listed.", "Has no effect."));
+    let run = check(&project);
+    assert_eq!((run.code, members_in(&run, "waived")), (0, vec!["--limit".to_owned(), "SHELF_LIMIT".to_owned()]));
 }
 
 #[test]

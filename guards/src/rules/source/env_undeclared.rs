@@ -14,7 +14,7 @@ pub(super) const RULE: Rule = Rule {
     summary: "A variable is read or exported, and users are not told.",
     explanation: "With a registry that declares members, every variable must be in it. Without one, it must be named \
         in a document or a help text; a changelog and a comment in the source do not count, and a doc \
-        comment counts for a library.\n\n\
+        comment counts for a library. Documents may give the prefix once, and list what follows it.\n\n\
         Well-known variables (`HOME`, `PATH`, `NO_COLOR`, `XDG_*` and the like) need no declaration. Without \
         a registry, only a variable with the prefix of the program is an error; one of another name, or one \
         that looks internal, gets a warning. One that is set for another program, is for tests or starts \

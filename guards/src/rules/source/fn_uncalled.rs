@@ -15,8 +15,9 @@ pub(super) const RULE: Rule = Rule {
         it. The compiler is silent when it is public in a library, or allows dead code.\n\n\
         The public items of a library are unknown when its workspace has no program, or when it presents \
         itself as an API: with examples, in doc comments or in its documents. Helpers of tests, constructors \
-        and plain accessors are left alone. A function that shares its name with another gets a warning, \
-        since the test may mean the other.\n\n\
+        and plain accessors are left alone, and so is what a template calls, or a library that no program \
+        uses, such as bindings. A function that shares its name with another gets a warning, since the \
+        test may mean the other.\n\n\
         Call it, or remove it with its tests.",
 };
 
