@@ -61,13 +61,15 @@ pub(super) fn judge(case: &Case, verdicts: &mut Verdicts) {
     let (documented, prefixes) = (documented(case), case.prefixes());
     let is_own = |access: &Access| prefixes.iter().any(|prefix| access.name.starts_with(prefix));
     // The documents may give the prefix once, and then list the names or the settings that follow it.
-    let is_listed = |rest: &str| {
-        documented.contains(rest) || case.facts.settings.iter().any(|setting| bare(&setting.key) == bare(rest))
-    };
     let stated: Vec<&String> = prefixes.iter().filter(|prefix| documented.contains(prefix.as_str())).collect();
+    let is_a_setting = |rest: &str| case.facts.settings.iter().any(|setting| bare(&setting.key) == bare(rest));
+    accesses.retain(|access| {
+        documented.contains(access.name.as_str())
+            || !stated.iter().filter_map(|prefix| access.name.strip_prefix(*prefix)).any(is_a_setting)
+    });
     let is_documented = |name: &str| {
         documented.contains(name)
-            || stated.iter().filter_map(|prefix| name.strip_prefix(*prefix)).any(is_listed)
+            || stated.iter().filter_map(|prefix| name.strip_prefix(*prefix)).any(|rest| documented.contains(rest))
             || documented.iter().any(|word| {
                 (word.ends_with('_') && name.starts_with(word) && !prefixes.iter().any(|prefix| prefix == word))
                     || (name.contains('*') && variable_matches(name, word))
