@@ -19,6 +19,7 @@ mod secrets;
 mod server;
 mod soak;
 mod subject;
+mod tail;
 pub mod testing;
 mod turns;
 mod verdict;

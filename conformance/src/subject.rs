@@ -1,22 +1,19 @@
 //! A supervised process, for asynchronous code.
 
-use std::collections::VecDeque;
-use std::io::{self, PipeReader, PipeWriter, Read};
+use std::io::{self, PipeReader, PipeWriter};
 use std::net::{Ipv4Addr, TcpListener};
 use std::ops::Range;
 use std::process::{Command, ExitStatus};
 use std::sync::atomic::{AtomicUsize, Ordering};
-use std::sync::{Arc, LazyLock, Mutex, PoisonError};
+use std::sync::{Arc, LazyLock};
 use std::time::Duration;
 
 use tokio::sync::watch;
 use upheld_sandbox::{Process, ProcessInfo, Signal};
 
 use crate::Options;
-use crate::wire::trace::clip;
+use crate::tail::Tail;
 
-pub(crate) const TAIL_BYTES: usize = 64 * 1024;
-const TAIL_LINES: usize = 8;
 /// Time for a subject to clean up after SIGTERM when a check is done with it.
 const GRACE: Duration = Duration::from_millis(500);
 
@@ -127,49 +124,5 @@ impl Subject {
 impl Drop for Subject {
     fn drop(&mut self) {
         self.kill();
-    }
-}
-
-/// The end of a stream, which is drained so that its writer never blocks.
-#[derive(Clone)]
-pub(crate) struct Tail {
-    bytes: Arc<Mutex<VecDeque<u8>>>,
-    ended: watch::Receiver<()>,
-}
-
-impl Tail {
-    pub fn of(mut stream: PipeReader) -> Self {
-        let (open, ended) = watch::channel(());
-        let tail = Self { bytes: Arc::default(), ended };
-        let kept = tail.bytes.clone();
-        std::thread::spawn(move || {
-            let _open = open;
-            let mut chunk = [0; 8192];
-            while let Ok(length @ 1..) = stream.read(&mut chunk) {
-                let mut kept = kept.lock().unwrap_or_else(PoisonError::into_inner);
-                kept.extend(&chunk[..length]);
-                let excess = kept.len().saturating_sub(TAIL_BYTES);
-                kept.drain(..excess);
-            }
-        });
-        tail
-    }
-
-    /// Waits for the last bytes of a writer that has exited.
-    pub async fn drained(&self) {
-        let _ = tokio::time::timeout(GRACE, self.ended.clone().changed()).await;
-    }
-
-    pub fn text(&self) -> String {
-        let mut bytes = self.bytes.lock().unwrap_or_else(PoisonError::into_inner);
-        String::from_utf8_lossy(bytes.make_contiguous()).into_owned()
-    }
-
-    pub fn last_lines(&self) -> Vec<String> {
-        let text = self.text();
-        // A line whose start is lost could begin inside a secret, which would then not be recognised.
-        let whole = text.lines().skip(usize::from(text.len() >= TAIL_BYTES));
-        let lines: Vec<&str> = whole.map(str::trim_end).filter(|line| !line.is_empty()).collect();
-        lines[lines.len().saturating_sub(TAIL_LINES)..].iter().map(|line| clip(line)).collect()
     }
 }

@@ -10,7 +10,8 @@ use crate::mock::plan::{Plan, Twist};
 use crate::mock::{Mock, Record};
 use crate::revision::Transport;
 use crate::rig::Rig;
-use crate::subject::{Subject, Tail};
+use crate::subject::Subject;
+use crate::tail::Tail;
 use crate::turns::Slot;
 use crate::{Error, Options};
 

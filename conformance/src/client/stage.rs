@@ -13,7 +13,7 @@ use crate::mock::catalog::MARK;
 use crate::mock::plan::{Offer, Opening, Plan, Twist};
 use crate::mock::{Arrival, WORK};
 use crate::outcome::Dialect;
-use crate::subject::TAIL_BYTES;
+use crate::tail::TAIL_BYTES;
 use crate::turns::{Slot, Turns};
 use crate::verdict::{Step, Stop, fail, require, skip, undecided};
 use crate::{Error, Options, Revision, Role};

@@ -15,7 +15,8 @@ use crate::mock::plan::{Offer, Plan};
 use crate::mock::{Connection, Mock};
 use crate::revision::Transport;
 use crate::server::{Session, TOOLS, Tool};
-use crate::subject::{Subject, Tail};
+use crate::subject::Subject;
+use crate::tail::Tail;
 use crate::verdict::{Preparation, Step, Stop, seconds, skip, undecided};
 
 /// The positions of the upstreams. The last is only in the new configuration.

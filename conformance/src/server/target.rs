@@ -14,7 +14,8 @@ use tokio::sync::Semaphore;
 use tokio::time::{Instant, sleep, timeout};
 
 use crate::rig::Rig;
-use crate::subject::{self, Subject, Tail};
+use crate::subject::{self, Subject};
+use crate::tail::Tail;
 use crate::verdict::seconds;
 use crate::{Error, Options};
 
