@@ -1,10 +1,11 @@
 //! Leaves no process and no scratch directory behind when this process is told to stop.
 
+use std::io;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, MutexGuard, Once, PoisonError, RwLock, Weak};
-use std::{fs, io};
 
 use crate::process::Watch;
+use crate::scratch;
 
 struct Live {
     trees: Vec<Weak<Watch>>,
@@ -20,8 +21,11 @@ fn live() -> MutexGuard<'static, Live> {
 }
 
 pub(crate) fn guarded<T>(start: impl FnOnce() -> T) -> T {
-    static HANDLER: Once = Once::new();
-    HANDLER.call_once(install);
+    static FIRST_USE: Once = Once::new();
+    FIRST_USE.call_once(|| {
+        scratch::remove_leftovers();
+        install();
+    });
     let _starting = STARTING.read().unwrap_or_else(PoisonError::into_inner);
     start()
 }
@@ -40,6 +44,14 @@ pub(crate) fn track(start: impl FnOnce() -> io::Result<Arc<Watch>>) -> io::Resul
         live.trees.push(Arc::downgrade(&watch));
         Ok(watch)
     })
+}
+
+pub(crate) fn track_directory(directory: &Path) {
+    live().directories.push(directory.to_owned());
+}
+
+pub(crate) fn forget_directory(directory: &Path) {
+    live().directories.retain(|known| known != directory);
 }
 
 /// Blocks for good once the handler is at work, so that a run which it cut short is never judged.
@@ -62,7 +74,7 @@ fn install() {
                 scope.spawn(|| tree.end(std::time::Duration::from_millis(300)));
             }
         });
-        live.directories.iter().for_each(|directory| remove(directory));
+        live.directories.iter().for_each(|directory| scratch::remove(directory));
         let _ = signal_hook::low_level::emulate_default_handler(signal);
         std::process::exit(128 + signal);
     });
@@ -82,50 +94,3 @@ fn is_ignored(signal: i32) -> bool {
 /// A console sends Ctrl-C to the children as well.
 #[cfg(not(unix))]
 fn install() {}
-
-/// A temporary directory that is removed when it is dropped, and on Ctrl-C.
-#[derive(Debug)]
-pub struct ScratchDir {
-    path: PathBuf,
-}
-
-impl ScratchDir {
-    pub fn new() -> io::Result<Self> {
-        guarded(|| {
-            let made = tempfile::Builder::new().prefix("upheld-").tempdir()?.keep();
-            // Programs print the real path, and the temporary directory may be behind a link.
-            let path = if cfg!(unix) { made.canonicalize().unwrap_or(made) } else { made };
-            live().directories.push(path.clone());
-            Ok(Self { path })
-        })
-    }
-
-    pub fn path(&self) -> &Path {
-        &self.path
-    }
-}
-
-impl Drop for ScratchDir {
-    fn drop(&mut self) {
-        remove(&self.path);
-        live().directories.retain(|directory| *directory != self.path);
-    }
-}
-
-fn remove(directory: &Path) {
-    if fs::remove_dir_all(directory).is_err() {
-        open_up(directory);
-        let _ = fs::remove_dir_all(directory);
-    }
-}
-
-/// A subject may leave directories that their owner cannot enter or change.
-fn open_up(directory: &Path) {
-    #[cfg(unix)]
-    let _ = fs::set_permissions(directory, std::os::unix::fs::PermissionsExt::from_mode(0o700));
-    for entry in fs::read_dir(directory).into_iter().flatten().flatten() {
-        if entry.file_type().is_ok_and(|kind| kind.is_dir()) {
-            open_up(&entry.path());
-        }
-    }
-}

@@ -1,8 +1,8 @@
 //! The only place that starts a process.
 //!
 //! [`Process`] and [`run`] supervise a command as it is; a [`Sandbox`] also keeps it from acting for real.
-//! The first use of any of them, or of [`ScratchDir`], installs
-//! a handler that ends every tree and removes every scratch directory on Ctrl-C, SIGTERM and SIGHUP.
+//! The first use of any of them, or of [`ScratchDir`], removes the scratch directories that killed runs left, and
+//! installs a handler that ends every tree and removes every scratch directory on Ctrl-C, SIGTERM and SIGHUP.
 
 mod capture;
 mod cell;
@@ -14,6 +14,7 @@ mod linux;
 #[cfg(not(target_os = "linux"))]
 mod portable;
 mod process;
+mod scratch;
 mod terminal;
 mod toolchain;
 mod view;
@@ -26,7 +27,7 @@ use portable as platform;
 pub use capture::{End, Limits, Output, run};
 pub use cell::{Cell, Confinement, Job, Running, Sandbox};
 pub use files::{Content, Entry, Files};
-pub use interrupt::ScratchDir;
 pub use launch::{Launch, Trace};
 pub use process::{Process, ProcessInfo, Signal};
+pub use scratch::ScratchDir;
 pub use toolchain::find_program;

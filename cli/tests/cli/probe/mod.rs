@@ -4,6 +4,8 @@ mod bad_input;
 mod coreutils;
 mod evidence;
 mod example;
+#[cfg(target_os = "linux")]
+mod leftovers;
 mod routes;
 mod rules;
 mod settings;
@@ -27,6 +29,15 @@ fn project(members: &str, script: &str) -> Project {
 
 fn probe(project: &Project) -> Run {
     project.upheld(&["probe", "--format", "json"])
+}
+
+/// upheld in `project`, on a kind of host that `fixtures/hosts/host.py` knows.
+#[cfg(target_os = "linux")]
+fn on_host(kind: &str, project: &Project, args: &[&str]) -> std::process::Command {
+    let mut command = std::process::Command::new("python3");
+    command.arg(crate::support::fixtures().join("hosts/host.py")).args([kind, env!("CARGO_BIN_EXE_upheld")]).args(args);
+    command.env_clear().env("PATH", "/usr/local/bin:/usr/bin:/bin").current_dir(project.path());
+    command
 }
 
 fn probe_example(project: &Project, words: &[&str]) -> Run {
