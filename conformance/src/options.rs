@@ -51,6 +51,8 @@ pub struct Options {
     /// A server's tool that may be called, or the tool that a client calls.
     pub tool: Option<String>,
     pub arguments: Map<String, Value>,
+    /// Lets `tool` be one that the server marks as destructive.
+    pub allow_destructive: bool,
     /// The text of a client's `{config}` file, with placeholders.
     pub config_template: Option<String>,
     /// Replaces a running gateway, or makes it reload; may hold placeholders, and `{pid}`.
@@ -105,9 +107,10 @@ impl Options {
             headers: Vec::new(),
             tool: None,
             arguments: Map::new(),
+            allow_destructive: false,
             config_template: None,
             takeover: Vec::new(),
-            sessions: 4000,
+            sessions: 1_000_000,
             load_time: Duration::from_secs(120),
             timeout: Duration::from_secs(10),
             start_timeout: None,

@@ -36,6 +36,9 @@ pub struct McpSubject {
     /// The tool's arguments, as JSON text.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub arguments: Option<String>,
+    /// Whether that tool may be one that the server marks as destructive.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub allow_destructive: bool,
     /// The ledger, relative to this file.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub requirements: Option<String>,

@@ -35,7 +35,9 @@ pub(crate) async fn judge(run: &Run<'_>) -> Result<(), Error> {
     let target = Target::new(run.options, None)?;
     let judged = async {
         target.ensure_listening().await?;
-        judge_target(run, &target, &dialects(run, &target).await?).await
+        let dialects = dialects(run, &target).await?;
+        Tool::require_consent(&target, dialects[0]).await?;
+        judge_target(run, &target, &dialects).await
     };
     let judged = judged.await;
     target.stop().await;

@@ -1,15 +1,20 @@
 //! A tool that may be called.
 
+use std::rc::Rc;
+
 use serde_json::{Value, json};
 
 use super::exchange::Call;
 use super::http::Edits;
 use super::listing::TOOLS;
-use super::probe::Probe;
+use super::probe::{Pass, Probe};
 use super::session::Session;
+use super::target::Target;
+use crate::outcome::Dialect;
 use crate::verdict::{Preparation, Step, skip, undecided};
 use crate::wire::mirror;
 use crate::wire::trace::{brief, clip};
+use crate::{Error, Options};
 
 /// The tool that may be called, in a session of its own.
 pub(crate) struct Tool {
@@ -28,6 +33,32 @@ impl Tool {
     }
 
     pub async fn named(probe: &Probe) -> Step<Self> {
+        let tool = Self::listed(probe).await?;
+        tool.objection(probe.options()).map_or(Ok(tool), undecided)
+    }
+
+    /// Refuses a run whose tool may not be called, before any check has begun.
+    pub async fn require_consent(target: &Rc<Target>, dialect: Dialect) -> Result<(), Error> {
+        let probe = Probe::new(&Pass::new(target.clone(), dialect), None);
+        let objection = Self::listed(&probe).await.ok().and_then(|tool| tool.objection(&target.options));
+        probe.close().await;
+        objection.map_or(Ok(()), |objection| Err(Error::new(objection)))
+    }
+
+    fn objection(&self, options: &Options) -> Option<String> {
+        let hints = &self.definition["annotations"];
+        // The specification gives the first hint no meaning for a tool that only reads.
+        let is_destructive = hints["destructiveHint"] == true && hints["readOnlyHint"] != true;
+        (is_destructive && !options.allow_destructive).then(|| {
+            format!(
+                "the server marks `{}` as destructive (`destructiveHint`), and it would be called many times; \
+                 name another tool, or confirm with `--allow-destructive`",
+                self.name()
+            )
+        })
+    }
+
+    async fn listed(probe: &Probe) -> Step<Self> {
         let Some(name) = probe.pass.target.tool.borrow().clone() else {
             return skip("no tool is called unless `--tool` names one");
         };

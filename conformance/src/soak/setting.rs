@@ -7,7 +7,7 @@ use crate::gateway::scene::Scene;
 use crate::mock::Mock;
 use crate::mock::plan::{Offer, Plan};
 use crate::outcome::{Dialect, Run};
-use crate::server::{self, Target};
+use crate::server::{self, Target, Tool};
 use crate::verdict::{Step, Stop};
 use crate::{Error, Options};
 
@@ -37,11 +37,12 @@ impl<'a> Setting<'a> {
         }
         let found = async {
             plain.ensure_listening().await?;
-            server::dialects(run, &plain).await
+            let front = server::dialects(run, &plain).await?[0];
+            Tool::require_consent(&plain, front).await.map(|()| front)
         };
         let found = found.await;
         plain.stop().await;
-        Ok(Self { options, front: found?[0], back: None, tool: options.tool.clone() })
+        Ok(Self { options, front: found?, back: None, tool: options.tool.clone() })
     }
 
     /// Does something with a fresh subject, and gives a failure that subject's last words.

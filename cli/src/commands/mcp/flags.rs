@@ -17,6 +17,8 @@ pub struct Server {
     #[command(flatten)]
     front: Front,
     #[command(flatten)]
+    consent: Consent,
+    #[command(flatten)]
     pub common: Common,
 }
 
@@ -53,6 +55,8 @@ pub struct Soak {
     #[arg(long, value_name = "SECONDS")]
     load_time: Option<f64>,
     #[command(flatten)]
+    consent: Consent,
+    #[command(flatten)]
     upstreams: Upstreams,
     #[command(flatten)]
     pub common: Common,
@@ -70,6 +74,14 @@ struct Front {
     /// Send a header whose value is in an environment variable, as `Name=VARIABLE`.
     #[arg(long, value_name = "NAME=VARIABLE")]
     header_env: Vec<String>,
+}
+
+/// What may be done to a real server.
+#[derive(Args)]
+struct Consent {
+    /// Call the tool of `--tool` even if the server marks it as destructive.
+    #[arg(long)]
+    allow_destructive: bool,
 }
 
 /// What a subject that connects to the mocks is given.
@@ -189,6 +201,7 @@ impl Common {
 
 impl Server {
     pub fn apply(&self, options: &mut Options) -> Result<()> {
+        self.consent.apply(options);
         self.front.apply(options)
     }
 }
@@ -225,6 +238,7 @@ impl Soak {
             options.load_time = duration("--load-time", seconds)?;
             repeat(options, "--load-time", seconds);
         }
+        self.consent.apply(options);
         self.front.apply(options)?;
         self.upstreams.apply(options)
     }
@@ -248,6 +262,13 @@ impl Front {
             repeat(options, "--header-env", pair);
         }
         Ok(())
+    }
+}
+
+impl Consent {
+    fn apply(&self, options: &mut Options) {
+        options.allow_destructive |= self.allow_destructive;
+        options.invocation.extend(self.allow_destructive.then(|| "--allow-destructive".to_owned()));
     }
 }
 

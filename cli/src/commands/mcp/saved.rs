@@ -41,6 +41,7 @@ fn take(saved: &McpSubject, root: &Path, options: &mut Options) -> Result<()> {
         options.headers.push((name.clone(), flags::header_value(name, variable)?));
     }
     options.tool.clone_from(&saved.tool);
+    options.allow_destructive = saved.allow_destructive;
     options.arguments = saved.arguments.as_deref().map(flags::arguments).transpose()?.unwrap_or_default();
     options.requirements = saved.requirements.as_ref().map(|file| root.join(file));
     options.config_template =

@@ -41,6 +41,19 @@ fn no_tool_is_called_but_the_one_that_is_named() {
 }
 
 #[test]
+fn a_destructive_tool_is_called_only_once_that_is_confirmed() {
+    let project = Project::new(&[("calls", "")]);
+    let server = ["--", "python3", "-B", &fixture("server"), "--calls", "calls"];
+    for role in ["server", "soak"] {
+        let run = project.upheld(&[&["mcp", role, "--format", "json", "--tool", "erase"], &server[..]].concat());
+        assert!(error(&run).contains("`erase` as destructive") && error(&run).contains("--allow-destructive"));
+    }
+    assert_eq!(project.read("calls"), "");
+    judge(&project, "server", &["--revision", LEGACY, "--tool", "erase", "--allow-destructive"], &server[4..]);
+    assert!(project.read("calls").contains("erase"));
+}
+
+#[test]
 fn what_is_not_announced_is_skipped_and_a_run_of_skips_is_no_success() {
     let flags = ["--only", "unknown-resource-refused"];
     let run = judge(&Project::new(&[]), "server", &flags, &["--fault", "capabilities-declared"]);
