@@ -82,6 +82,7 @@ pub fn judge(options: &Options, selection: &Selection, progress: &dyn Fn(Progres
             ledger.hold(&mut report, options.role, selection);
         }
         ledger::hold_claims(&options.claims, &subject, &mut report, selection);
+        soak::refuse_success_while_memory_grows(&mut report);
         if let (Some(path), None) = (&options.write_requirements, &report.error) {
             let note = ledger::write(path, &subject, &report.checks)?;
             report.notes.push(note);

@@ -38,7 +38,8 @@ pub(crate) struct Run<'a> {
     verdicts: RefCell<Vec<(Dialect, &'static str, Verdict)>>,
     notes: RefCell<Vec<String>>,
     name: RefCell<Option<String>>,
-    loads: RefCell<HashMap<&'static str, Vec<Load>>>,
+    /// By check: what a soak measured, and whether memory still grew at its end.
+    loads: RefCell<HashMap<&'static str, (Vec<Load>, bool)>>,
 }
 
 impl<'a> Run<'a> {
@@ -95,8 +96,8 @@ impl<'a> Run<'a> {
     }
 
     /// Keeps what a soak measured for a check.
-    pub fn attach(&self, id: &'static str, loads: Vec<Load>) {
-        self.loads.borrow_mut().insert(id, loads);
+    pub fn attach(&self, id: &'static str, loads: Vec<Load>, grows: bool) {
+        self.loads.borrow_mut().insert(id, (loads, grows));
     }
 
     /// Where a gateway's check looks, by the role that it comes from.
@@ -148,18 +149,19 @@ impl<'a> Run<'a> {
         let basis = catalogue::nearest_basis(id, dialect.revision);
         let level = basis.map_or(Level::Practice, |requirement| requirement.level);
         let Dialect { revision, transport } = dialect;
-        let mut check = Check::new(id, revision.date(), transport.name(), level, status, secrets.hide(detail));
+        let mut check = Check::new(id, revision.date(), transport.name(), level, status, detail.to_owned());
         check.source = basis.map(|requirement| requirement.link(revision));
         check.face = self.face(id).map(|(_, face)| face.to_owned());
-        check.loads = self.loads.borrow_mut().remove(id).unwrap_or_default();
+        let (loads, grows) = self.loads.borrow_mut().remove(id).unwrap_or_default();
+        check.loads = loads;
         check.undecided = matches!(verdict, Err(Stop::Undecided(_)));
+        check.suspected = check.undecided && grows;
         if let Err(Stop::Fail(mismatch)) = verdict {
-            let hide_all = |lines: &[String]| lines.iter().map(|line| secrets.hide(line)).collect();
             let mut failure = Failure::default();
-            failure.expected = secrets.hide(&mismatch.expected);
+            failure.expected = mismatch.expected.clone();
             failure.observed = check.detail.clone();
-            failure.exchange = hide_all(&mismatch.exchange);
-            failure.stderr = hide_all(&mismatch.stderr);
+            failure.exchange = mismatch.exchange.clone();
+            failure.stderr = mismatch.stderr.clone();
             failure.reproduce = self.reproduce(id, revision, secrets);
             check.failure = Some(failure);
             // Nobody asks for a soak or a takeover in order to ignore its outcome.

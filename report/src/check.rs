@@ -65,6 +65,9 @@ pub struct Check {
     /// Whether this result gives exit status 1.
     #[serde(skip)]
     pub fails_run: bool,
+    /// Undecided, with signs of a failure. Such a run is no success.
+    #[serde(skip)]
+    pub suspected: bool,
 }
 
 /// The evidence for a failed check.
@@ -97,6 +100,7 @@ impl Check {
             failure: None,
             loads: Vec::new(),
             fails_run: false,
+            suspected: false,
         }
     }
 }

@@ -15,7 +15,7 @@ pub struct Load {
     pub name: String,
     /// What [`Sample::done`] counts: `session`, `call` or `reconnect`.
     pub unit: String,
-    /// The late slope of memory, for each unit.
+    /// By how much the peak of memory rose for each unit, in the second half of the load.
     pub bytes_each: i64,
     pub samples: Vec<Sample>,
 }

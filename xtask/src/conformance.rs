@@ -37,7 +37,7 @@ impl Conformance {
         let only = "--only=token-required,sessions-isolated,takeover-*,session-deleted-*,process-tree-*";
         judge.run("gateway", &[URL, &takeover(&scoped)?, &header, only, "--deny=unknown"], &scoped, Some(TOKEN))?;
         judge.run("gateway", &[OVER_STDIO, "--deny=unknown"], &stdio, None)?;
-        judge.run("soak", &[URL, "--sessions=600", LEDGER[0]], &capped, None)
+        judge.run("soak", &[URL, "--sessions=10000", LEDGER[0]], &capped, None)
     }
 }
 

@@ -58,6 +58,9 @@ impl Ledger {
                 (check.fails_run, check.excused) = (false, excuse.reason.clone());
             }
         }
+        for check in report.checks.iter_mut().filter(|check| check.suspected) {
+            check.suspected = !excuses.iter().any(|entry| bears_on(&entry.id, check));
+        }
         let of_claims = claims.iter().filter_map(|entry| Some((entry, judge_claim(entry, &report.checks)?)));
         let of_excuses =
             excuses.iter().filter_map(|entry| Some((entry, judge_excuse(entry, &report.checks, selection)?)));

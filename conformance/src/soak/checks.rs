@@ -13,12 +13,12 @@ use crate::verdict::{Step, Stop, Verdict, fail, skip, undecided};
 const ABANDONED: About = About {
     id: "abandoned-sessions-bounded",
     on: HTTP,
-    how: "Opens sessions and vanishes, with and without an open stream. The late slope of memory is judged against that of ended sessions.",
+    how: "Opens sessions and vanishes, with and without an open stream. Memory must level off.",
 };
 const GRACEFUL: About = About {
     id: "graceful-sessions-bounded",
     on: HTTP,
-    how: "Opens sessions and ends each with DELETE. The late slope of memory is judged against that of as many requests in one session.",
+    how: "Opens sessions and ends each with DELETE. Memory must level off.",
 };
 const CALLS: About = About {
     id: "calls-bounded",
@@ -42,20 +42,13 @@ pub(super) const SIGTERM: About = About {
 };
 pub(crate) const CHECKS: [About; 6] = [ABANDONED, GRACEFUL, CALLS, RECONNECTS, DESCRIPTORS, SIGTERM];
 
-/// Each check of memory, its loads, and the loads that may serve as their control, the best first.
-pub(super) const MEMORY: [(About, &[Work], &[Work]); 4] = [
-    (ABANDONED, &[Work::Abandoned, Work::AbandonedStreams], &[Work::Graceful, Work::Calls]),
-    (GRACEFUL, &[Work::Graceful], &[Work::Calls]),
-    (CALLS, &[Work::Calls], &[]),
-    (RECONNECTS, &[Work::Reconnects], &[Work::Calls]),
+/// Each check of memory, and its loads.
+pub(super) const MEMORY: [(About, &[Work]); 4] = [
+    (ABANDONED, &[Work::Abandoned, Work::AbandonedStreams]),
+    (GRACEFUL, &[Work::Graceful]),
+    (CALLS, &[Work::Calls]),
+    (RECONNECTS, &[Work::Reconnects]),
 ];
-
-/// The first that is no leak itself, each being judged against the ones after it.
-pub(super) fn control<'a>(candidates: &[&'a Measured]) -> Option<&'a Measured> {
-    let (first, rest) = candidates.split_first()?;
-    let fallback = control(rest);
-    if first.trend(fallback) == Trend::Leak { fallback } else { Some(first) }
-}
 
 /// A failure among the loads, else what is undecided, else the passes. A load that does not apply is left out.
 pub(super) fn worst(loads: Vec<&Step<Measured>>, judge: impl Fn(&Measured) -> Verdict) -> Verdict {
@@ -71,16 +64,18 @@ pub(super) fn worst(loads: Vec<&Step<Measured>>, judge: impl Fn(&Measured) -> Ve
     }
 }
 
-pub(super) fn judge_memory(measured: &Measured, control: Option<&Measured>) -> Verdict {
+pub(super) fn judge_memory(measured: &Measured) -> Verdict {
     let Load { name, unit, bytes_each, samples, .. } = &measured.load;
     let (done, grown) = (samples.last().map_or(0, |last| last.done), trend::growth(samples) / f64::from(1 << 20));
     let seen = format!("{done} {name}: {grown:+.1} MiB, lately {bytes_each} bytes a {unit}");
     let seen = measured.remark.iter().fold(seen, |seen, remark| format!("{seen}, {remark}"));
-    let verdict = match measured.trend(control) {
+    let more = "more `--load-time` or `--sessions` may tell";
+    let verdict = match measured.trend {
         Trend::Bounded => Ok(seen),
         Trend::Leak => fail("memory levels off", seen),
-        Trend::Unclear => {
-            undecided(format!("{seen}; that may be warm-up, and more `--sessions` or `--load-time` may tell"))
+        Trend::Growing => undecided(format!("{seen}; it still grows, which may be warm-up; {more}")),
+        Trend::Level(unseen) => {
+            undecided(format!("{seen}; it is level, but a leak of {unseen:.0} bytes a {unit} would not show; {more}"))
         }
     };
     verdict.map_err(|stop| stop.shown(|| measured.readings(), || measured.stderr.clone()))

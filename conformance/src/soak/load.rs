@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use futures_util::stream::{self, StreamExt};
-use tokio::time::{Instant, sleep};
+use tokio::time::{Instant, sleep, sleep_until};
 use upheld_report::{Load, Sample};
 
 use super::trend::{self, Trend};
@@ -12,46 +12,31 @@ use super::{Setting, gauge};
 use crate::outcome::Run;
 use crate::subject::Subject;
 use crate::turns::Slot;
-use crate::verdict::{Preparation, Step, fail, seconds, undecided};
+use crate::verdict::{Preparation, Step, Stop, fail, seconds, undecided};
 
-const SAMPLES: usize = 48;
-/// A load that is flat for half its sessions ends there, but not before this many.
-const FEWEST_TO_END_EARLY: usize = 1000;
+/// A batch is this share of the work so far, so that each doubling of the load has as many samples.
+const BATCH_SHARE: usize = 48;
+/// A verdict ends a load only once it has held for this many samples, since noise may give one for a moment.
+const STEADY_SAMPLES: usize = 12;
 /// Past these the load waits for the subject to give something back, and ends if it does not.
 const MOST_BYTES: u64 = 1 << 30;
 const MOST_DESCRIPTORS: u64 = 600;
 const MOST_PROCESSES: u64 = 100;
+/// Under an idle limit, memory follows the rate at which sessions are abandoned. So that rate is kept even.
+const BETWEEN_ABANDONED: Duration = Duration::from_millis(2);
 
 pub(super) struct Measured {
     pub load: Load,
+    pub trend: Trend,
     pub baseline: Sample,
     /// Once the subject has had time to clean up.
     pub settled: Sample,
     pub remark: Option<String>,
     pub stderr: Vec<String>,
-    /// The sample after which the subject was left idle.
-    rested_at: Option<usize>,
-    /// No session was refused, and the first still answered at the end, after `--timeout` or more without a word.
-    keeps_all: bool,
     work: Work,
 }
 
 impl Measured {
-    pub fn trend(&self, control: Option<&Self>) -> Trend {
-        let control =
-            control.map(|control| (&control.load.samples[..], control.work.scale() as f64 / self.work.scale() as f64));
-        match trend::judge(&self.load.samples, self.rested_at, control) {
-            _ if self.keeps_all
-                && control.is_some_and(|control| trend::climbs_in_steps(&self.load.samples, control)) =>
-            {
-                Trend::Leak
-            }
-            // The growth showed too late for a pause, so an idle limit has not had its time.
-            Trend::Leak if self.work.abandons() && self.rested_at.is_none() && !self.was_stopped() => Trend::Unclear,
-            trend => trend,
-        }
-    }
-
     fn last(&self) -> Sample {
         self.load.samples.last().copied().unwrap_or_default()
     }
@@ -89,19 +74,12 @@ pub(super) async fn measure(run: &Run<'_>, setting: &Setting<'_>, work: Work, sl
         let baseline = gauge::read(&subject, 0);
         let mut load = Load::default();
         (load.name, load.unit, load.samples) = (work.names().0.into(), work.names().1.into(), vec![baseline]);
-        let mut measured = Measured {
-            load,
-            baseline,
-            settled: baseline,
-            remark: None,
-            stderr: Vec::new(),
-            rested_at: None,
-            keeps_all: false,
-            work,
-        };
-        Driver { run, worker, subject: &subject, measured: &mut measured, done: 0, refused: 0 }.drive().await?;
-        let (busy, _) = trend::around_pause(&measured.load.samples, measured.rested_at);
-        measured.load.bytes_each = trend::late_slope(busy) as i64;
+        let (trend, remark, stderr) = (Trend::Growing, None, Vec::new());
+        let mut measured = Measured { load, trend, baseline, settled: baseline, remark, stderr, work };
+        Driver { run, worker, subject: &subject, measured: &mut measured, done: 0, refused: 0, steady_for: 0 }
+            .drive()
+            .await?;
+        measured.load.bytes_each = trend::late_rate(&measured.load.samples) as i64;
         measured.stderr = subject.stderr.last_lines();
         Ok(measured)
     });
@@ -121,37 +99,78 @@ struct Driver<'a> {
     measured: &'a mut Measured,
     done: usize,
     refused: usize,
+    /// For how many samples the trend has been the same.
+    steady_for: usize,
 }
 
 impl Driver<'_> {
     async fn drive(mut self) -> Step<()> {
         let (options, work) = (self.run.options, self.measured.work);
-        let (most, started) = (options.sessions * work.scale(), Instant::now());
-        let mut goes_on = self.until(most * 4 / 5, most, options.load_time * 4 / 5).await?;
-        for tenths in [9, 10] {
-            if goes_on && self.measured.rested_at.is_none() && trend::is_growing(&self.measured.load.samples) {
-                self.rest().await;
+        let (most, started) = (options.sessions.saturating_mul(work.per_session()), Instant::now());
+        while self.done < most && started.elapsed() < options.load_time && self.is_open() {
+            // Small batches at first: one session may cost a whole process.
+            match self.batch((self.done / BATCH_SHARE).max(4).min(most - self.done)).await {
+                Ok(()) => self.sample().await,
+                // A subject that chokes on its leak is judged by what was seen until then.
+                Err(Stop::Undecided(cause)) if self.done > BATCH_SHARE && self.measured.trend.grows() => {
+                    self.measured.remark = Some(cause);
+                    break;
+                }
+                Err(stop) => return Err(stop),
             }
-            goes_on = goes_on && self.until(most * tenths / 10, most, options.load_time / 10).await?;
+        }
+        let is_brief = started.elapsed() < options.timeout * 4;
+        if work.abandons() && self.measured.trend == Trend::Leak && is_brief && self.drops_idle_sessions().await {
+            self.measured.trend = Trend::Growing;
+            self.measured.remark.get_or_insert("too fast for the subject's idle limit".to_owned());
         }
         if self.refused > 0 {
             self.measured.remark.get_or_insert(format!("{} were refused", self.refused));
         }
-        let may_keep_all = work.abandons() && self.refused == 0 && started.elapsed() >= options.timeout;
-        self.measured.keeps_all = may_keep_all && self.worker.has_first_session().await;
         // A load that was stopped has had its wait.
         self.measured.settled = if self.measured.was_stopped() { self.measured.last() } else { self.settle().await };
         Ok(())
     }
 
-    /// An idle limit looks like a leak until it has had the time to strike, and so does a stream not yet found closed.
-    async fn rest(&mut self) {
-        let (work, timeout) = (self.measured.work, self.run.options.timeout);
-        if work.abandons() || !gauge::is_back(self.measured.baseline, self.measured.last()) {
-            self.run.show(&format!("{}: idle for {}", work.names().0, seconds(timeout)));
-            self.measured.rested_at = Some(self.measured.load.samples.len() - 1);
-            tokio::join!(sleep(timeout), self.settle());
+    /// Whether more work could still change the verdict.
+    fn is_open(&self) -> bool {
+        let (work, done) = (self.measured.work, self.done as u64);
+        let is_settled = match self.measured.trend {
+            // The first step of a leak may come late.
+            Trend::Bounded => done >= work.scale().warm_after / 4,
+            // An idle limit strikes by the clock, and gets all the time that there is.
+            Trend::Leak => done >= work.scale().warm_after && !work.abandons(),
+            Trend::Level(_) | Trend::Growing => false,
+        };
+        !(is_settled && self.steady_for >= STEADY_SAMPLES) && !self.measured.was_stopped()
+    }
+
+    async fn sample(&mut self) {
+        let mut sample = gauge::read(self.subject, self.done);
+        if is_excessive(self.measured.baseline, sample) {
+            sample = self.settle().await;
         }
+        let measured = &mut *self.measured;
+        measured.load.samples.push(sample);
+        let trend = trend::judge(&measured.load.samples, measured.work.scale());
+        self.steady_for = if trend == measured.trend { self.steady_for + 1 } else { 0 };
+        measured.trend = trend;
+        if measured.was_stopped() {
+            measured.remark = Some(format!("stopped at {}", gauge::holdings(sample)));
+        }
+        self.run.show(&format!("{} {}", self.done, measured.load.name));
+    }
+
+    /// Leaves the subject idle for the timeout, and then asks for the session from before the load.
+    async fn drops_idle_sessions(&self) -> bool {
+        if self.worker.session.session_id().is_err() {
+            return false;
+        }
+        let timeout = self.run.options.timeout;
+        self.run.show(&format!("{}: idle for {}", self.measured.load.name, seconds(timeout)));
+        sleep(timeout).await;
+        // Some servers look for idle sessions only when a new one comes.
+        self.worker.perform().await.is_ok() && self.worker.session.round_trip().await.is_err()
     }
 
     /// A server with a thread for each stream finds one closed only at its second keep-alive, often after 30 s.
@@ -159,33 +178,8 @@ impl Driver<'_> {
         gauge::settle(self.subject, self.measured.baseline, self.done, self.run.options.timeout * 4).await
     }
 
-    /// Works up to `goal` units or for `time`. Says whether more work could still tell something.
-    async fn until(&mut self, goal: usize, most: usize, time: Duration) -> Step<bool> {
-        let (deadline, work, baseline) = (Instant::now() + time, self.measured.work, self.measured.baseline);
-        while self.done < goal && Instant::now() < deadline {
-            // Small batches at first: one session may cost a whole process.
-            self.batch((self.done / 8).max(4).min(most.div_ceil(SAMPLES)).min(goal - self.done)).await?;
-            let mut sample = gauge::read(self.subject, self.done);
-            if is_excessive(baseline, sample) {
-                sample = self.settle().await;
-            }
-            self.measured.load.samples.push(sample);
-            self.run.show(&format!("{} {}", self.done, work.names().0));
-            if is_excessive(baseline, sample) {
-                self.measured.remark = Some(format!("stopped at {}", gauge::holdings(sample)));
-                return Ok(false);
-            }
-            if self.done >= (most / 2).max(FEWEST_TO_END_EARLY * work.scale())
-                && trend::is_flat(&self.measured.load.samples)
-            {
-                return Ok(false);
-            }
-        }
-        Ok(true)
-    }
-
     async fn batch(&mut self, size: usize) -> Step<()> {
-        let work = self.measured.work;
+        let (work, started) = (self.measured.work, Instant::now());
         let mut units = stream::iter(0..size).map(|_| self.worker.perform()).buffer_unordered(work.at_once());
         while let Some(outcome) = units.next().await {
             self.done += 1;
@@ -201,52 +195,9 @@ impl Driver<'_> {
                 Err(stop) => return undecided(format!("the load broke off after {done} {name}: {}", stop.cause())),
             }
         }
+        if work.abandons() {
+            sleep_until(started + BETWEEN_ABANDONED * size as u32).await;
+        }
         Ok(())
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    /// MiB of growth at even steps up to 3,000 sessions.
-    fn measured(work: Work, mebibytes: impl IntoIterator<Item = u64>) -> Measured {
-        let points: Vec<u64> = [0].into_iter().chain(mebibytes).collect();
-        let sample = |(step, grown): (u64, &u64)| {
-            let mut sample = Sample::default();
-            (sample.done, sample.resident_bytes) = (step * 3000 / (points.len() as u64 - 1), grown << 20);
-            sample
-        };
-        let mut load = Load::default();
-        load.samples = (0..).zip(&points).map(sample).collect();
-        let (baseline, settled) = (load.samples[0], load.samples[points.len() - 1]);
-        Measured { load, baseline, settled, remark: None, stderr: Vec::new(), rested_at: None, keeps_all: false, work }
-    }
-
-    #[test]
-    fn abandoned_sessions_are_a_leak_only_after_a_pause() {
-        let trend = |work, rested_at| Measured { rested_at, ..measured(work, 1..=48) }.trend(None);
-        assert_eq!(trend(Work::Abandoned, None), Trend::Unclear);
-        assert_eq!(trend(Work::Abandoned, Some(39)), Trend::Leak);
-        assert_eq!(trend(Work::Graceful, None), Trend::Leak);
-    }
-
-    #[test]
-    fn a_level_stretch_after_a_collection_is_no_bound_while_every_session_lives() {
-        // Of a server on Node that never ends a session.
-        let numbers = |text: &'static str| text.split(' ').map(|number| number.parse::<u64>().unwrap());
-        let ended =
-            numbers("30 41 42 42 55 57 57 58 58 59 79 89 88 89 89 88 88 89 89 89 92 92 92 92 92 92 91 91 92 92");
-        let abandoned = numbers(
-            "29 39 48 54 70 89 99 106 112 121 141 151 170 181 202 221 231 250 260 279 300 310 325 325 325 325 325 326 326 330",
-        );
-        let control = measured(Work::Graceful, ended);
-        let trend = |keeps_all, most: u64| {
-            let load = measured(Work::Abandoned, abandoned.clone().map(|grown| grown.min(most)));
-            Measured { keeps_all, rested_at: Some(24), ..load }.trend(Some(&control))
-        };
-        assert_eq!(trend(true, 330), Trend::Leak);
-        assert_eq!(trend(false, 330), Trend::Bounded, "an idle limit");
-        assert_eq!(trend(true, 200), Trend::Bounded, "sessions on disk, behind a cache");
     }
 }

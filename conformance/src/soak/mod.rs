@@ -9,9 +9,10 @@ mod trend;
 mod work;
 
 use futures_util::stream::{self, StreamExt};
+use upheld_report::{Gate, Outcome, Report};
 
 pub(crate) use self::checks::CHECKS;
-use self::checks::{DESCRIPTORS, MEMORY, SIGTERM, control, judge_descriptors, judge_memory, worst};
+use self::checks::{DESCRIPTORS, MEMORY, SIGTERM, judge_descriptors, judge_memory, worst};
 use self::load::Measured;
 use self::setting::Setting;
 use self::work::Work;
@@ -27,11 +28,8 @@ pub(crate) async fn judge(run: &Run<'_>) -> Result<(), Error> {
     run.plan(CHECKS, &[front], CHECKS.into_iter().filter(|about| wants(*about)).count());
 
     let is_needed = |work: &Work| {
-        let serves = |(about, loads, controls): &(About, &[Work], &[Work])| {
-            let is_judged = Run::applies(*about, front) && wants(DESCRIPTORS) || wants(*about);
-            (is_judged && loads.contains(work)) || (wants(*about) && controls.contains(work))
-        };
-        MEMORY.iter().any(serves)
+        let is_judged = |about: About| wants(about) || (Run::applies(about, front) && wants(DESCRIPTORS));
+        MEMORY.iter().any(|(about, works)| is_judged(*about) && works.contains(work))
     };
     let measure = async |work: Work| {
         let attempt = async |slot: Slot| load::measure(run, &setting, work, slot).await;
@@ -45,12 +43,10 @@ pub(crate) async fn judge(run: &Run<'_>) -> Result<(), Error> {
         works.iter().filter_map(|work| Some(&loads.iter().find(|(done, _)| done == work)?.1)).collect()
     };
 
-    for (about, works, controls) in MEMORY.into_iter().filter(|(about, ..)| wants(*about)) {
-        let controls: Vec<&Measured> = of(controls).into_iter().flatten().collect();
-        let control = control(&controls);
-        let shown = of(works).into_iter().flatten().chain(control).map(|measured| measured.load.clone());
-        run.attach(about.id, shown.collect());
-        run.record(about, front, worst(of(works), |measured| judge_memory(measured, control)));
+    for (about, works) in MEMORY.into_iter().filter(|(about, _)| wants(*about)) {
+        let measured = || of(works).into_iter().flatten();
+        run.attach(about.id, measured().map(|it| it.load.clone()).collect(), measured().any(|it| it.trend.grows()));
+        run.record(about, front, worst(of(works), judge_memory));
     }
     run.record(
         DESCRIPTORS,
@@ -61,4 +57,13 @@ pub(crate) async fn judge(run: &Run<'_>) -> Result<(), Error> {
         run.record(SIGTERM, front, shutdown::judge(&setting).await);
     }
     Ok(())
+}
+
+/// Makes a run that has not failed, and may have met a leak, one that could not judge.
+pub(crate) fn refuse_success_while_memory_grows(report: &mut Report) {
+    let ids: Vec<String> =
+        report.checks.iter().filter(|check| check.suspected).map(|check| format!("`{}`", check.id)).collect();
+    if !ids.is_empty() && report.outcome(Gate::default()) != Outcome::Failed {
+        report.error = Some(format!("memory still grew when the load of {} ended undecided", ids.join(" and ")));
+    }
 }

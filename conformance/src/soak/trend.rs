@@ -1,104 +1,132 @@
 //! Tells a leak from warm-up and noise. A pure function of the samples.
+//!
+//! The load is cut at a half, a quarter, an eighth and so on. A leak adds twice as much in each of these stages as in
+//! the one before, whether it grows steadily, in steps or in a table that doubles. What has a bound adds nothing.
 
 use upheld_report::Sample;
 
-const KIB: f64 = 1024.0;
-const MIB: f64 = KIB * KIB;
-/// Bytes for each unit that count as nothing.
-const FLAT: f64 = 256.0;
-/// An allocator moves this much without a cause. It excuses a slope up to `NOISY_SLOPE`.
-const NOISE: f64 = 512.0 * KIB;
-const NOISY_SLOPE: f64 = 2.0 * KIB;
-/// What a garbage collector may take for itself, where no control shows how much it does.
+const MIB: f64 = 1024.0 * 1024.0;
+/// A pass needs a load in which a leak of this many bytes a unit would have shown.
+const SMALLEST_LEAK: f64 = 300.0;
+/// Free memory in any heap, which a leak fills before the process grows.
+const FREE: f64 = MIB;
+/// The share of its growth that a heap may hold free besides.
+const FREE_SHARE: f64 = 1.0 / 8.0;
+/// An allocator moves this much without a cause.
+const NOISE: f64 = MIB / 2.0;
+/// What a garbage collector may take for itself in a short load.
 const WARM_UP: f64 = 128.0 * MIB;
-/// A control that grows by less shows a runtime that does not put off its collections.
-const LITTLE_WARM_UP: f64 = 8.0 * MIB;
-const FEWEST_SAMPLES: usize = 6;
+/// Growth is a leak if it looked like one at most of this many last samples.
+const VOTES: usize = 5;
 
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub(super) enum Trend {
     Bounded,
+    /// No growth shows, in a load so short that a leak of this many bytes a unit would not.
+    Level(f64),
+    /// It may be warm-up.
+    Growing,
     Leak,
-    Unclear,
 }
 
-/// `rested_at` is the last sample before a pause. A control comes with how many of its units equal one of these.
-pub(super) fn judge(samples: &[Sample], rested_at: Option<usize>, control: Option<(&[Sample], f64)>) -> Trend {
-    if samples.len() < FEWEST_SAMPLES {
-        return Trend::Unclear;
+impl Trend {
+    pub fn grows(self) -> bool {
+        matches!(self, Self::Growing | Self::Leak)
     }
-    let (busy, rested) = around_pause(samples, rested_at);
-    let (late, grown) = (late_slope(busy), growth(busy));
-    let is_relieved = rested.len() >= 3 && (slope(rested) < late / 5.0 || growth(samples) < grown / 2.0);
-    // Freed memory is in pieces, so new work need not all fit into it.
-    let is_eased = rested.len() >= 3 && slope(rested) < late / 2.0 && growth(samples) < grown;
-    let (usual_slope, usual_growth) =
-        control.map_or((0.0, 0.0), |(samples, scale)| (late_slope(samples).max(0.0) * scale, growth(samples).max(0.0)));
-    let last_quarter = slope(part(busy, 0.75, 1.0));
-    let is_level = late.min(last_quarter) < grown / done(busy) / 8.0;
-    // Past a cap, memory creeps on for a while at a fraction of its earlier pace.
-    let keeps_pace = last_quarter.max(slope(rested)) > (grown - usual_growth) / done(busy) / 2.0;
-    let outgrows_warm_up = match control {
-        Some(_) if usual_growth < LITTLE_WARM_UP => growth(samples) > usual_growth + NOISE,
-        Some((_, scale)) => outgrows(samples, usual_growth, scale),
-        None => grown > WARM_UP || is_straight(busy),
-    };
-    match () {
-        () if is_negligible(late, busy) || is_relieved || is_level => Trend::Bounded,
-        () if is_eased => Trend::Unclear,
-        () if is_growing(busy) && keeps_pace && outgrows_warm_up && late > usual_slope * 2.0 => Trend::Leak,
-        () if late <= usual_slope && control.is_some_and(|(usual, _)| judge(usual, None, None) == Trend::Bounded) => {
-            Trend::Bounded
+}
+
+/// What a kind of load is held to.
+#[derive(Clone, Copy)]
+pub(super) struct Scale {
+    /// Bytes for each unit that count as nothing.
+    pub negligible: f64,
+    /// After this many units, growth is no longer put down to warm-up.
+    pub warm_after: u64,
+}
+
+/// The memory in one stage. A collected heap swings between the floor and the peak.
+#[derive(Clone, Copy)]
+struct Stage {
+    units: f64,
+    floor: f64,
+    peak: f64,
+    /// The most that memory fell below an earlier sample.
+    fall: f64,
+}
+
+impl Stage {
+    fn of(samples: &[Sample]) -> Self {
+        let units = samples.first().zip(samples.last()).map_or(0, |(first, last)| last.done - first.done);
+        let mut stage = Self { units: units.max(1) as f64, floor: f64::MAX, peak: 0.0, fall: 0.0 };
+        for bytes in samples.iter().map(|sample| sample.resident_bytes as f64) {
+            (stage.floor, stage.peak) = (stage.floor.min(bytes), stage.peak.max(bytes));
+            stage.fall = stage.fall.max(stage.peak - bytes);
         }
-        () => Trend::Unclear,
+        stage
     }
 }
 
-/// A collected heap that leaks stays level for a while after each collection, as it would at a cap.
-/// So this holds only where the subject is known to have given nothing up.
-pub(super) fn climbs_in_steps(samples: &[Sample], (control, scale): (&[Sample], f64)) -> bool {
-    let beyond_warm_up = (growth(samples) - growth(control)) / done(samples);
-    growth(control) >= LITTLE_WARM_UP
-        && outgrows(samples, growth(control), scale)
-        && late_slope(samples) > (beyond_warm_up / 4.0).max(late_slope(control) * scale * 2.0)
+/// The last stages of a load, the last first.
+struct Stages([Stage; 5]);
+
+impl Stages {
+    fn of(samples: &[Sample]) -> Self {
+        let done = samples.last().map_or(0, |last| last.done);
+        let up_to = |units: u64| samples.partition_point(|sample| sample.done <= units);
+        // A stage shares its first sample with the one before, so that no step falls between them.
+        let stage = |back: usize| Stage::of(&samples[up_to(done >> (back + 1)).saturating_sub(1)..up_to(done >> back)]);
+        Self(std::array::from_fn(stage))
+    }
+
+    /// Bytes for each unit by which the peak rose, `back` stages before the last.
+    fn peak_rate(&self, back: usize) -> f64 {
+        (self.0[back].peak - self.0[back + 1].peak) / self.0[back].units
+    }
 }
 
-/// A control of another unit warms the heap up differently, and gets a wider margin.
-fn outgrows(samples: &[Sample], warm_up: f64, scale: f64) -> bool {
-    growth(samples) > warm_up * if scale == 1.0 { 2.0 } else { 3.0 }
+pub(super) fn judge(samples: &[Sample], scale: Scale) -> Trend {
+    // Where a step falls on the edge of a stage, a single sample can mislead.
+    let recent = (1..=samples.len()).rev().take(VOTES).map(|end| momentary(&samples[..end], scale));
+    match momentary(samples, scale) {
+        trend if !trend.grows() => trend,
+        _ if recent.filter(|trend| *trend == Trend::Leak).count() > VOTES / 2 => Trend::Leak,
+        _ => Trend::Growing,
+    }
 }
 
-/// A pause may shrink the heap once, which says nothing of the slope on either side.
-pub(super) fn around_pause(samples: &[Sample], rested_at: Option<usize>) -> (&[Sample], &[Sample]) {
-    samples.split_at(rested_at.map_or(samples.len(), |last| last + 1))
+fn momentary(samples: &[Sample], scale: Scale) -> Trend {
+    let stages @ Stages([last, before, ..]) = Stages::of(samples);
+    let growth = (last.peak - samples.first().map_or(0, |first| first.resident_bytes) as f64).max(0.0);
+    // The floor lags a stage behind the peak, so the two rises cover the last two stages.
+    let (peak_rise, floor_rise) = ((last.peak - before.peak).max(0.0), (last.floor - before.floor).max(0.0));
+    let (rise, units) = (peak_rise + floor_rise, last.units + before.units);
+
+    let (rate, earlier_rate, floor_rate) = (stages.peak_rate(0), stages.peak_rate(1), floor_rise / before.units);
+    let rises = earlier_rate.min(floor_rate).min(rate) > scale.negligible && peak_rise > FREE.max(growth * FREE_SHARE);
+    // Warm-up slows down, and a heap that only swings wider keeps its floor.
+    let keeps_pace = rate > earlier_rate * 0.55;
+    let keeps_gains = floor_rate > rate.max(earlier_rate) / 4.0 && floor_rise > last.fall / 2.0;
+    let is_straight = (1..4).all(|back| {
+        let deviation = (stages.peak_rate(back) - rate).abs();
+        deviation < rate / 3.0 + NOISE / stages.0[back].units
+    });
+    let is_warm = growth > WARM_UP || samples.last().is_some_and(|last| last.done >= scale.warm_after);
+
+    let unseen = (rise + FREE + growth * FREE_SHARE) / units;
+    if rises && keeps_pace && keeps_gains && (is_straight || is_warm) {
+        Trend::Leak
+    } else if rise <= scale.negligible * units && unseen <= SMALLEST_LEAK {
+        Trend::Bounded
+    } else if rate > scale.negligible && peak_rise > NOISE.max(growth * FREE_SHARE / 2.0) {
+        Trend::Growing
+    } else {
+        Trend::Level(unseen)
+    }
 }
 
-pub(super) fn is_flat(samples: &[Sample]) -> bool {
-    late_slope(samples).abs() <= FLAT
-}
-
-/// Whether both halves of the late part climb, and by more than noise.
-pub(super) fn is_growing(samples: &[Sample]) -> bool {
-    let late = late_slope(samples);
-    let climbs = |from, to| slope(part(samples, from, to)) > late / 4.0;
-    late > FLAT && late * done(samples) / 2.0 > NOISE && climbs(0.5, 0.75) && climbs(0.75, 1.0)
-}
-
-/// Whether it climbs alike from start to end, as a heap that is warming up does not.
-fn is_straight(samples: &[Sample]) -> bool {
-    let overall = slope(samples);
-    (0..8)
-        .map(f64::from)
-        .all(|eighth| (slope(part(samples, eighth / 8.0, (eighth + 1.0) / 8.0)) / overall - 1.0).abs() < 0.4)
-}
-
-fn is_negligible(slope: f64, samples: &[Sample]) -> bool {
-    slope <= FLAT || (slope <= NOISY_SLOPE && slope * done(samples) / 2.0 <= NOISE)
-}
-
-/// Bytes for each unit, over the second half.
-pub(super) fn late_slope(samples: &[Sample]) -> f64 {
-    slope(part(samples, 0.5, 1.0))
+/// Bytes for each unit by which the peak rose in the second half of the load.
+pub(super) fn late_rate(samples: &[Sample]) -> f64 {
+    Stages::of(samples).peak_rate(0)
 }
 
 pub(super) fn growth(samples: &[Sample]) -> f64 {
@@ -108,78 +136,95 @@ pub(super) fn growth(samples: &[Sample]) -> f64 {
         .map_or(0.0, |(first, last)| last.resident_bytes as f64 - first.resident_bytes as f64)
 }
 
-fn done(samples: &[Sample]) -> f64 {
-    samples.last().map_or(0.0, |last| last.done as f64)
-}
-
-/// The samples that cover this share of the work.
-fn part(samples: &[Sample], from: f64, to: f64) -> &[Sample] {
-    let before = |share: f64| samples.partition_point(|sample| (sample.done as f64) <= done(samples) * share);
-    &samples[before(from).saturating_sub(1)..before(to)]
-}
-
-/// By least squares.
-fn slope(samples: &[Sample]) -> f64 {
-    let mean = |of: &dyn Fn(&Sample) -> f64| samples.iter().map(of).sum::<f64>() / samples.len().max(1) as f64;
-    let (x, y) = (mean(&|one| one.done as f64), mean(&|one| one.resident_bytes as f64));
-    let spread = mean(&|one| (one.done as f64 - x).powi(2));
-    if spread == 0.0 { 0.0 } else { mean(&|one| (one.done as f64 - x) * (one.resident_bytes as f64 - y)) / spread }
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
 
-    /// MiB of growth at even steps up to `total` units.
-    fn curve(total: u64, mebibytes: impl IntoIterator<Item = f64>) -> Vec<Sample> {
-        let points: Vec<f64> = [0.0].into_iter().chain(mebibytes).collect();
-        let sample = |(step, grown): (usize, &f64)| {
+    const SCALE: Scale = Scale { negligible: 32.0, warm_after: 500_000 };
+
+    /// The trend after each batch of a load, given the bytes that the subject has grown by after so many units.
+    fn trends(units: u64, grown: impl Fn(f64) -> f64) -> Vec<(u64, Trend)> {
+        let steps = std::iter::successors(Some(0), |done| Some(done + (done / 48).max(4)));
+        let sample = |done: u64| {
             let mut sample = Sample::default();
-            (sample.done, sample.resident_bytes) =
-                (total * step as u64 / (points.len() as u64 - 1), ((50.0 + grown) * MIB) as u64);
+            (sample.done, sample.resident_bytes) = (done, (50.0 * MIB + grown(done as f64)) as u64);
             sample
         };
-        points.iter().enumerate().map(sample).collect()
+        let samples: Vec<Sample> = steps.take_while(|done| *done < units).chain([units]).map(sample).collect();
+        (1..samples.len()).map(|last| (samples[last].done, judge(&samples[..=last], SCALE))).collect()
     }
 
-    fn drawn(total: u64, mebibytes_at: impl Fn(f64) -> f64) -> Vec<Sample> {
-        curve(total, (1..=48).map(|step| mebibytes_at(f64::from(step) / 48.0)))
+    fn at_end(units: u64, grown: impl Fn(f64) -> f64) -> Trend {
+        trends(units, grown).pop().unwrap().1
     }
 
-    fn measured(total: u64, mebibytes: &str) -> Vec<Sample> {
-        curve(total, mebibytes.split(' ').map(|number| number.parse().unwrap()))
+    fn sawtooth(done: f64) -> f64 {
+        (done / 7000.0).fract() * 60.0 * MIB
     }
 
     #[test]
-    fn a_collected_heap_leaks_only_where_it_keeps_climbing() {
-        // Of a server on Node.
-        let ended = measured(2400, "30 39 40 40 41 41 41 46 60 64 68 69 83 88 88 88 88 93 93 93 93 93 90 90");
-        let abandoned =
-            measured(2400, "28 38 41 47 61 73 75 86 113 128 137 137 137 145 158 170 184 197 222 235 249 261 275 287");
-        assert_eq!(judge(&ended, None, None), Trend::Bounded);
-        assert_eq!(judge(&abandoned, None, Some((&ended, 1.0))), Trend::Leak);
-        for end in 6..ended.len() {
-            assert_ne!(judge(&ended[..end], None, None), Trend::Leak, "{end}");
+    fn a_leak_of_any_shape_is_never_bounded_and_in_the_end_a_leak() {
+        let shapes: [fn(f64) -> f64; 6] = [
+            |done| done * 300.0,
+            |done| (done / 3000.0).floor() * 3000.0 * 300.0,
+            |done| done.max(1.0).log2().ceil().exp2() * 300.0,
+            |done| done * 300.0 + sawtooth(done),
+            // It fills what warm-up has left free before it shows.
+            |done| (done * 30_000.0).min(40.0 * MIB) + (done * 300.0 - 5.0 * MIB).max(0.0),
+            |done| done * 64.0,
+        ];
+        for (index, shape) in shapes.into_iter().enumerate() {
+            let trends = trends(700_000, shape);
+            let bounded = trends.iter().find(|(_, trend)| *trend == Trend::Bounded);
+            assert_eq!((bounded, trends.last().unwrap().1), (None, Trend::Leak), "shape {index}");
         }
-        assert_eq!(judge(&abandoned[..7], None, Some((&ended[..7], 1.0))), Trend::Unclear);
     }
 
     #[test]
-    fn a_small_steady_leak_is_found_and_a_cap_or_a_sawtooth_is_none() {
-        let flat = drawn(500, |_| 0.5);
-        let against_flat = |samples: Vec<Sample>| judge(&samples, None, Some((&flat, 1.0)));
-        assert_eq!(against_flat(drawn(500, |share| share * 2.0)), Trend::Leak);
-        assert_eq!(against_flat(drawn(500, |share| share.min(0.7) * 20.0)), Trend::Bounded);
-        assert_eq!(against_flat(drawn(1000, |share| share.min(0.5) * 8.0 + share * 1.5)), Trend::Unclear);
-        assert_ne!(against_flat(drawn(500, |share| (share * 3.3).fract() * 20.0)), Trend::Leak);
-        assert_eq!(against_flat(drawn(40, |share| share * 0.4)), Trend::Unclear);
+    fn a_table_that_doubles_is_a_leak_wherever_the_load_ends() {
+        let trends = trends(600_000, |done| (done / 7.0).max(1.0).log2().ceil().exp2() * 7.0 * 4000.0);
+        assert_eq!(trends.iter().find(|(done, trend)| *done > 40_000 && *trend != Trend::Leak), None);
     }
 
     #[test]
-    fn memory_that_is_used_again_after_a_pause_is_no_leak() {
-        assert_eq!(judge(&drawn(500, |share| share.min(39.0 / 48.0) * 20.0), Some(39), None), Trend::Bounded);
-        assert_eq!(judge(&drawn(500, |share| share * 20.0), Some(39), None), Trend::Leak);
-        let in_pieces = drawn(500, |share| if share <= 39.0 / 48.0 { share * 20.0 } else { 4.0 + share * 7.0 });
-        assert_eq!(judge(&in_pieces, Some(39), None), Trend::Unclear);
+    fn a_cache_a_slow_warm_up_and_a_collected_heap_are_bounded() {
+        let shapes: [fn(f64) -> f64; 4] = [
+            |_| 0.0,
+            |done| done.min(100_000.0) * 1000.0,
+            |done| (1.0 - (-done / 30_000.0).exp()) * 60.0 * MIB,
+            sawtooth,
+        ];
+        assert_eq!(shapes.map(|shape| at_end(500_000, shape)), [Trend::Bounded; 4]);
+    }
+
+    #[test]
+    fn a_short_load_shows_no_bound() {
+        assert!(matches!(at_end(800, |_| 0.0), Trend::Level(1700.0..1800.0)));
+        assert!(matches!(at_end(10_000, |done| done.min(100.0) * MIB), Trend::Level(_)));
+    }
+
+    #[test]
+    fn in_a_short_load_only_a_straight_line_or_great_growth_is_a_leak() {
+        assert_eq!(at_end(500, |done| done * 40_000.0), Trend::Leak);
+        // MiB at each hundred sessions of a server on Node.
+        let drawn = |mebibytes: &'static [u16]| move |done: f64| f64::from(mebibytes[done as usize / 100]) * MIB;
+        let ended = drawn(&[0, 30, 39, 40, 40, 41, 41, 41, 46, 60, 64, 68, 69, 83, 88, 88, 88, 88, 93, 93, 93, 93]);
+        assert!(trends(2100, ended).iter().all(|(_, trend)| *trend != Trend::Leak));
+        assert_eq!(at_end(1400, ended), Trend::Growing);
+        let abandoned = drawn(&[0, 28, 38, 41, 47, 61, 73, 75, 86, 113, 128, 137, 137, 137, 145, 158, 170, 184, 197]);
+        assert_eq!(at_end(1800, abandoned), Trend::Leak);
+    }
+
+    #[test]
+    fn a_heap_that_swings_wider_late_in_a_load_is_no_leak() {
+        // MiB at each 25,000 calls. The shape is that of a server on Node.
+        let mebibytes = [0, 32, 45, 47, 48, 48, 49, 49, 49, 53, 53, 57, 57, 59, 59, 59, 51, 51, 53, 52, 61, 71, 56, 61];
+        let trends = trends(575_000, |done| f64::from(mebibytes[done as usize / 25_000]) * MIB);
+        assert!(trends.iter().all(|(_, trend)| *trend != Trend::Leak));
+    }
+
+    #[test]
+    fn growth_that_ends_late_is_neither_a_leak_nor_a_bound() {
+        assert_eq!(at_end(500_000, |done| done.min(350_000.0) * 1000.0), Trend::Growing);
     }
 }

@@ -3,6 +3,7 @@
 use hyper::Method;
 use serde_json::json;
 
+use super::trend::Scale;
 use crate::gateway::scene::Scene;
 use crate::revision::Transport;
 use crate::server::{Call, Probe, RATE_LIMITED, Session, TOOLS, Tool};
@@ -17,7 +18,6 @@ pub(super) enum Work {
     Reconnects,
 }
 
-/// A session takes this many requests, so the calls that are its control number that many times more.
 const REQUESTS_IN_A_SESSION: usize = 4;
 
 impl Work {
@@ -36,8 +36,15 @@ impl Work {
     }
 
     /// How many units stand for one session.
-    pub fn scale(self) -> usize {
+    pub fn per_session(self) -> usize {
         if self == Self::Calls { REQUESTS_IN_A_SESSION } else { 1 }
+    }
+
+    pub fn scale(self) -> Scale {
+        match self {
+            Self::Calls => Scale { negligible: 32.0, warm_after: 500_000 },
+            _ => Scale { negligible: 128.0, warm_after: 40_000 },
+        }
     }
 
     pub fn abandons(self) -> bool {
@@ -46,7 +53,11 @@ impl Work {
 
     /// A session has one GET stream at a time.
     pub fn at_once(self) -> usize {
-        if self == Self::Reconnects { 1 } else { 4 }
+        match self {
+            Self::Reconnects => 1,
+            Self::Calls => 16,
+            _ => 4,
+        }
     }
 }
 
@@ -98,11 +109,6 @@ impl<'a> Worker<'a> {
                 worked
             }
         }
-    }
-
-    /// Whether the server still knows the session that was opened before the load.
-    pub async fn has_first_session(&self) -> bool {
-        self.session.session_id().is_ok() && self.session.round_trip().await.is_ok()
     }
 
     async fn work_in_a_session(&self, probe: &Probe) -> Step<bool> {

@@ -4,6 +4,7 @@ mod check;
 mod gateway;
 mod mcp;
 mod probe;
+mod soak;
 mod usage;
 
 use anyhow::Result;
@@ -15,6 +16,7 @@ pub enum Bench {
     Gateway(gateway::Gateway),
     Mcp(mcp::Mcp),
     Probe(probe::Probe),
+    Soak(soak::Soak),
 }
 
 impl Bench {
@@ -24,6 +26,7 @@ impl Bench {
             Self::Gateway(task) => task.run(),
             Self::Mcp(task) => task.run(),
             Self::Probe(task) => task.run(),
+            Self::Soak(task) => task.run(),
         }
     }
 }

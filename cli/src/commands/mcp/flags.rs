@@ -48,7 +48,7 @@ pub struct Gateway {
 pub struct Soak {
     #[command(flatten)]
     front: Front,
-    /// The most sessions that each load may use; 4000 unless given.
+    /// The most sessions that each load may use; a million unless given.
     #[arg(long, value_name = "N")]
     sessions: Option<u32>,
     /// The longest that each load may go on; 120 unless given.

@@ -14,13 +14,56 @@ fn soak(sessions: &str, flags: &[&str], args: &[&str]) -> Run {
     Project::new(&[]).upheld(&[&own[..], flags, &subject, args].concat())
 }
 
+/// Soaks a subject of the benchmark with calls over stdio.
+fn soak_calls(flags: &[&str], behaviour: &str) -> Run {
+    let own = ["mcp", "soak", "--format", "json", "--load-time", "600"];
+    let subject = ["--", "python3", "-B", &fixture("soak/server.py"), behaviour, "300"];
+    Project::new(&[("ledger", EXCUSE)]).upheld(&[&own[..], flags, &subject].concat())
+}
+
+const EXCUSE: &str = r#"{"format": 1, "subject": "soak", "requirements":
+    [{"id": "calls-bounded", "status": "known-failure", "reason": "It keeps a log."}]}"#;
+
 #[test]
-fn a_server_with_a_cap_on_sessions_passes_each_check() {
-    let run = soak("300", &["--format", "json"], &[]);
+fn a_server_that_keeps_nothing_of_its_sessions_passes() {
+    let own =
+        ["mcp", "soak", "--format=json", "--url", URL, "--sessions=5500", "--load-time=600", "--only=*-sessions-*"];
+    let subject = ["--", "python3", "-B", &fixture("soak/server.py"), "none", "0", "{port}"];
+    let run = Project::new(&[]).upheld(&[&own[..], &subject].concat());
     assert!(run.code == 0 && checks(&run).iter().all(|one| one["status"] == "pass"), "{:#?}", odd(&run));
-    let loads = &check(&run, "abandoned-sessions-bounded")["loads"];
-    assert_eq!([&loads[0]["name"], &loads[2]["name"]], ["abandoned sessions", "ended sessions"]);
-    assert_eq!(loads[0]["samples"].as_array().unwrap().last().unwrap()["done"], 300);
+    let load = &check(&run, "abandoned-sessions-bounded")["loads"][0];
+    assert_eq!(load["name"], "abandoned sessions");
+    assert_eq!(load["samples"].as_array().unwrap().last().unwrap()["done"], 5500);
+}
+
+#[test]
+fn a_server_that_keeps_nothing_of_its_streams_passes() {
+    let run = soak("8000", &["--format", "json", "--only", "reconnects-bounded"], &[]);
+    assert_eq!(check(&run, "reconnects-bounded")["status"], "pass", "{:#?}", odd(&run));
+}
+
+#[test]
+fn a_table_that_doubles_is_a_leak_although_it_is_level_at_the_end() {
+    // It last doubles at 16,384 calls.
+    let run = soak_calls(&["--only", "calls-bounded", "--sessions", "8000"], "doubling");
+    assert!(run.code == 1 && shows_failure(&check(&run, "calls-bounded")), "{}", run.stdout);
+}
+
+#[test]
+fn a_load_that_ends_undecided_while_memory_grows_is_no_success() {
+    // The cache is full at 10,000 calls.
+    let flags = ["--only", "calls-bounded,sigterm-clean", "--sessions", "3500"];
+    let run = soak_calls(&flags, "lru");
+    assert_eq!(error(&run), "memory still grew when the load of `calls-bounded` ended undecided");
+    assert_eq!(check(&run, "calls-bounded")["undecided"], true);
+    assert_eq!(soak_calls(&[&flags[..], &["--requirements", "ledger"]].concat(), "lru").code, 0);
+}
+
+#[test]
+fn a_load_too_short_to_show_a_small_leak_does_not_pass() {
+    let run = soak_calls(&["--only", "calls-bounded,sigterm-clean", "--sessions", "20"], "steady");
+    let calls = check(&run, "calls-bounded");
+    assert!(calls["undecided"] == true && calls["detail"].as_str().unwrap().contains("would not show"), "{calls}");
 }
 
 #[test]
@@ -35,11 +78,10 @@ fn each_check_fails_on_its_fault() {
 fn a_leak_of_abandoned_sessions_is_plotted_and_ended_ones_are_not_blamed() {
     let run =
         soak("300", &["--only", "*-sessions-bounded", "--timeout", "4"], &["--fault", "abandoned-sessions-bounded"]);
-    for part in
-        ["FAIL  abandoned-sessions-bounded", "pass  graceful-sessions-bounded", " MiB |", "* abandoned sessions: 3"]
-    {
+    for part in ["FAIL  abandoned-sessions-bounded", " MiB |", "* abandoned sessions: 3"] {
         assert!(run.stdout.contains(part), "no {part} in {}", run.stdout);
     }
+    assert!(!run.stdout.contains("FAIL  graceful"), "{}", run.stdout);
 }
 
 #[test]
@@ -51,18 +93,7 @@ fn an_idle_limit_is_given_its_time() {
 
 #[test]
 fn a_stdio_server_is_soaked_with_calls() {
-    let run = Project::new(&[]).upheld(&[
-        "mcp",
-        "soak",
-        "--format",
-        "json",
-        "--sessions",
-        "200",
-        "--",
-        "python3",
-        "-B",
-        &fixture("server"),
-    ]);
+    let run = soak_calls(&["--sessions", "15000"], "lru");
     let passed: Vec<_> =
         checks(&run).into_iter().filter(|one| one["status"] == "pass").map(|one| one["id"].clone()).collect();
     assert_eq!(passed, ["calls-bounded", "descriptors-return", "sigterm-clean"], "{}", run.stdout);
