@@ -15,7 +15,6 @@ mod options;
 mod outcome;
 mod revision;
 mod rig;
-mod secrets;
 mod server;
 mod soak;
 mod subject;
@@ -35,7 +34,6 @@ pub use revision::Revision;
 
 use crate::ledger::Ledger;
 use crate::outcome::{About, Run};
-use crate::secrets::Secrets;
 
 /// Every check's id.
 pub fn check_ids() -> Vec<&'static str> {
@@ -61,7 +59,7 @@ impl Role {
 
 /// Runs the selected checks on the subject. Nothing that it starts outlives the call.
 pub fn judge(options: &Options, selection: &Selection, progress: &dyn Fn(Progress)) -> Result<Report, Error> {
-    let secrets = Secrets::of(options);
+    let secrets = options.secrets();
     let judged = || {
         options.validate()?;
         let ledger = options.requirements.as_deref().map(Ledger::read).transpose()?;
@@ -76,8 +74,9 @@ pub fn judge(options: &Options, selection: &Selection, progress: &dyn Fn(Progres
                 Role::Soak => soak::judge(&run).await,
             }
         })?;
-        let subject = secrets.hide(&run.subject_name());
+        let subject = secrets.mask(&run.subject_name());
         let mut report = run.into_report(&secrets);
+        report.mask(&secrets);
         if let Some(ledger) = ledger {
             ledger.hold(&mut report, options.role, selection);
         }
@@ -89,5 +88,5 @@ pub fn judge(options: &Options, selection: &Selection, progress: &dyn Fn(Progres
         }
         Ok(report)
     };
-    judged().map_err(|error: Error| Error::new(secrets.hide(&error.to_string())))
+    judged().map_err(|error: Error| Error::new(secrets.mask(&error.to_string())))
 }

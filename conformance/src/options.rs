@@ -3,8 +3,9 @@
 use std::path::PathBuf;
 use std::time::Duration;
 
+use base64::prelude::{BASE64_STANDARD, Engine};
 use serde_json::{Map, Value};
-use upheld_report::Level;
+use upheld_report::{Level, Secrets, split_scheme};
 
 use crate::{Error, Revision};
 
@@ -128,6 +129,22 @@ impl Options {
 
     pub(crate) fn start_deadline(&self) -> Duration {
         self.start_timeout.unwrap_or(self.timeout * 3)
+    }
+
+    /// All that the subject is given and no report may show.
+    pub(crate) fn secrets(&self) -> Secrets {
+        let mut secrets = Secrets::of_environment();
+        self.headers.iter().for_each(|(_, value)| secrets.add(split_scheme(value).1));
+        secrets.add_command(&self.command);
+        secrets.add_command(&self.takeover);
+        let arguments = Value::from(self.arguments.clone()).to_string();
+        self.url.iter().chain(&self.config_template).chain([&arguments]).for_each(|text| secrets.add_command(&[text]));
+        // A URL's user and password reach the server as a header.
+        let authority = self.url.as_deref().and_then(|url| url.split('/').nth(2));
+        if let Some((user, _)) = authority.and_then(|authority| authority.rsplit_once('@')) {
+            secrets.add(&BASE64_STANDARD.encode(user));
+        }
+        secrets
     }
 
     pub(crate) fn mentions(&self, placeholder: &str) -> bool {

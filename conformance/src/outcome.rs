@@ -3,10 +3,9 @@
 use std::cell::{Cell, RefCell};
 use std::collections::HashMap;
 
-use upheld_report::{Check, Failure, Level, Load, Report, Selection, Status};
+use upheld_report::{Check, Failure, Level, Load, Report, Secrets, Selection, Status};
 
 use crate::revision::{STREAMABLE, Transport};
-use crate::secrets::Secrets;
 use crate::verdict::{Stop, Verdict, skip};
 use crate::{Options, Progress, Revision, Role, catalogue};
 
@@ -133,7 +132,7 @@ impl<'a> Run<'a> {
         let mut report = Report::default();
         report.checks =
             verdicts.iter().map(|(dialect, id, verdict)| self.check(id, *dialect, verdict, secrets)).collect();
-        report.notes = self.notes.take().iter().map(|note| secrets.hide(note)).collect();
+        report.notes = self.notes.take();
         if report.checks.iter().all(|check| check.status == Status::Skip) {
             report.error = Some("nothing was examined: every selected check was skipped".to_owned());
         }
@@ -186,7 +185,8 @@ impl<'a> Run<'a> {
             words.push("--");
             words.extend(command.iter().map(String::as_str));
         }
-        let words: Vec<String> = words.iter().map(|word| secrets.hide(word)).collect();
+        // Quoting could split a secret.
+        let words: Vec<String> = words.iter().map(|word| secrets.mask(word)).collect();
         shlex::try_join(words.iter().map(String::as_str)).unwrap_or_else(|_| words.join(" "))
     }
 }

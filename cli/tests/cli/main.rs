@@ -6,4 +6,5 @@ mod init;
 mod mcp;
 mod probe;
 mod published;
+mod secrets;
 mod support;

@@ -8,7 +8,6 @@ use hyper::Method;
 use super::{Script, script};
 use crate::Revision;
 use crate::revision::{HTTP, Transport};
-use crate::secrets::credential;
 use crate::server::exchange::Answer;
 use crate::server::http::Edits;
 use crate::server::probe::Probe;
@@ -75,7 +74,7 @@ async fn token_required(probe: &Probe) -> Verdict {
         return skip("no token was given");
     }
     let wrong: Vec<String> =
-        tokens.iter().map(|(_, value)| format!("{}dXBoZWxkOndyb25n", credential(value).0)).collect();
+        tokens.iter().map(|(_, value)| format!("{}dXBoZWxkOndyb25n", upheld_report::split_scheme(value).0)).collect();
     for (is_sent, kind) in [(true, "a wrong token"), (false, "no token")] {
         let edits =
             tokens.iter().zip(&wrong).map(|((name, _), wrong)| (name.as_str(), is_sent.then_some(wrong.as_str())));
