@@ -22,7 +22,7 @@ pub use compat::{Difference, Effect, differences};
 pub use drift::{Change, Drift, drift};
 pub use edit::{add_waivers, sync};
 pub use error::{Error, Position};
-pub use file::{create, replace};
+pub use file::{create, remove_leftovers, replace};
 pub use load::Loaded;
 pub use mcp::*;
 pub use model::*;

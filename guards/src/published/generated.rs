@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::path::Path;
 
 use anyhow::{Result, bail};
-use upheld_registry::Generate;
+use upheld_registry::{Generate, remove_leftovers};
 use upheld_registry::generate::{self, Obstacle, Target};
 use upheld_report::{Report, Selection};
 
@@ -59,7 +59,12 @@ fn plans(path: &Path) -> Result<Vec<(Subject, Vec<Target>)>> {
 /// Writes the generated files of every program at `path`. The report's notes name the files that changed.
 pub fn write_docs(path: &Path) -> Result<Report> {
     let plans = plans(path)?;
+    let refusals: Vec<_> = plans.iter().flat_map(|(subject, targets)| refusals(subject, targets)).collect();
+    if !refusals.is_empty() {
+        bail!("nothing was written\n{}", refusals.join("\n"));
+    }
     let all: Vec<_> = plans.iter().flat_map(|(_, targets)| targets.iter().cloned()).collect();
+    plans.iter().flat_map(|(subject, _)| &subject.registry).for_each(|loaded| remove_leftovers(&loaded.path));
     generate::write(&all)?;
     let mut report = Report::default();
     for (subject, targets) in &plans {
@@ -70,6 +75,15 @@ pub fn write_docs(path: &Path) -> Result<Report> {
     }
     report.notes.extend(up_to_date(&all));
     Ok(report)
+}
+
+fn refusals(subject: &Subject, targets: &[Target]) -> Vec<String> {
+    let worded = |obstacle: &Obstacle| {
+        let mut error = obstacle.error().clone();
+        error.path = error.path.map(|path| subject.relative(&path).into());
+        error.to_string()
+    };
+    targets.iter().flat_map(|target| &target.obstacle).map(worded).collect()
 }
 
 /// Compares the generated files of every program at `path` with what they should hold.

@@ -28,8 +28,15 @@ pub(super) fn section_of(path: &str) -> Option<&str> {
 }
 
 /// How each page of a program starts.
-pub(super) fn stamp(program: &str) -> String {
+fn stamp(program: &str) -> String {
     format!(".\\\" {NOTICE}\n.\\\" Program: {program}\n")
+}
+
+/// Whether `text` was generated for `program` under the file name `name`.
+pub(super) fn is_page(text: &str, program: &str, name: &str) -> bool {
+    let text = crate::load::normalized(text);
+    let title = portable(&name.strip_suffix(".1").unwrap_or(name).to_uppercase());
+    text.starts_with(&stamp(program)) && text.contains(&format!("\n.TH {title} "))
 }
 
 /// One page for each command, with its file name.

@@ -23,7 +23,7 @@ pub(super) fn place(current: Option<&str>, render: impl Fn(Option<usize>) -> Str
             Ok(format!("<!-- {NOTICE} -->\n\n{}", render(None)))
         }
         ([], []) => {
-            let error = Error::new("has no markers, and upheld did not write it");
+            let error = Error::new("has no markers, and upheld did not generate it");
             let suggestion =
                 format!("put the lines `{BEGIN}` and `{END}` where the reference goes, or remove the file");
             Err(Obstacle::Unmarked(error.suggest(suggestion)))

@@ -1,17 +1,7 @@
-use std::collections::BTreeMap;
 use std::fs;
 
-use super::{edit, findings, shelf};
+use super::{edit, files, findings, shelf};
 use crate::support::Project;
-
-fn files(project: &Project) -> BTreeMap<String, String> {
-    let entries = walkdir::WalkDir::new(project.path()).into_iter().map(Result::unwrap);
-    let read = |entry: walkdir::DirEntry| {
-        let name = entry.path().strip_prefix(project.path()).unwrap().display().to_string();
-        (name, fs::read_to_string(entry.path()).unwrap_or_default())
-    };
-    entries.map(read).collect()
-}
 
 fn awkward() -> Project {
     let project = Project::from_fixture("published/awkward");
@@ -106,6 +96,7 @@ fn a_refusal_names_its_cause_and_changes_nothing() {
         ("openapi = 'locked.json'", "read-only"),
         ("openapi = '../outside.json'", "outside the project"),
         ("openapi = 'upheld.toml'", "the registry itself"),
+        ("openapi = 'new'", "would both write"),
         ("openapi = 'same'\nenv-example = './same'", "would both write"),
     ];
     if cfg!(unix) {
@@ -123,7 +114,7 @@ fn a_refusal_names_its_cause_and_changes_nothing() {
             ("half.md", begin),
             ("twice.md", &twice),
             ("mine.md", "Mine.\n"),
-            ("locked.json", "{}"),
+            ("locked.json", ""),
         ]);
         let mut permissions = fs::metadata(project.path().join("locked.json")).unwrap().permissions();
         permissions.set_readonly(true);

@@ -3,6 +3,11 @@
 mod diff;
 mod docs;
 mod rules;
+#[cfg(unix)]
+mod writing;
+
+use std::collections::BTreeMap;
+use std::fs;
 
 use crate::support::{Project, Run};
 
@@ -12,6 +17,15 @@ fn shelf() -> Project {
     let run = project.upheld(&["docs"]);
     assert_eq!(run.code, 0, "{}", run.stderr);
     project
+}
+
+fn files(project: &Project) -> BTreeMap<String, String> {
+    let entries = walkdir::WalkDir::new(project.path()).into_iter().map(Result::unwrap);
+    let read = |entry: walkdir::DirEntry| {
+        let name = entry.path().strip_prefix(project.path()).unwrap().display().to_string();
+        (name, fs::read_to_string(entry.path()).unwrap_or_default())
+    };
+    entries.map(read).collect()
 }
 
 fn edit(project: &Project, file: &str, old: &str, new: &str) {

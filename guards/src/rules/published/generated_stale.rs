@@ -17,7 +17,8 @@ pub(crate) const RULE: Rule = Rule {
     explanation: "A reference, man page, completion script, schema or example file that `[generate]` names is missing, \
         was edited by hand, or was not written again after the registry changed. So is a man page of a command that \
         is gone. The finding shows the difference.\n\n\
-        Text outside the markers of a reference is yours, and line ends do not count.\n\n\
+        Text outside the markers of a reference is yours, and line ends do not count. A file that upheld did not \
+        generate is never overwritten: the finding says how to hand it over.\n\n\
         Run `upheld docs`, and commit what it writes. To change the wording, edit the registry.",
 };
 
@@ -35,9 +36,11 @@ fn finding(subject: &Subject, target: &Target) -> Finding {
     match (&target.obstacle, &target.current, &target.wanted) {
         (Some(obstacle), ..) => {
             let error = obstacle.error();
+            let file = subject.relative(error.path.as_ref().unwrap_or(&target.path));
             let at = error.position.map(|at| Place::new(&file, at.line, at.column, at.width));
-            let help = format!("{}; then run `upheld docs`", error.suggestion.as_deref().unwrap_or_default());
-            showing(stale("cannot be brought up to date").note(&error.message).help(help), [(at, "here"), named])
+            let finding = Finding::new(RULE.id, &name, format!("`{file}` cannot be brought up to date"));
+            let help = error.suggestion.as_deref().unwrap_or_default();
+            showing(finding.note(&error.message).help(help), [(at, "here"), named])
         }
         (None, Some(current), Some(wanted)) => {
             let [current, wanted] = [current, wanted].map(|text| text.replace("\r\n", "\n"));
