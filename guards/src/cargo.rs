@@ -163,18 +163,6 @@ pub(crate) fn expand(dir: &Path, pattern: &str) -> Vec<PathBuf> {
     glob::glob(&full).into_iter().flatten().flatten().map(|path| normalize(&path)).collect()
 }
 
-/// What `patterns` match, in order. One that starts with `!` takes away from what those before it matched.
-pub(crate) fn expand_all<'a>(dir: &Path, patterns: impl IntoIterator<Item = &'a str>) -> Vec<PathBuf> {
-    let mut paths = std::collections::BTreeSet::new();
-    for pattern in patterns {
-        match pattern.strip_prefix('!') {
-            Some(unwanted) => expand(dir, unwanted).iter().for_each(|path| _ = paths.remove(path)),
-            None => paths.extend(expand(dir, pattern)),
-        }
-    }
-    paths.into_iter().collect()
-}
-
 fn targets(dir: &Path, name: &str, manifest: &Table, package: &Value) -> Vec<Target> {
     let field = |table: Option<&Value>, key: &str| Some(table?.get(key)?.as_str()?.to_owned());
     let mut found: Vec<Target> = Vec::new();

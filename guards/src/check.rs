@@ -7,7 +7,7 @@ use upheld_registry::Registry;
 use upheld_report::{Finding, Report, Selection};
 
 use crate::cargo::Workspace;
-use crate::docs::Library;
+use crate::docs::{self, Library};
 use crate::facts::Facts;
 use crate::rules::source::{self as rules, Case};
 use crate::subject::discover;
@@ -53,6 +53,7 @@ impl Project {
     }
 
     pub fn judge(&self, selection: &Selection) -> Result<Report> {
+        self.subjects.iter().try_for_each(docs::named::require_matches)?;
         let ran: Vec<&str> =
             rules::RULES.iter().map(|(rule, _)| rule.id).chain(published::CHECKED.iter().copied()).collect();
         let mut groups: Vec<(&Subject, Verdicts)> = Vec::new();

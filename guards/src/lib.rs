@@ -8,6 +8,7 @@ pub mod effect;
 mod facts;
 #[cfg(feature = "effect")]
 mod init;
+mod project_files;
 pub mod published;
 mod rules;
 #[cfg(test)]

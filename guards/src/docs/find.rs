@@ -5,27 +5,13 @@ use std::path::{Path, PathBuf};
 use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 use upheld_report::Place;
-use walkdir::{DirEntry, WalkDir};
 
-use super::{Block, BlockKind, Page, markdown, roff};
-use crate::cargo::{Workspace, expand_all, relative};
-use crate::words::{is_shouted, says, variables_in, words_in};
-use crate::{Subject, text_file};
+use super::{Block, BlockKind, Page, markdown, named, roff};
+use crate::cargo::{Workspace, relative};
+use crate::words::{is_for_tests, is_shouted, says, variables_in, words_in};
+use crate::{Subject, project_files, text_file};
 
 const MAX_DEPTH: usize = 7;
-const SKIPPED_DIRECTORIES: &[&str] = &[
-    "target",
-    "node_modules",
-    "vendor",
-    "tests",
-    "test",
-    "testdata",
-    "fixtures",
-    "benches",
-    "fuzz",
-    "snapshots",
-    "third_party",
-];
 /// Pages about the past or the future neither promise nor document anything.
 const HISTORY: &[&str] = &[
     "changelog",
@@ -109,24 +95,18 @@ impl Library {
             if root.starts_with(&workspace.root) && !workspace.packages.is_empty() { &workspace.root } else { root };
         let globs = |subject: &Subject| {
             let docs = &subject.surface.program.docs;
-            (!docs.is_empty()).then(|| expand_all(&subject.dir, docs.iter().map(String::as_str)))
+            (!docs.is_empty()).then(|| named::files(&subject.dir, docs.iter().map(String::as_str)))
         };
         let named: Vec<Option<Vec<PathBuf>>> = subjects.iter().map(globs).collect();
         let package_dirs: Vec<PathBuf> = workspace.packages.iter().map(|package| package.dir.clone()).collect();
-        let is_entered = |entry: &DirEntry| {
-            let name = entry.file_name().to_string_lossy();
-            let is_other_project = || {
-                !package_dirs.iter().any(|dir| dir.starts_with(entry.path()))
-                    && entry.path().join("Cargo.toml").exists()
-            };
-            entry.depth() == 0
-                || !entry.file_type().is_dir()
-                || !(SKIPPED_DIRECTORIES.contains(&&*name) || name.starts_with('.') || is_other_project())
-        };
-        let walked =
-            WalkDir::new(top).max_depth(MAX_DEPTH).follow_links(true).into_iter().filter_entry(is_entered).flatten();
-        let mut paths: Vec<PathBuf> =
-            walked.filter(|entry| entry.file_type().is_file()).map(DirEntry::into_path).collect();
+        let mut paths = project_files::below(top, MAX_DEPTH, {
+            let package_dirs = package_dirs.clone();
+            move |dir| {
+                let is_other_project =
+                    || !package_dirs.iter().any(|own| own.starts_with(dir)) && dir.join("Cargo.toml").exists();
+                !project_files::is_hidden(dir) && !is_other_project()
+            }
+        });
         let asked_for: Vec<PathBuf> = named
             .iter()
             .flatten()
@@ -143,6 +123,7 @@ impl Library {
             let inside = relative(home(&path), &path).to_lowercase();
             let is_asked_for = asked_for.contains(&path);
             let role = role(&inside, &names)
+                .filter(|_| is_asked_for || !is_test_data_or_vendored(&inside))
                 .or(is_asked_for.then_some(Role::Plain))
                 .filter(|role| *role == Role::Script || !says(&spaced(&inside), HISTORY))?;
             let promises = is_asked_for
@@ -213,6 +194,13 @@ impl Library {
     pub fn all_pages(&self) -> &[Page] {
         &self.pages
     }
+}
+
+/// Whether it is kept for tests or copied from another project. In a manual, such a directory is only a chapter.
+fn is_test_data_or_vendored(path: &str) -> bool {
+    let directories = path.rsplit_once('/').map_or("", |(directories, _)| directories).split('/');
+    let mut outside_manual = directories.take_while(|name| !says(&spaced(name), DOC_DIRECTORIES));
+    outside_manual.any(|name| is_for_tests(name) || matches!(name, "testdata" | "snapshots" | "fuzz" | "vendor" | "third_party"))
 }
 
 fn spaced(path: &str) -> String {

@@ -4,6 +4,7 @@ pub(crate) mod command_lines;
 pub(crate) mod config;
 mod find;
 mod markdown;
+pub(crate) mod named;
 mod roff;
 pub(crate) mod stated;
 

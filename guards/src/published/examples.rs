@@ -7,7 +7,7 @@ use upheld_report::Place;
 
 use super::text::Source;
 use crate::Subject;
-use crate::cargo::expand_all;
+use crate::docs;
 
 const SHELLS: [&str; 8] = ["sh", "bash", "zsh", "fish", "shell", "console", "shell-session", "terminal"];
 
@@ -34,7 +34,7 @@ pub(super) fn gather(subject: &Subject) -> Vec<Example> {
     let named = &subject.surface.program.docs;
     let globs =
         if named.is_empty() { vec!["README.md", "docs/**/*.md"] } else { named.iter().map(String::as_str).collect() };
-    let files = expand_all(&subject.dir, globs);
+    let files = docs::named::files(&subject.dir, globs);
     let is_current_markdown = |file: &&std::path::PathBuf| {
         let name = file.file_name().unwrap_or_default().to_string_lossy().to_lowercase();
         let is_history =

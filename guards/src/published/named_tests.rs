@@ -4,14 +4,12 @@ use std::cell::OnceCell;
 use std::path::{Path, PathBuf};
 
 use upheld_report::Place;
-use walkdir::WalkDir;
 
 use super::rust_tokens;
 use super::text::{Source, captured, fixed};
-use crate::Subject;
+use crate::{Subject, project_files};
 
 const LANGUAGES: [&str; 11] = ["rs", "py", "go", "js", "mjs", "cjs", "jsx", "ts", "mts", "tsx", "bats"];
-const NOT_THE_PROJECT: [&str; 5] = ["target", "node_modules", "vendor", "venv", "site-packages"];
 
 pub(crate) struct NamedTest {
     pub(crate) place: Place,
@@ -31,13 +29,8 @@ impl<'a> Search<'a> {
 
     fn sources(&self) -> &[Source] {
         self.sources.get_or_init(|| {
-            let is_wanted = |entry: &walkdir::DirEntry| {
-                let name = entry.file_name().to_string_lossy();
-                entry.depth() == 0 || !(name.starts_with('.') || NOT_THE_PROJECT.contains(&&*name))
-            };
-            let walk =
-                WalkDir::new(super::project(self.subject)).sort_by_file_name().into_iter().filter_entry(is_wanted);
-            let files = walk.flatten().map(walkdir::DirEntry::into_path);
+            let project = super::project(self.subject);
+            let files = project_files::below(&project, usize::MAX, |dir| !project_files::is_hidden(dir)).into_iter();
             let is_source = |path: &PathBuf| LANGUAGES.contains(&extension(path)) || path.ends_with("Cargo.toml");
             files.filter(is_source).filter_map(|path| Source::open(self.subject, path).ok()).collect()
         })

@@ -7,14 +7,13 @@ use anyhow::Result;
 use upheld_registry::{ParitySet, Scenario, ScenarioFile, VersionPlace};
 use upheld_report::{Finding, Selection};
 use upheld_sandbox::ScratchDir;
-use walkdir::WalkDir;
 
 use super::examples::{self, Example};
 use super::sets::{self, Side};
 use super::text::excerpt;
 use super::versions::{self, Stated};
 use crate::rules::published::{claim_unproven, parity_gap, version_drift};
-use crate::{Subject, Undecided, Verdicts};
+use crate::{Subject, Undecided, Verdicts, docs, project_files};
 
 /// The rules that [`probed`] applies.
 pub(crate) const PROBED: &[&str] = &[version_drift::RULE.id, claim_unproven::RULE.id, parity_gap::RULE.id];
@@ -51,10 +50,13 @@ pub(crate) fn has_work(subject: &Subject) -> bool {
     let registry = &subject.surface;
     registry.versions.iter().any(|place| place.file.is_none())
         || registry.parities.iter().any(sets::is_printed)
+        // An entry with a typo may hide examples.
+        || docs::named::require_matches(subject).is_err()
         || examples::gather(subject).iter().any(|example| example.run.is_some())
 }
 
 pub(crate) fn probed(subject: &Subject, runner: &dyn Runner, selection: &Selection) -> Result<Verdicts> {
+    docs::named::require_matches(subject)?;
     let mut verdicts = Verdicts::default();
     let examples = examples::gather(subject);
     // What `check` reports is not reported again, and its waivers are still needed.
@@ -205,12 +207,13 @@ fn with_named_files(subject: &Subject, example: &Example, scratch: &Path) -> Res
         path.components().next().is_some() && path.components().all(|it| matches!(it, Component::Normal(_)))
     };
     for named in words.filter(is_inside) {
-        let walk = WalkDir::new(subject.dir.join(named)).sort_by_file_name().into_iter().flatten();
-        for file in walk.filter(|entry| entry.file_type().is_file()).take(MOST_FILES) {
-            let copy = scratch.join(file.path().strip_prefix(&subject.dir)?);
+        let named = subject.dir.join(named);
+        let files = project_files::below(&named, usize::MAX, |dir| !dir.is_symlink());
+        for file in files.iter().filter(|file| **file == named || !file.is_symlink()).take(MOST_FILES) {
+            let copy = scratch.join(file.strip_prefix(&subject.dir)?);
             fs::create_dir_all(copy.parent().unwrap_or(scratch))?;
             if !copy.exists() {
-                fs::copy(file.path(), copy)?;
+                fs::copy(file, copy)?;
             }
         }
     }

@@ -2,6 +2,7 @@
 
 mod archive;
 mod bad_input;
+mod documents;
 mod output;
 mod registry;
 mod rules;
