@@ -11,12 +11,14 @@ use crate::docs::{self, Library};
 use crate::facts::Facts;
 use crate::rules::source::{self as rules, Case};
 use crate::subject::discover;
-use crate::{Subject, Verdicts, published, settle, source, surface};
+use crate::{Subject, Verdicts, coverage, published, settle, source, surface};
 
 /// Everything that is known about the programs at one path.
 pub(crate) struct Project {
     workspace: Workspace,
     pub subjects: Vec<Subject>,
+    /// How many of `subjects` were discovered. The rest are Rust targets beside a program of the same name.
+    pub programs: usize,
     /// From the source, or else from the registry.
     facts: Vec<Facts>,
     /// What the source says, where it was read.
@@ -27,15 +29,25 @@ pub(crate) struct Project {
 impl Project {
     pub fn open(path: &Path) -> Result<Self> {
         let (workspace, mut subjects) = discover(path)?;
-        let (extracted, library) =
+        let (extracted, mut library) =
             rayon::join(|| source::extract(&workspace, &subjects), || Library::load(&workspace, &subjects));
+        let (programs, mut extracted) = (subjects.len(), extracted?);
+        for number in 0..programs {
+            let subject = &subjects[number];
+            let is_other = |facts: &mut Facts| coverage::is_another_program(subject, facts);
+            if let Some(facts) = extracted[number].take_if(is_other) {
+                subjects.push(subject.source_alone());
+                extracted.push(Some(facts));
+                library.add_undocumented_subject();
+            }
+        }
         let (mut facts, mut found) = (Vec::new(), Vec::new());
-        for (subject, own) in subjects.iter_mut().zip(extracted?) {
+        for (subject, own) in subjects.iter_mut().zip(extracted) {
             found.push(own.as_ref().map(|facts| surface::found(subject, facts)));
             found.last().into_iter().flatten().for_each(|found| surface::fill(subject, found));
             facts.push(own.unwrap_or_else(|| surface::declared(subject)));
         }
-        Ok(Self { workspace, subjects, facts, found, library })
+        Ok(Self { workspace, subjects, programs, facts, found, library })
     }
 
     pub fn case(&self, number: usize) -> Case<'_> {
@@ -119,5 +131,9 @@ pub fn check(path: &Path, selection: &Selection) -> Result<Report> {
 pub fn subjects(path: &Path) -> Result<Vec<Subject>> {
     let (_, subjects) = discover(path)?;
     let needs_source = subjects.iter().any(|subject| subject.declared().is_none() && subject.target.is_some());
-    Ok(if needs_source { Project::open(path)?.subjects } else { subjects })
+    if !needs_source {
+        return Ok(subjects);
+    }
+    let project = Project::open(path)?;
+    Ok(project.subjects.into_iter().take(project.programs).collect())
 }

@@ -10,6 +10,8 @@ pub(crate) struct Facts {
     pub examined: bool,
     pub cli: Cli,
     pub settings: Vec<Setting>,
+    /// Why there may be more settings.
+    pub settings_doubt: Option<String>,
     pub variables: Variables,
     pub routes: Routes,
     pub uncalled: Vec<Uncalled>,
@@ -69,6 +71,8 @@ pub(crate) struct Cli {
     pub commands: Vec<Command>,
     /// Why the command line is not known.
     pub not_understood: Option<String>,
+    /// Why the program may parse more than `commands`.
+    pub doubt: Option<String>,
     /// The start of a long flag stands for it.
     pub abbreviates: bool,
     /// The subcommand that the program itself may put first.
@@ -77,6 +81,8 @@ pub(crate) struct Cli {
     pub unplaced: Vec<Opt>,
     /// Spellings that the program declares somewhere outside `commands`.
     pub other_flags: Vec<String>,
+    /// Words that may be commands outside `commands`.
+    pub other_commands: Vec<String>,
     /// Ids that the code asks the parser for, and that no argument has.
     pub undeclared_ids: Vec<(String, Place)>,
 }

@@ -29,6 +29,7 @@ pub struct Adoption {
 pub fn init(path: &Path, command: &[String], waive_existing: bool, options: &Options) -> Result<Adoption> {
     let options = Options { adopting: true, ..options.clone() };
     let (written, existing) = if command.is_empty() { from_source(path)? } else { from_help(path, command, &options)? };
+    existing.iter().for_each(|file| upheld_registry::remove_leftovers(file));
     if let Some(file) = existing.filter(|_| written.is_empty() && !waive_existing) {
         let here = std::env::current_dir().unwrap_or_default();
         bail!(

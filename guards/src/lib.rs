@@ -2,6 +2,7 @@
 
 mod cargo;
 mod check;
+mod coverage;
 mod docs;
 #[cfg(feature = "effect")]
 pub mod effect;

@@ -9,11 +9,19 @@ use ignore::WalkBuilder;
 /// The files at most `depth` below `root`, in order, from the directories that `enters` accepts.
 /// `root` itself was asked for, and is read even if it is ignored.
 pub(crate) fn below(root: &Path, depth: usize, enters: impl Fn(&Path) -> bool + Send + Sync + 'static) -> Vec<PathBuf> {
+    // An outer rule that takes in all of `root`, such as `*` in a repository of dotfiles, says nothing of its files.
+    let is_ignored = |outer: &Path| root.is_dir() && !walker(outer, 1).build().flatten().any(|it| it.path() == root);
+    let mut walk = walker(root, depth);
+    files(walk.parents(!root.parent().is_some_and(is_ignored)), root, move |dir| !is_installed(dir) && enters(dir))
+}
+
+fn walker(root: &Path, depth: usize) -> WalkBuilder {
     let mut walk = WalkBuilder::new(root);
     // Outside a repository, as in an unpacked archive, `.gitignore` counts too. Inside one, none above it does.
     let is_in_repository = root.ancestors().any(|dir| dir.join(".git").exists());
     walk.standard_filters(false).parents(true).git_ignore(true).git_exclude(true).require_git(is_in_repository);
-    files(walk.max_depth(Some(depth)), root, move |dir| !is_installed(dir) && enters(dir))
+    walk.max_depth(Some(depth));
+    walk
 }
 
 /// As [`below`], with the ignored files too.
@@ -54,6 +62,7 @@ impl Links {
             return false;
         };
         let is_behind_a_link = link.ancestors().skip(1).take_while(|dir| *dir != self.root).any(Path::is_symlink);
-        !home.starts_with(&target) && (self.followed.lock().is_ok_and(|mut all| all.insert(target)) || !is_behind_a_link)
+        !home.starts_with(&target)
+            && (self.followed.lock().is_ok_and(|mut all| all.insert(target)) || !is_behind_a_link)
     }
 }

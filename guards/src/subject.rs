@@ -45,6 +45,15 @@ impl Subject {
         relative(&self.root, &normalize(path))
     }
 
+    /// Its Rust target as a subject of its own, for which the registry only holds waivers and rule levels.
+    pub(crate) fn source_alone(&self) -> Self {
+        let mut surface = Registry::new(&self.name);
+        (surface.waivers, surface.rules) = (self.surface.waivers.clone(), self.surface.rules.clone());
+        let mut registry = self.registry.clone();
+        registry.iter_mut().for_each(|loaded| loaded.registry = surface.clone());
+        Self { registry, surface, ..self.clone() }
+    }
+
     /// The registry, where it lists members and is not only there for waivers.
     pub(crate) fn declared(&self) -> Option<&Registry> {
         self.registry.as_ref().map(|loaded| &loaded.registry).filter(|registry| registry.declares_members())

@@ -20,7 +20,7 @@ mod validate;
 
 pub use compat::{Difference, Effect, differences};
 pub use drift::{Change, Drift, drift};
-pub use edit::{add_waivers, sync};
+pub use edit::{Certainty, Reconciled, add_waivers, reconcile, sync};
 pub use error::{Error, Position};
 pub use file::{create, remove_leftovers, replace};
 pub use load::Loaded;

@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
 use clap::Args;
 use upheld_report::{Outcome, printable};
 
@@ -19,11 +19,14 @@ pub struct Sync {
 impl Sync {
     pub fn run(self) -> Result<Outcome> {
         let here = std::env::current_dir().unwrap_or_default();
-        for synced in upheld_guards::sync(&self.path)? {
+        let all = upheld_guards::sync(&self.path)?;
+        for synced in &all {
             let file = synced.path.strip_prefix(&here).unwrap_or(&synced.path).display();
-            let changes: String = synced.changes.iter().map(|change| format!("{file}: {change}\n")).collect();
-            print(&printable(&if changes.is_empty() { format!("{file} is in step\n") } else { changes }))?;
+            let lines = synced.changes.iter().chain(&synced.unverified).chain(&synced.undecided);
+            let said: String = lines.map(|line| format!("{file}: {line}\n")).collect();
+            print(&printable(&if said.is_empty() { format!("{file} is in step\n") } else { said }))?;
         }
-        Ok(Outcome::Upheld)
+        ensure!(all.iter().any(|synced| synced.is_compared), "no registry could be compared with its program's source");
+        Ok(if all.iter().all(|synced| synced.undecided.is_empty()) { Outcome::Upheld } else { Outcome::Failed })
     }
 }

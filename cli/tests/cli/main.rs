@@ -8,3 +8,4 @@ mod probe;
 mod published;
 mod secrets;
 mod support;
+mod sync;

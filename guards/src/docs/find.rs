@@ -178,6 +178,11 @@ impl Library {
         library
     }
 
+    /// Adds a subject that no page is about.
+    pub fn add_undocumented_subject(&mut self) {
+        self.named.push(Some(Vec::new()));
+    }
+
     /// The pages about the subject with that number: those that it names, or else those in no other package.
     pub fn pages(&self, number: usize, subject: &Subject) -> Vec<&Page> {
         let is_meant = |page: &&Page| match &self.named[number] {
@@ -200,7 +205,8 @@ impl Library {
 fn is_test_data_or_vendored(path: &str) -> bool {
     let directories = path.rsplit_once('/').map_or("", |(directories, _)| directories).split('/');
     let mut outside_manual = directories.take_while(|name| !says(&spaced(name), DOC_DIRECTORIES));
-    outside_manual.any(|name| is_for_tests(name) || matches!(name, "testdata" | "snapshots" | "fuzz" | "vendor" | "third_party"))
+    outside_manual
+        .any(|name| is_for_tests(name) || matches!(name, "testdata" | "snapshots" | "fuzz" | "vendor" | "third_party"))
 }
 
 fn spaced(path: &str) -> String {

@@ -4,8 +4,8 @@ use std::collections::HashMap;
 use std::path::Path;
 
 use anyhow::{Result, bail};
-use upheld_registry::{Generate, remove_leftovers};
 use upheld_registry::generate::{self, Obstacle, Target};
+use upheld_registry::{Generate, remove_leftovers};
 use upheld_report::{Report, Selection};
 
 use super::versions;

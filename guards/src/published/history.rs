@@ -81,7 +81,7 @@ fn sides(path: &Path) -> Result<Vec<Side>> {
         let doubts = skipped.chain(facts.cli.not_understood.clone()).collect();
         Side { subject: project.subjects[number].clone(), source: project.found[number].clone(), doubts }
     };
-    Ok((0..project.subjects.len()).map(side).collect())
+    Ok((0..project.programs).map(side).collect())
 }
 
 /// None, where the directory had no project yet.

@@ -30,7 +30,9 @@ impl<'a> Search<'a> {
     fn sources(&self) -> &[Source] {
         self.sources.get_or_init(|| {
             let project = super::project(self.subject);
-            let files = project_files::below(&project, usize::MAX, |dir| !project_files::is_hidden(dir)).into_iter();
+            let files =
+                project_files::below(&project, usize::MAX, |dir| !project_files::is_hidden(dir) && !dir.is_symlink())
+                    .into_iter();
             let is_source = |path: &PathBuf| LANGUAGES.contains(&extension(path)) || path.ends_with("Cargo.toml");
             files.filter(is_source).filter_map(|path| Source::open(self.subject, path).ok()).collect()
         })

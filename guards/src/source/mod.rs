@@ -157,6 +157,7 @@ fn of_program<'a>(scope: &(dyn Fn() -> Scope<'a> + Sync)) -> Facts {
         Facts {
             is_library: scope.reach.is_library,
             settings,
+            settings_doubt: settings::doubt(&scope),
             routes,
             exchanges: wire::exchanges(&scope, &served),
             payload_fields: payloads::extract(&scope, &setting_types, &served),

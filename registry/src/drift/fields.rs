@@ -122,7 +122,7 @@ fn tree(member: &impl Serialize) -> Value {
     serde_json::to_value(member).unwrap_or_default()
 }
 
-fn agree(field: &str, declared: &Value, found: &Value) -> bool {
+pub(super) fn agree(field: &str, declared: &Value, found: &Value) -> bool {
     let (ours, theirs) = (declared.as_str().unwrap_or_default(), found.as_str().unwrap_or_default());
     let words = |text: &str| text.split_whitespace().collect::<Vec<_>>().join(" ").trim_end_matches('.').to_owned();
     let summary = |text: &str| words(text.split("\n\n").next().unwrap_or_default());

@@ -10,6 +10,9 @@ use crate::names::{argument_shape, is_within, route_shape};
 use crate::{Flag, MemberKind, Registry, spelling, validate, variable_matches};
 
 mod fields;
+mod renames;
+
+pub(crate) use renames::{Member, Sides};
 
 /// One disagreement about one member.
 #[derive(Debug, Clone, PartialEq)]

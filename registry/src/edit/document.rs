@@ -1,7 +1,7 @@
 //! Changes to a TOML document that leave the rest of it as it was written.
 
 use serde_json::Value;
-use toml_edit::{DocumentMut, Item, RawString, Table, TableLike};
+use toml_edit::{Array, Decor, DocumentMut, Item, Key, RawString, Table, TableLike};
 
 use super::layout;
 
@@ -50,6 +50,49 @@ pub(super) fn rename(document: &mut DocumentMut, path: &[String], new_key: &str)
     refill(table, &order, |other| if other == key { new_key } else { other });
 }
 
+/// Changes the strings at `path`, in which `*` stands for every key or index. Comments beside them stay.
+pub(super) fn rewrite(item: &mut Item, path: &[&str], change: &dyn Fn(&str) -> Option<String>) {
+    let Some((&part, rest)) = path.split_first() else {
+        if let (Some(text), Some(value)) = (item.as_str().and_then(change), item.as_value_mut()) {
+            let decor = value.decor().clone();
+            *value = text.into();
+            *value.decor_mut() = decor;
+        }
+        return;
+    };
+    if let Some(table) = item.as_table_like_mut() {
+        let chosen = table.iter_mut().filter(|(key, _)| part == "*" || key.get() == part);
+        return chosen.for_each(|(_, inner)| rewrite(inner, rest, change));
+    }
+    for index in 0.. {
+        let Some(inner) = item.get_mut(index) else { break };
+        if part == "*" || part.parse() == Ok(index) {
+            rewrite(inner, rest, change);
+        }
+    }
+}
+
+/// Whether removing the member at `path` would take a comment along.
+pub(super) fn has_comment(document: &DocumentMut, path: &[String]) -> bool {
+    fn touches(decor: &Decor) -> bool {
+        text(decor.prefix()).rsplit("\n\n").next().is_some_and(|last| last.contains('#'))
+            || text(decor.suffix()).contains('#')
+    }
+    fn in_entry(key: &Key, item: &Item) -> bool {
+        let in_list =
+            |list: &Array| text(Some(list.trailing())).contains('#') || list.iter().any(|it| touches(it.decor()));
+        let mut inner =
+            item.as_table_like().into_iter().flat_map(|table| table.iter().filter_map(|it| table.get_key_value(it.0)));
+        touches(key.leaf_decor())
+            || item.as_table().map(Table::decor).or(item.as_value().map(|value| value.decor())).is_some_and(touches)
+            || item.as_array().is_some_and(in_list)
+            || inner.any(|(key, item)| in_entry(key, item))
+    }
+    let Some((key, above)) = path.split_last() else { return false };
+    let table = above.iter().try_fold(document.as_item(), |item, part| item.get(part)).and_then(Item::as_table_like);
+    table.and_then(|table| table.get_key_value(key)).is_some_and(|(key, item)| in_entry(key, item))
+}
+
 /// Puts the members that `order` names in that order, ahead of the others.
 pub(super) fn reorder(document: &mut DocumentMut, path: &[String], order: &[String]) {
     let Some(table) = existing(document, path) else { return };
@@ -66,7 +109,7 @@ fn refill<'a>(table: &mut dyn TableLike, order: &'a [String], name: impl Fn(&'a 
     for key in order {
         let Some(old) = table.key(key).cloned() else { continue };
         let Some(member) = table.remove(key) else { continue };
-        let renamed = || toml_edit::Key::new(name(key)).with_leaf_decor(old.leaf_decor().clone());
+        let renamed = || Key::new(name(key)).with_leaf_decor(old.leaf_decor().clone());
         table.entry_format(&if name(key) == key { old.clone() } else { renamed() }).or_insert(member);
     }
 }

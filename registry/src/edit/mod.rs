@@ -2,11 +2,15 @@
 
 mod document;
 mod layout;
+mod reconcile;
+mod rename;
 
 use std::collections::HashSet;
 
 use serde_json::Value;
 use toml_edit::{ArrayOfTables, DocumentMut, Item};
+
+pub use reconcile::{Certainty, Reconciled, reconcile};
 
 use crate::load::{interpret, normalized};
 use crate::names::is_within;

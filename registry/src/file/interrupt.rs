@@ -55,7 +55,8 @@ mod system {
         let take = |signal| unsafe {
             let (mut usual, mut ours): (libc::sigaction, libc::sigaction) = mem::zeroed();
             (ours.sa_sigaction, ours.sa_flags) = (note as *const () as usize, libc::SA_RESTART);
-            let is_heeded = libc::sigaction(signal, ptr::null(), &mut usual) == 0 && usual.sa_sigaction != libc::SIG_IGN;
+            let is_heeded =
+                libc::sigaction(signal, ptr::null(), &mut usual) == 0 && usual.sa_sigaction != libc::SIG_IGN;
             (is_heeded && libc::sigaction(signal, &ours, ptr::null_mut()) == 0).then_some((signal, usual))
         };
         [libc::SIGINT, libc::SIGTERM, libc::SIGHUP].into_iter().filter_map(take).collect()

@@ -7,6 +7,7 @@ use std::fs::{self, File, TryLockError};
 use std::path::Path;
 
 use super::directory_of;
+use crate::generate::is_generated;
 
 const PREFIX: &str = ".upheld-";
 const RANDOM: usize = 12;
@@ -30,15 +31,19 @@ pub fn remove_leftovers(file: &Path) {
 }
 
 pub(crate) fn sweep(directory: &Path) {
-    let is_temporary = |name: &str| {
-        let random = name.strip_prefix(PREFIX).and_then(|rest| rest.strip_suffix(SUFFIX));
-        random.is_some_and(|random| random.len() == RANDOM && random.bytes().all(|byte| byte.is_ascii_alphanumeric()))
-    };
     let entries = fs::read_dir(directory).into_iter().flatten().flatten();
     // Listed before the lock is tried, so that a run which starts after that loses nothing.
-    let found: Vec<_> = entries.filter(|entry| entry.file_name().to_str().is_some_and(is_temporary)).collect();
+    let found: Vec<_> = entries.filter(|entry| is_temporary(&entry.path())).collect();
     let is_in_use = || File::open(directory).is_ok_and(|it| matches!(it.try_lock(), Err(TryLockError::WouldBlock)));
     if !found.is_empty() && !is_in_use() {
         found.iter().for_each(|entry| _ = fs::remove_file(entry.path()));
     }
+}
+
+fn is_temporary(path: &Path) -> bool {
+    let Some(rest) = path.file_name().and_then(|name| name.to_str()?.strip_prefix(PREFIX)) else { return false };
+    let is_random = |part: &str, length| part.len() == length && part.bytes().all(|byte| byte.is_ascii_alphanumeric());
+    // Version 0.1 used names that a person might choose too, such as `.upheld-backup`.
+    rest.strip_suffix(SUFFIX).is_some_and(|random| is_random(random, RANDOM))
+        || (is_random(rest, 6) && path.is_file() && fs::read_to_string(path).is_ok_and(|text| is_generated(&text)))
 }

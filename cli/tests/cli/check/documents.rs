@@ -52,6 +52,19 @@ fn an_ignored_file_is_read_when_it_is_named_in_full() {
 }
 
 #[test]
+fn a_project_inside_an_ignored_directory_keeps_its_documents() {
+    let project = Project::new(&[
+        (".git/HEAD", ""),
+        (".gitignore", "*\n"),
+        ("shelf/Cargo.toml", super::MANIFEST),
+        ("shelf/src/main.rs", super::MAIN),
+        ("shelf/docs/a.md", GHOST),
+    ]);
+    let run = project.upheld(&["check", "shelf", "--only", "doc-ghost", "--format", "json"]);
+    assert_eq!(findings(&run), ["docs/a.md:2 error doc-ghost --gone"]);
+}
+
+#[test]
 fn the_data_of_tests_is_no_manual() {
     let project = with_pages(&["tests/fixtures/docs/a.md", "vendor/x/docs/a.md", "docs/tests/a.md"], "");
     assert_eq!(pages_read(&project), ["docs/tests/a.md"]);
@@ -63,7 +76,9 @@ fn no_tangle_of_links_keeps_check_busy() {
     for docs in ["", "'docs/**/*.md'"] {
         let project = with_pages(&["docs/usage.md"], docs);
         let link = |target: &str, name: &str| std::os::unix::fs::symlink(target, project.path().join(name)).unwrap();
-        [(".", "docs/a"), (".", "docs/b"), ("..", "docs/up"), ("/", "docs/root")].iter().for_each(|it| link(it.0, it.1));
+        [(".", "docs/a"), (".", "docs/b"), ("..", "docs/up"), ("/", "docs/root")]
+            .iter()
+            .for_each(|it| link(it.0, it.1));
         for level in 0..30 {
             project.write(&format!("docs/d{level}/keep"), "");
             ["x", "y"].iter().for_each(|name| link(&format!("../d{}", level + 1), &format!("docs/d{level}/{name}")));
@@ -83,7 +98,8 @@ fn a_docs_entry_that_matches_no_file_is_an_error() {
         ("docs/[a.md", "not a valid glob"),
         ("docs/b*.md", "ignored"),
     ] {
-        let project = with_pages(&["docs/a.md", "docs/built.md"], &format!("'./docs/*.md', '!docs/built.md', '{entry}'"));
+        let project =
+            with_pages(&["docs/a.md", "docs/built.md"], &format!("'./docs/*.md', '!docs/built.md', '{entry}'"));
         project.write(".gitignore", "built.md\n");
         let run = project.upheld(&["check"]);
         let said = format!("upheld.toml:3:42: the `docs` entry `{entry}` matches no file");

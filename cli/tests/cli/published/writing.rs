@@ -132,7 +132,8 @@ fn temporary_files(project: &Project) -> usize {
 fn stopped_while_writing(signal: &str) -> (Project, ExitStatus) {
     let commands: String = (0..400).map(|number| format!("[command.c{number}]\n")).collect();
     let attempt = |_| {
-        let project = Project::new(&[("upheld.toml", &format!("program.name = 'p'\ngenerate.man = 'man'\n{commands}"))]);
+        let project =
+            Project::new(&[("upheld.toml", &format!("program.name = 'p'\ngenerate.man = 'man'\n{commands}"))]);
         let mut docs = Command::new(env!("CARGO_BIN_EXE_upheld"));
         let mut child = docs.arg("docs").env_clear().current_dir(project.path()).stdout(Stdio::null()).spawn().unwrap();
         while temporary_files(&project) == 0 {
@@ -159,6 +160,7 @@ fn a_run_that_is_told_to_stop_leaves_nothing() {
 fn the_next_run_removes_what_a_killed_one_left() {
     let (project, _) = stopped_while_writing("KILL");
     assert!(temporary_files(&project) > 0);
+    project.write("man/.upheld-x7Gq2b", generated().read("man/p.1"));
     assert_eq!(project.upheld(&["docs"]).code, 0);
     assert_eq!(temporary_files(&project), 0);
 }

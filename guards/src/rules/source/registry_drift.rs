@@ -2,9 +2,8 @@
 
 use super::Case;
 use super::case::typed;
-use crate::facts::SettingShape;
-use crate::{Rule, Verdicts};
-use upheld_registry::{Change, Drift, MemberKind, drift};
+use crate::{Rule, Verdicts, coverage};
+use upheld_registry::{Certainty, Change, Drift, MemberKind, drift};
 use upheld_report::{Finding, Place};
 
 pub(super) const RULE: Rule = Rule {
@@ -15,53 +14,34 @@ pub(super) const RULE: Rule = Rule {
         or the two describe it differently. Variables have `env-undeclared` and `env-unread`, and a route \
         without a handler has `route-unserved`.\n\n\
         A registry that declares no member takes them from the source and cannot drift. What the source does \
-        not say, or says in a way that is not understood, does not drift either.\n\n\
-        `upheld sync` mends every such finding, and keeps comments and order.",
+        not say, or says in a way that is not understood, does not drift either. A member is only called gone \
+        where the source was read completely for its kind.\n\n\
+        `upheld sync` mends these findings, and keeps what you wrote. Where it cannot tell whether a member was \
+        renamed, it leaves the entry to you.",
 };
 
 /// Every disagreement, whichever rule reports it.
 pub(super) fn all(case: &Case) -> Vec<Drift> {
     let mut drifts =
         case.subject.declared().zip(case.found).map(|(declared, found)| drift(declared, found)).unwrap_or_default();
-    // The parser's own flags may be declared or left out, on any command.
-    let is_built_in = |drift: &Drift| {
-        drift.kind == MemberKind::Flag
-            && matches!(drift.name.as_str(), "--help" | "--version")
-            && code_place(case, drift).is_none()
-    };
-    drifts.retain(|drift| !is_built_in(drift));
+    drifts.retain(|drift| !is_built_in(case, drift));
     drifts
 }
 
-/// Whether the source may have the member in a part that could not be read.
-fn is_unseen(case: &Case, drift: &Drift) -> bool {
-    let cli = &case.facts.cli;
-    let words = if drift.kind == MemberKind::Command { &drift.name } else { &drift.command };
-    let nearest = cli
-        .commands
-        .iter()
-        .filter(|command| typed(words, "").starts_with(&typed(&command.words, "")))
-        .max_by_key(|command| command.words.len());
-    let is_flag = matches!(drift.kind, MemberKind::Flag | MemberKind::Argument);
-    match (drift.kind, nearest) {
-        _ if drift.change != Change::Removed => false,
-        _ if !case.facts.skipped.is_empty() => true,
-        (MemberKind::Setting, _) => {
-            let is_open = |key: &str| key.is_empty() || drift.name.starts_with(&format!("{key}."));
-            case.facts.settings.is_empty()
-                || case
-                    .facts
-                    .settings
-                    .iter()
-                    .any(|setting| setting.shape == SettingShape::OpenTable && is_open(&setting.key))
+/// The parser's own flags may be declared or left out, on any command.
+fn is_built_in(case: &Case, drift: &Drift) -> bool {
+    drift.kind == MemberKind::Flag
+        && matches!(drift.name.as_str(), "--help" | "--version")
+        && code_place(case, drift).is_none()
+}
+
+pub(crate) fn certainty(case: &Case, drift: &Drift) -> Certainty {
+    match drift.change {
+        _ if is_built_in(case, drift) => Certainty::Harmless,
+        Change::Removed => {
+            coverage::doubt(case.subject, case.facts, drift).map_or(Certainty::Certain, Certainty::Doubtful)
         }
-        (_, None) => cli.not_understood.is_some(),
-        (_, Some(command)) if command.words != *words || !is_flag => command.open_commands,
-        (_, Some(command)) => {
-            command.open_flags
-                || cli.other_flags.contains(&drift.name)
-                || (drift.kind == MemberKind::Argument && command.open_commands)
-        }
+        _ => Certainty::Certain,
     }
 }
 
@@ -70,14 +50,6 @@ fn is_reported(drift: &Drift) -> bool {
         (drift.kind, &drift.change),
         (MemberKind::Env, Change::Added | Change::Removed) | (MemberKind::Route, Change::Removed)
     )
-}
-
-/// What `upheld sync` mends. A variable or route that the code has lost is a broken promise, for a person to judge.
-pub(crate) fn mendable(case: &Case) -> Vec<Drift> {
-    all(case)
-        .into_iter()
-        .filter(|drift| drift.change == Change::Added || (is_reported(drift) && !is_unseen(case, drift)))
-        .collect()
 }
 
 fn code_place(case: &Case, drift: &Drift) -> Option<Place> {
@@ -114,7 +86,7 @@ pub(super) fn registry_place(case: &Case, drift: &Drift) -> Option<Place> {
 
 pub(super) fn judge(case: &Case, verdicts: &mut Verdicts) {
     for drift in all(case).iter().filter(|drift| is_reported(drift)) {
-        if is_unseen(case, drift) {
+        if certainty(case, drift) != Certainty::Certain {
             verdicts.undecided(RULE.id, &drift.name, Some(&drift.command));
             continue;
         }

@@ -1,7 +1,7 @@
 //! `route-unserved`: a route is declared, and no handler serves it.
 
 use super::Case;
-use crate::{Rule, Verdicts};
+use crate::{Rule, Verdicts, coverage};
 use upheld_registry::{Change, MemberKind};
 use upheld_report::Finding;
 
@@ -17,18 +17,12 @@ pub(super) const RULE: Rule = Rule {
         Add the handler, or take the route out of the registry.",
 };
 
-/// Whether the source could serve `route` unseen.
-pub(super) fn is_open(case: &Case, route: &str) -> bool {
-    let path = route.split_once(' ').map_or(route, |(_, path)| path);
-    !case.facts.routes.understood || case.facts.routes.open.iter().any(|prefix| path.starts_with(prefix.as_str()))
-}
-
 pub(super) fn judge(case: &Case, verdicts: &mut Verdicts) {
     for drift in super::registry_drift::all(case)
         .iter()
         .filter(|drift| drift.kind == MemberKind::Route && drift.change == Change::Removed)
     {
-        if is_open(case, &drift.name) {
+        if coverage::doubt(case.subject, case.facts, drift).is_some() {
             verdicts.undecided(RULE.id, &drift.name, None);
             continue;
         }

@@ -10,7 +10,7 @@ use crate::source::syntax::ir::Kind;
 
 const CONSTRUCTORS: &[&str] = &["new", "with_name", "from_usage", "arg", "command", "app_from_crate"];
 
-const PARSING: &[&str] = &[
+pub(super) const PARSING: &[&str] = &[
     "get_matches",
     "get_matches_mut",
     "get_matches_from",
@@ -26,7 +26,7 @@ fn is_clap(path: &ForeignPath) -> bool {
     matches!(path.krate.as_str(), "clap" | "clap_builder" | "structopt")
 }
 
-fn is_command(head: &ForeignPath) -> bool {
+pub(super) fn is_command(head: &ForeignPath) -> bool {
     is_clap(head)
         && (matches!(head.parent.as_str(), "Command" | "App" | "SubCommand")
             || matches!(head.name.as_str(), "command" | "app_from_crate"))

@@ -12,7 +12,7 @@ use crate::source::syntax::ir::{Attributes, Entry, ExprId, FunctionKind, Kind};
 
 const ROOT_DERIVES: &[&str] = &["Parser", "Clap", "StructOpt", "FromArgs"];
 const PART_DERIVES: &[&str] = &["Args", "Subcommand"];
-const PARSE_CALLS: &[&str] = &[
+pub(super) const PARSE_CALLS: &[&str] = &[
     "parse",
     "try_parse",
     "parse_from",
@@ -39,11 +39,18 @@ fn a_macro_derives_a_root(scope: &Scope) -> bool {
     })
 }
 
+/// Whether a whole command line of the program is derived from this type.
+pub(super) fn is_parser(scope: &Scope, adt: AdtId) -> bool {
+    let attributes = &scope.code.adt(adt).syntax.attributes;
+    ROOT_DERIVES.iter().any(|derive| attributes.derives(derive))
+        && scope.reach.crates.contains(&scope.code.crate_of(adt))
+}
+
 /// The derived command lines that the program parses, the likeliest first.
 pub(super) fn roots(scope: &Scope) -> Vec<CommandDraft> {
     let code = scope.code;
     let derives = |adt: AdtId, list: &[&str]| list.iter().any(|derive| code.adt(adt).syntax.attributes.derives(derive));
-    let is_root = |adt: &AdtId| derives(*adt, ROOT_DERIVES) && scope.reach.crates.contains(&code.crate_of(*adt));
+    let is_root = |adt: &AdtId| is_parser(scope, *adt);
     let calls: Vec<Site> = code
         .foreign_calls(PARSE_CALLS)
         .filter(|site| scope.reach.runs(site) && matches!(code.kind(*site), Kind::Call(..)))
@@ -189,6 +196,7 @@ impl<'a> Reader<'a> {
         let methods =
             ["augment_args", "augment_subcommands"].map(|name| self.scope.code.methods(self.adt, name.into())).concat();
         command.open_flags |= methods.is_empty();
+        command.open_commands |= methods.is_empty() && self.scope.code.adt(self.adt).syntax.is_enum;
         for function in methods {
             let head = ForeignPath { krate: "clap".into(), parent: "Command".into(), name: "new".into() };
             let start = Value::Chain(Chain::start(head, Vec::new(), Site { function, expr: 0 }));

@@ -3,6 +3,7 @@
 mod asks;
 mod borrowed;
 mod builder;
+mod completeness;
 mod derive;
 mod draft;
 mod judge;
@@ -28,7 +29,9 @@ pub(super) fn extract(scope: &Scope, help: &mut Vec<HelpText>) -> Cli {
     let mut roots = derive::roots(scope);
     roots.extend(builder::roots(scope));
     roots.sort_by_key(|root| std::cmp::Reverse(root.size()));
-    roots.extend(manual::root(scope).filter(|root| root.args.iter().any(|arg| arg.is_named())));
+    let manual = manual::root(scope).filter(|root| root.args.iter().any(|arg| arg.is_named()));
+    let is_manual = roots.is_empty();
+    roots.extend(manual);
     if roots.is_empty() {
         return Cli { not_understood: not_understood(scope), ..Cli::default() };
     }
@@ -98,6 +101,11 @@ pub(super) fn extract(scope: &Scope, help: &mut Vec<HelpText>) -> Cli {
     Cli {
         commands,
         not_understood: None,
+        doubt: completeness::doubt(scope, is_manual).or_else(|| {
+            let other = OTHER_PARSERS.iter().find(|parser| scope.package().dependency(parser).is_some());
+            other.map(|parser| format!("its use of {parser} is not understood"))
+        }),
+        other_commands: completeness::other_commands(scope, &root),
         abbreviates: paths.iter().flatten().any(|command| command.abbreviates),
         default_command: root
             .children

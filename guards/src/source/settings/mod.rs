@@ -5,7 +5,7 @@ mod keys;
 mod overwrite;
 mod roots;
 
-pub(super) use roots::{LOADERS, format_at, is_loaded};
+pub(super) use roots::{LOADERS, doubt, format_at, is_loaded};
 use rustc_hash::FxHashSet;
 
 use super::cli::summary;

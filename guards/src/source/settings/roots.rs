@@ -7,7 +7,7 @@ use crate::source::index::AdtId;
 use crate::source::reach::Life;
 use crate::source::serde_shape::{Side, is_record};
 use crate::source::syntax::ir::Kind;
-use crate::source::{Scope, library, target};
+use crate::source::{Scope, flow, library, target};
 use crate::words::bare;
 
 pub(crate) const LOADERS: &[&str] = &[
@@ -131,6 +131,18 @@ pub(super) fn find(scope: &Scope) -> Vec<Root> {
             .any(|holder| holder != root.adt && all.contains(&holder))
     });
     roots
+}
+
+/// Why there may be more settings: a file is loaded into a type whose keys cannot be seen.
+pub(crate) fn doubt(scope: &Scope) -> Option<String> {
+    let code = scope.code;
+    let is_unseen = |site: &Site| {
+        scope.reach.runs(site)
+            && format_at(scope, *site).is_some_and(|format| format != Format::Other)
+            && !target::types_at(code, *site).into_iter().any(|adt| is_record(code, adt, Side::Read))
+    };
+    let site = code.foreign_calls(LOADERS).find(is_unseen)?;
+    Some(format!("the keys of what is loaded at {} cannot be seen", flow::short(&code.place_of(site))))
 }
 
 /// The names and strings of the function around `site`.

@@ -1,0 +1,112 @@
+//! How much of the program that a registry describes is in the source that was read.
+
+use std::path::Path;
+
+use upheld_registry::{Change, Drift, MemberKind, Registry, drift};
+
+use crate::facts::{Facts, SettingShape};
+use crate::{Subject, surface};
+
+const COMMAND_LINE: [MemberKind; 3] = [MemberKind::Command, MemberKind::Flag, MemberKind::Argument];
+
+/// Whether the registry is that of another program, which only has the name or the directory of the Rust target.
+pub(crate) fn is_another_program(subject: &Subject, facts: &Facts) -> bool {
+    let Some(declared) = subject.declared() else { return false };
+    if declared.program.run.is_empty() {
+        return facts.is_library
+            && facts.skipped.is_empty()
+            && facts.cli.commands.is_empty()
+            && has_command_line(declared);
+    }
+    if runs_the_target(subject) {
+        return false;
+    }
+    // `run` may also be a script around the Rust program. The source then has most of what is declared.
+    let kinds: &[MemberKind] = if has_command_line(declared) {
+        &COMMAND_LINE
+    } else {
+        &[MemberKind::Setting, MemberKind::Env, MemberKind::Route]
+    };
+    let all: usize = kinds.iter().map(|kind| declared.members(*kind).len()).sum();
+    let drifts = drift(declared, &surface::found(subject, facts));
+    let lacking = drifts.iter().filter(|it| it.change == Change::Removed && kinds.contains(&it.kind)).count();
+    lacking * 2 >= all
+}
+
+fn has_command_line(registry: &Registry) -> bool {
+    !(registry.commands.is_empty() && registry.flags.is_empty() && registry.arguments.is_empty())
+}
+
+/// Whether `run` is left out, is a call of cargo, or names the binary as cargo builds or installs it.
+fn runs_the_target(subject: &Subject) -> bool {
+    let run = &subject.surface.program.run;
+    let is_named = |word: &str, name: &str| word.trim_end_matches(".exe").rsplit(['/', '\\']).next() == Some(name);
+    let is_built = |word: &str| Path::new(word).iter().any(|directory| directory == "target");
+    run.first().is_none_or(|first| is_named(first, "cargo"))
+        || subject.cargo.as_ref().is_some_and(|binary| {
+            run[0] == binary.name || run.iter().any(|word| is_named(word, &binary.name) && is_built(word))
+        })
+}
+
+/// Why the program may have a member that the source does not show. Without a doubt, the member is gone.
+pub(crate) fn doubt(subject: &Subject, facts: &Facts, missing: &Drift) -> Option<String> {
+    if let Some((place, fault)) = facts.skipped.first() {
+        return Some(format!("{} {fault}", place.file));
+    }
+    if !runs_the_target(subject) {
+        return Some("`run` starts another program than the cargo binary".to_owned());
+    }
+    match missing.kind {
+        // Where the command line is in another crate, the configuration is likely there too.
+        MemberKind::Setting if facts.cli.commands.is_empty() && has_command_line(&subject.surface) => {
+            about_command_line(facts, missing)
+        }
+        MemberKind::Setting => about_setting(facts, &missing.name),
+        MemberKind::Route => {
+            let path = missing.name.split_once(' ').map_or("", |(_, path)| path);
+            let is_open = !facts.routes.understood || facts.routes.open.iter().any(|prefix| path.starts_with(prefix));
+            is_open.then(|| "its router cannot be followed".to_owned())
+        }
+        _ => about_command_line(facts, missing),
+    }
+}
+
+fn about_setting(facts: &Facts, key: &str) -> Option<String> {
+    let mut open = facts.settings.iter().filter(|setting| setting.shape == SettingShape::OpenTable);
+    if open.any(|table| table.key.is_empty() || key.starts_with(&format!("{}.", table.key))) {
+        Some("its configuration takes keys that cannot be seen".to_owned())
+    } else if !facts.settings.iter().any(|setting| setting.certain) {
+        Some("no code that loads its configuration was found".to_owned())
+    } else {
+        facts.settings_doubt.clone()
+    }
+}
+
+fn about_command_line(facts: &Facts, missing: &Drift) -> Option<String> {
+    let cli = &facts.cli;
+    let words = if missing.kind == MemberKind::Command { &missing.name } else { &missing.command };
+    let rest = |above: &str| format!("{words} ").strip_prefix(format!("{above} ").trim_start()).map(str::to_owned);
+    let known = cli.commands.iter().filter_map(|command| Some((command, rest(&command.words)?)));
+    let Some((nearest, rest)) = known.max_by_key(|(command, _)| command.words.len()) else {
+        return Some(cli.not_understood.clone().unwrap_or_else(|| "no command-line parser was found".to_owned()));
+    };
+    let (is_open, what) = match rest.split_whitespace().next() {
+        Some(word) => {
+            // A part that is flattened in, and cannot be seen, may bring the subcommands.
+            let is_leaf =
+                !cli.commands.iter().any(|it| it.words != nearest.words && it.words.starts_with(&nearest.words));
+            let is_elsewhere = cli.other_commands.iter().any(|other| other == word);
+            (nearest.open_commands || (nearest.open_flags && is_leaf) || is_elsewhere, "commands")
+        }
+        None if missing.kind == MemberKind::Argument => (nearest.open_flags || nearest.open_commands, "arguments"),
+        // A setting's flag may be on any command.
+        None if missing.path[0] == "setting" => {
+            let is_open = cli.commands.iter().any(|command| command.open_flags || command.open_commands);
+            (is_open || cli.other_flags.contains(&missing.name), "flags")
+        }
+        None => (nearest.open_flags || cli.other_flags.contains(&missing.name), "flags"),
+    };
+    cli.doubt
+        .clone()
+        .or_else(|| is_open.then(|| format!("some of its {what} are declared in a way that is not understood")))
+}
