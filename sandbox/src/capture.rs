@@ -8,7 +8,7 @@ use std::thread::{self, JoinHandle};
 use std::time::Duration;
 
 use crate::process::Watch;
-use crate::{Process, interrupt};
+use crate::{Process, Resource, interrupt};
 
 #[derive(Debug, Clone, Copy)]
 #[non_exhaustive]
@@ -39,6 +39,8 @@ pub enum End {
     TimedOut,
     /// It wrote more than the cap.
     Flooded,
+    /// It went past the quota of its sandbox.
+    Exceeded(Resource),
 }
 
 impl From<ExitStatus> for End {
@@ -58,6 +60,10 @@ impl std::fmt::Display for End {
             Self::Signalled(signal) => write!(f, "death by signal {signal}"),
             Self::TimedOut => f.write_str("no end within the deadline"),
             Self::Flooded => f.write_str("more output than the limit"),
+            Self::Exceeded(Resource::Memory) => f.write_str("more memory than the limit"),
+            Self::Exceeded(Resource::Processes) => f.write_str("more processes than the limit"),
+            Self::Exceeded(Resource::Disk) => f.write_str("more bytes in files than the limit"),
+            Self::Exceeded(Resource::Files) => f.write_str("more files than the limit"),
         }
     }
 }
@@ -72,6 +78,8 @@ pub struct Output {
     pub survivors: Vec<String>,
     /// The programs that it started, if a [`crate::Trace`] asked for them.
     pub launches: Vec<crate::Launch>,
+    /// The latest things that a sandbox without namespaces refused it, in words.
+    pub refused: Vec<String>,
 }
 
 impl Output {
@@ -120,7 +128,7 @@ impl Capture {
         interrupt::yield_to_handler();
         let flooded = written.load(Ordering::Relaxed) > limits.output;
         let end = if flooded { End::Flooded } else { status.map_or(End::TimedOut, End::from) };
-        Output { end, stdout, stderr, survivors, launches: Vec::new() }
+        Output { end, stdout, stderr, survivors, launches: Vec::new(), refused: Vec::new() }
     }
 }
 

@@ -5,40 +5,23 @@ use std::io;
 use std::net::{Ipv4Addr, SocketAddr, TcpListener, TcpStream};
 use std::path::{Path, PathBuf};
 use std::process::Command;
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 use std::time::Duration;
 
 use crate::capture::Capture;
+use crate::files::MAX_ENTRIES;
 #[cfg(target_os = "linux")]
-use crate::linux::{landlock, namespaces, supply::Supply, trace};
-use crate::terminal::{Streams, attach};
-use crate::view::{self, Turn};
-use crate::{Content, Files, Launch, Limits, Output, Process, ScratchDir, Trace, interrupt, platform, toolchain};
+use crate::linux::{host::Host, namespaces, ptrace::Tracer, trace};
+use crate::quota::Meter;
+use crate::terminal::Streams;
+use crate::{Content, End, Files, Launch, Limits, Output, Process, Resource, Sandbox, ScratchDir, Trace, interrupt};
+
+/// What stands for `/dev/shm` in a cell without namespaces. It is not among the files that a run leaves.
+pub(crate) const SHARED_MEMORY: &str = ".shm";
 
 /// Below the range that the kernel hands out.
 #[cfg(target_os = "linux")]
 const FIRST_PORT: u16 = 28_080;
-
-/// How much a run is kept from.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-#[non_exhaustive]
-pub enum Confinement {
-    /// User, mount, PID, IPC and network namespaces.
-    Namespaces,
-    Landlock,
-    /// Only scratch directories and a cleared environment.
-    None,
-}
-
-/// The plan that every run of one program follows.
-pub struct Sandbox {
-    confinement: Confinement,
-    #[cfg_attr(not(target_os = "linux"), allow(dead_code))]
-    turns: Vec<Turn>,
-    #[cfg(target_os = "linux")]
-    supply: Supply,
-    environment: Vec<(OsString, OsString)>,
-}
 
 /// What is run in a cell.
 #[derive(Debug, Clone)]
@@ -70,89 +53,6 @@ impl Job {
     }
 }
 
-impl Sandbox {
-    /// The strongest confinement that this system grants. Besides the system and the toolchains on PATH, subjects
-    /// can read `readable`, and what the programs among those paths need in order to start.
-    pub fn strongest(readable: &[PathBuf]) -> Self {
-        let mut sandbox = Self::plan(Confinement::None, readable);
-        for confinement in [Confinement::Namespaces, Confinement::Landlock, Confinement::None] {
-            sandbox.confinement = confinement;
-            if sandbox.try_out().is_ok() {
-                break;
-            }
-        }
-        sandbox
-    }
-
-    /// Fails if the system does not grant `confinement`.
-    pub fn new(confinement: Confinement, readable: &[PathBuf]) -> io::Result<Self> {
-        let sandbox = Self::plan(confinement, readable);
-        sandbox.try_out().map(|()| sandbox)
-    }
-
-    fn plan(confinement: Confinement, readable: &[PathBuf]) -> Self {
-        let mut shown = Vec::new();
-        readable.iter().for_each(|path| toolchain::needed_by(path, &mut shown));
-        shown.extend(toolchain::directories());
-        let turns = view::turns(&shown);
-        let mut environment = toolchain::variables();
-        environment.extend(std::env::join_paths(toolchain::search_path()).map(|path| ("PATH".into(), path)));
-        let locale = if cfg!(target_os = "macos") { "en_US.UTF-8" } else { "C.UTF-8" };
-        environment.extend([("LANG", locale), ("TZ", "UTC")].map(|(name, value)| (name.into(), value.into())));
-        // Windows cannot start much without it.
-        environment
-            .extend(std::env::var_os("SystemRoot").filter(|_| cfg!(windows)).map(|root| ("SystemRoot".into(), root)));
-        Self {
-            confinement,
-            #[cfg(target_os = "linux")]
-            supply: Supply::new(namespaces::Plan::new(&turns)),
-            turns,
-            environment,
-        }
-    }
-
-    fn try_out(&self) -> io::Result<()> {
-        match self.confinement {
-            Confinement::None => Ok(()),
-            #[cfg(target_os = "linux")]
-            Confinement::Namespaces => namespaces::Namespaces::open(self.supply.plan()).map(drop),
-            #[cfg(target_os = "linux")]
-            Confinement::Landlock if landlock::version() > 0 => Ok(()),
-            _ => Err(io::ErrorKind::Unsupported.into()),
-        }
-    }
-
-    pub fn confinement(&self) -> Confinement {
-        self.confinement
-    }
-
-    /// What a subject can still do for real, as a list in words; empty in namespaces.
-    pub fn left_open(&self) -> Vec<&'static str> {
-        match self.confinement {
-            Confinement::Namespaces => Vec::new(),
-            #[cfg(target_os = "linux")]
-            Confinement::Landlock => landlock::left_open(),
-            _ => vec!["your files", "the network", "your other processes"],
-        }
-    }
-
-    /// A fresh cell, with nothing in it but `work`, `home` and `tmp`.
-    pub fn cell(&self) -> io::Result<Cell<'_>> {
-        let place = match self.confinement {
-            #[cfg(target_os = "linux")]
-            Confinement::Namespaces => Place::Namespaces(self.supply.take()?),
-            _ => Place::Host(ScratchDir::new()?),
-        };
-        let cell = Cell { sandbox: self, place, ports: Vec::new() };
-        let mut directories = Files::default();
-        for name in ["work", "home", "tmp"] {
-            directories.insert(Path::new(name), Content::Directory, 0o755)?;
-        }
-        cell.furnish(&directories)?;
-        Ok(cell)
-    }
-}
-
 enum Place {
     #[cfg(target_os = "linux")]
     Namespaces(namespaces::Namespaces),
@@ -163,11 +63,26 @@ enum Place {
 pub struct Cell<'a> {
     sandbox: &'a Sandbox,
     place: Place,
-    /// The only ports that the subject may connect to, where it shares the host's network.
+    /// Those of the mocks, and those that the subject is to listen on.
     ports: Vec<u16>,
 }
 
 impl<'a> Cell<'a> {
+    pub(crate) fn new(sandbox: &'a Sandbox) -> io::Result<Self> {
+        let place = match sandbox.confinement() {
+            #[cfg(target_os = "linux")]
+            crate::Confinement::Namespaces => Place::Namespaces(sandbox.supply.take()?),
+            _ => Place::Host(ScratchDir::new()?),
+        };
+        let cell = Self { sandbox, place, ports: Vec::new() };
+        let mut directories = Files::default();
+        for name in ["work", "home", "tmp"] {
+            directories.insert(Path::new(name), Content::Directory, 0o755)?;
+        }
+        cell.furnish(&directories)?;
+        Ok(cell)
+    }
+
     /// The cell's root as the subject sees it. In namespaces it is the same for every run.
     pub fn root(&self) -> &Path {
         match &self.place {
@@ -243,21 +158,52 @@ impl<'a> Cell<'a> {
         let mut command = Command::new(work.join(&job.program));
         command.args(&job.args).env_clear().envs(self.environment(job)).current_dir(work);
         let launches = Arc::<Mutex<Vec<Launch>>>::default();
+        let (quota, exceeded) = (self.sandbox.quota(), Arc::new(OnceLock::new()));
         #[cfg(target_os = "linux")]
-        let tracer = job.trace.clone().map(|trace| trace::begin(trace, launches.clone())).transpose()?;
+        let (recorder, mut tracer) = (job.trace.clone().map(|it| trace::Recorder::new(it, launches.clone())), None);
         let process = Process::supervise(Streams::open(job.terminal)?, |ends| match &self.place {
             #[cfg(target_os = "linux")]
-            Place::Namespaces(namespaces) => namespaces.start(&command, ends, tracer),
+            Place::Namespaces(namespaces) => namespaces.start(&command, ends, recorder.map(trace::begin).transpose()?),
             #[cfg(target_os = "linux")]
             Place::Host(scratch) => {
-                let rules = || landlock::for_host(&self.sandbox.turns, scratch.path(), &self.ports, &ends.1);
-                let ruleset = (self.sandbox.confinement == Confinement::Landlock).then(rules).transpose()?;
-                platform::spawn_under(attach(command, ends), ruleset, tracer)
+                let (confinement, turns) = (self.sandbox.confinement(), &self.sandbox.turns);
+                let (scratch, ports, exceeded) = (scratch.path(), &self.ports, &exceeded);
+                let watch;
+                (watch, tracer) =
+                    Host { confinement, turns, scratch, ports, quota, exceeded }.start(command, ends, recorder)?;
+                Ok(watch)
             }
             #[cfg(not(target_os = "linux"))]
-            Place::Host(_) => platform::spawn(attach(command, ends)),
+            Place::Host(_) => crate::portable::spawn_within(crate::terminal::attach(command, ends), quota),
         })?;
-        Ok(Running { capture: Capture::begin(process, &job.stdin, job.limits), cell: self, launches })
+        let meter = match &self.place {
+            #[cfg(target_os = "linux")]
+            Place::Namespaces(namespaces) => Meter::Namespaces(namespaces.tmp()),
+            Place::Host(scratch) => Meter::Host(scratch.path().to_owned()),
+        };
+        quota.enforce(meter, process.watch(), exceeded.clone())?;
+        Ok(Running {
+            capture: Capture::begin(process, &job.stdin, job.limits),
+            cell: self,
+            launches,
+            exceeded,
+            #[cfg(target_os = "linux")]
+            tracer,
+        })
+    }
+
+    /// Adds what a run has left.
+    fn read_into(&self, files: &mut Files) -> io::Result<()> {
+        let (root, mut room) = (self.reach(), self.sandbox.quota().disk);
+        // A subject may have put a link to anywhere in the place of its root.
+        if root.symlink_metadata().is_ok_and(|metadata| metadata.is_dir()) {
+            files.read(&root, Path::new(""), &|path| path != Path::new(SHARED_MEMORY), true, &mut room)?;
+        }
+        match &self.place {
+            #[cfg(target_os = "linux")]
+            Place::Namespaces(namespaces) => namespaces.read_shared_tmp(self.sandbox.supply.plan(), files, &mut room),
+            Place::Host(_) => Ok(()),
+        }
     }
 }
 
@@ -266,6 +212,9 @@ pub struct Running<'a> {
     capture: Capture,
     cell: Cell<'a>,
     launches: Arc<Mutex<Vec<Launch>>>,
+    exceeded: Arc<OnceLock<Resource>>,
+    #[cfg(target_os = "linux")]
+    tracer: Option<Tracer>,
 }
 
 impl Running<'_> {
@@ -285,20 +234,25 @@ impl Running<'_> {
     }
 
     /// Waits for the end or the deadline, and gives the output and the files of the cell.
-    /// The files are an error if they pass the limit of 256 MiB or 50,000 entries.
+    /// The files are an error if the run has gone past its quota.
     pub fn finish(self) -> (Output, io::Result<Files>) {
         let mut output = self.capture.finish();
         output.launches = std::mem::take(&mut self.launches.lock().unwrap_or_else(PoisonError::into_inner));
+        #[cfg(target_os = "linux")]
+        output.refused.extend(self.tracer.into_iter().flat_map(Tracer::refused));
+        #[cfg(unix)]
+        if output.end == End::Signalled(libc::SIGXFSZ) {
+            self.exceeded.get_or_init(|| Resource::Disk);
+        }
         let mut files = Files::default();
-        let root = self.cell.reach();
-        // A subject may have put a link to anywhere in the place of its root.
-        let is_directory = root.symlink_metadata().is_ok_and(|metadata| metadata.is_dir());
-        let read = if is_directory { files.read(&root, Path::new(""), &|_| true, true) } else { Ok(()) };
-        let read = read.and_then(|()| match &self.cell.place {
-            #[cfg(target_os = "linux")]
-            Place::Namespaces(namespaces) => namespaces.read_shared_tmp(self.cell.sandbox.supply.plan(), &mut files),
-            Place::Host(_) => Ok(()),
-        });
+        let read = match self.exceeded.get() {
+            Some(_) => Err(io::ErrorKind::QuotaExceeded.into()),
+            None => self.cell.read_into(&mut files),
+        };
+        if read.as_ref().is_err_and(|error| error.kind() == io::ErrorKind::QuotaExceeded) {
+            let left = || if files.iter().count() > MAX_ENTRIES { Resource::Files } else { Resource::Disk };
+            output.end = End::Exceeded(*self.exceeded.get_or_init(left));
+        }
         (output, read.map(|()| files))
     }
 

@@ -8,8 +8,8 @@ use std::sync::Arc;
 use std::time::{Duration, SystemTime};
 
 /// The most that a tree may hold.
-const MAX_BYTES: u64 = 256 << 20;
-const MAX_ENTRIES: usize = 50_000;
+pub(crate) const MAX_BYTES: u64 = 256 << 20;
+pub(crate) const MAX_ENTRIES: usize = 50_000;
 /// Files that are made from text date from the start of 2020.
 const FIRST_DATE: Duration = Duration::from_secs(1_577_836_800);
 
@@ -90,21 +90,23 @@ impl Files {
 
     /// Adds what is in `directory` as `under`, with modes, times and links. `wanted` sees paths relative to it.
     pub fn copy_from(&mut self, directory: &Path, under: &Path, wanted: &dyn Fn(&Path) -> bool) -> io::Result<()> {
-        self.read(directory, under, wanted, false)
+        self.read(directory, under, wanted, false, &mut { MAX_BYTES })
     }
 
     /// With `own`, the files are a subject's, and permissions that it took from them are given back.
+    /// Their bytes are taken from `room`.
     pub(crate) fn read(
         &mut self,
         root: &Path,
         under: &Path,
         wanted: &dyn Fn(&Path) -> bool,
         own: bool,
+        room: &mut u64,
     ) -> io::Result<()> {
         if !under.as_os_str().is_empty() {
             self.insert(under, Content::Directory, 0o755)?;
         }
-        let (mut bytes, mut first_names) = (0, HashMap::new());
+        let (most, mut first_names) = (*room >> 20, HashMap::new());
         let mut pending = vec![PathBuf::new()];
         while let Some(directory) = pending.pop() {
             let listing = fs::read_dir(root.join(&directory)).map_err(|error| naming(&root.join(&directory), error))?;
@@ -114,17 +116,19 @@ impl Files {
                 let (path, key) = (root.join(&relative), under.join(&relative));
                 let metadata = path.symlink_metadata().map_err(|error| naming(&path, error))?;
                 let mode = mode_of(&metadata);
-                bytes += if metadata.is_file() { metadata.len() } else { 0 };
-                if bytes > MAX_BYTES || self.entries.len() > MAX_ENTRIES {
-                    let limit = format!("more than the limit of {} MiB or {MAX_ENTRIES} files", MAX_BYTES >> 20);
+                let first = identity(&metadata).map(|inode| first_names.entry(inode).or_insert(key.clone()).clone());
+                let first = first.filter(|first| *first != key);
+                let bytes = if metadata.is_file() && first.is_none() { metadata.len() } else { 0 };
+                if bytes > *room || self.entries.len() > MAX_ENTRIES {
+                    let limit = format!("more than the limit of {most} MiB or {MAX_ENTRIES} files");
                     return Err(io::Error::new(io::ErrorKind::QuotaExceeded, limit));
                 }
+                *room -= bytes;
                 let needed = if metadata.is_dir() { 0o500 } else { 0o400 };
                 if own && !metadata.is_symlink() && mode & needed != needed {
                     set_mode(&path, mode | needed)?;
                 }
-                let first = identity(&metadata).map(|inode| first_names.entry(inode).or_insert(key.clone()).clone());
-                let content = match first.filter(|first| *first != key) {
+                let content = match first {
                     Some(first) => Content::HardLink(first),
                     None => content_of(&path, &metadata).map_err(|error| naming(&path, error))?,
                 };

@@ -14,6 +14,8 @@ mod linux;
 #[cfg(not(target_os = "linux"))]
 mod portable;
 mod process;
+mod quota;
+mod sandbox;
 mod scratch;
 mod terminal;
 mod toolchain;
@@ -25,9 +27,11 @@ use linux as platform;
 use portable as platform;
 
 pub use capture::{End, Limits, Output, run};
-pub use cell::{Cell, Confinement, Job, Running, Sandbox};
+pub use cell::{Cell, Job, Running};
 pub use files::{Content, Entry, Files};
 pub use launch::{Launch, Trace};
 pub use process::{Process, ProcessInfo, Signal};
+pub use quota::{Quota, Resource};
+pub use sandbox::{Confinement, Sandbox};
 pub use scratch::ScratchDir;
 pub use toolchain::find_program;

@@ -1,12 +1,14 @@
 //! Supervision where there is no subreaper: a tree is a process group and its descendants.
 
 use std::io;
+use std::path::Path;
 use std::process::{Command, Stdio};
 use std::sync::Arc;
 use std::time::Duration;
 
 use crate::process::Watch;
-use crate::{ProcessInfo, Signal};
+use crate::quota::Usage;
+use crate::{ProcessInfo, Quota, Signal};
 
 pub(crate) struct Tree {
     subject: u32,
@@ -56,6 +58,26 @@ fn parse_row(row: &str) -> Option<(u32, ProcessInfo)> {
     fields.next().filter(|state| !state.starts_with('Z'))?;
     let command = fields.collect::<Vec<_>>().join(" ");
     Some((group, ProcessInfo { pid, parent, command, resident_bytes: u64::from(kibibytes) * 1024, descriptors: None }))
+}
+
+pub(crate) fn usage_on_host(tree: &Tree, _scratch: &Path, _: &Quota) -> Usage {
+    let processes = tree.list();
+    let memory = processes.iter().map(|process| process.resident_bytes).sum();
+    Usage { memory, processes: processes.len() as u64, ..Usage::default() }
+}
+
+#[cfg_attr(not(unix), allow(unused))]
+#[allow(unsafe_code)]
+pub(crate) fn spawn_within(mut command: Command, quota: Quota) -> io::Result<Arc<Watch>> {
+    #[cfg(unix)]
+    // SAFETY: the closure makes system calls only: it takes no lock and does not allocate.
+    unsafe {
+        std::os::unix::process::CommandExt::pre_exec(&mut command, move || {
+            quota.limit_files();
+            Ok(())
+        });
+    }
+    spawn(command)
 }
 
 pub(crate) fn spawn(mut command: Command) -> io::Result<Arc<Watch>> {

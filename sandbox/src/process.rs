@@ -87,7 +87,7 @@ impl Watch {
         (progress.status, progress.tree_ended)
     }
 
-    fn wait_for_tree(&self, timeout: Duration) -> bool {
+    pub(crate) fn wait_for_tree(&self, timeout: Duration) -> bool {
         self.wait_until(timeout, |progress| progress.tree_ended).1
     }
 

@@ -9,7 +9,7 @@ use std::os::fd::{AsFd, AsRawFd, BorrowedFd, OwnedFd};
 
 use rustix::fs::{Mode, OFlags, open};
 use rustix::net::{AddressFamily, RecvFlags, SocketType};
-use rustix::process::{DumpableBehavior, Pid};
+use rustix::process::{DumpableBehavior, Pid, Resource, Rlimit, setrlimit};
 
 use super::landlock::{self, ALL, CONNECT_UNIX, READ, Ruleset};
 use super::mounts::Plan;
@@ -25,7 +25,7 @@ pub(super) fn main(plan: &Plan, line: BorrowedFd, counter: BorrowedFd) -> ! {
         keeper::exit()
     }
     while keeper::serve_socket(counter) {}
-    match start(counter) {
+    match start(plan, counter) {
         Ok(subject) => {
             keeper::report(line, 0);
             keeper::keep(subject, line, Some(counter))
@@ -88,7 +88,7 @@ fn memory<T>(count: usize) -> io::Result<&'static mut [T]> {
 
 /// Takes three streams; the numbers of bytes, arguments, variables and tracers; the directory, the arguments and
 /// the variables as C strings; then the tracer.
-fn start(counter: BorrowedFd) -> io::Result<Pid> {
+fn start(plan: &Plan, counter: BorrowedFd) -> io::Result<Pid> {
     rustix::stdio::dup2_stdin(receive_descriptor(counter)?)?;
     rustix::stdio::dup2_stdout(receive_descriptor(counter)?)?;
     rustix::stdio::dup2_stderr(receive_descriptor(counter)?)?;
@@ -105,6 +105,10 @@ fn start(counter: BorrowedFd) -> io::Result<Pid> {
 
     // This process holds a copy of its parent's memory and environment.
     rustix::process::set_dumpable_behavior(DumpableBehavior::NotDumpable)?;
+    plan.quota.limit_files();
+    // In a user namespace this counts only the run. It stops a fork bomb that keeps the watchdog from being run.
+    let most = Some(plan.quota.processes.saturating_mul(2).saturating_add(2));
+    let _ = setrlimit(Resource::Nproc, Rlimit { current: most, maximum: most });
     confine()?;
     if traced != 0 {
         trace::install(receive_descriptor(counter)?.as_fd())?;
@@ -121,13 +125,12 @@ fn start(counter: BorrowedFd) -> io::Result<Pid> {
     Pid::from_raw(pid).filter(|_| failure == 0).ok_or(io::Error::from_raw_os_error(failure))
 }
 
-/// Read-only mounts leave named pipes and sockets open; Landlock, where there is one, closes them.
+/// Read-only mounts leave named pipes and sockets open; Landlock, where there is one, closes those that the run did not make.
 fn confine() -> io::Result<()> {
-    let Ok(ruleset) = Ruleset::new(false) else { return landlock::drop_privileges() };
+    let Ok(ruleset) = Ruleset::new(0, 0) else { return landlock::drop_privileges() };
     ruleset.allow(c"/", READ);
     ruleset.allow(c"/dev", ALL & !CONNECT_UNIX);
     ruleset.allow(c"/tmp", ALL & !CONNECT_UNIX);
-    ruleset.allow(C_ROOT, ALL);
     ruleset.allow_open(rustix::stdio::stdout(), ALL);
     landlock::enforce(ruleset.fd.as_fd())
 }

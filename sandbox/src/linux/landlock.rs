@@ -6,7 +6,6 @@ use std::os::fd::{AsFd, AsRawFd, BorrowedFd, FromRawFd, OwnedFd};
 use std::path::Path;
 
 use rustix::fs::{FileType, Mode, OFlags};
-use rustix::process::{Resource, Rlimit, setrlimit};
 
 use crate::view::{Turn, is_visible};
 
@@ -42,7 +41,7 @@ pub(crate) fn version() -> i64 {
 pub(crate) fn left_open() -> Vec<&'static str> {
     let lacks = |since: i64| version() < since;
     let gaps = [
-        (true, "the modes and times of your files"),
+        (true, "the modes, owners and times of your files"),
         (lacks(SINCE_TRUNCATE), "truncating your files"),
         (true, if lacks(SINCE_TCP) { "the network" } else { "UDP and listening sockets" }),
         (lacks(SINCE_UNIX), "your Unix sockets"),
@@ -57,15 +56,12 @@ pub(super) struct Ruleset {
 }
 
 impl Ruleset {
-    /// Denies all file access and, with `shares_host`, connections and signals, until rules allow them.
-    pub(super) fn new(shares_host: bool) -> io::Result<Self> {
+    /// Denies all file access until rules allow it. `scopes` and `network` are what else it denies.
+    pub(super) fn new(scopes: u64, network: u64) -> io::Result<Self> {
         let version = version();
         let since = |first: i64, bits: u64| if version >= first { bits } else { 0 };
         let handled = (REFER - 1) | since(2, REFER) | since(SINCE_TRUNCATE, TRUNCATE) | since(SINCE_UNIX, CONNECT_UNIX);
-        let mut attribute = [handled, 0, 0];
-        if shares_host {
-            attribute = [handled, since(SINCE_TCP, CONNECT_TCP), since(SINCE_SCOPES, ABSTRACT_SOCKETS_AND_SIGNALS)];
-        }
+        let attribute = [handled, since(SINCE_TCP, network), since(SINCE_SCOPES, scopes)];
         // SAFETY: the attribute has the layout of `landlock_ruleset_attr`, and the new descriptor no other owner.
         unsafe {
             let fd =
@@ -108,29 +104,34 @@ fn checked(result: libc::c_long) -> io::Result<i32> {
     if result < 0 { Err(io::Error::last_os_error()) } else { Ok(result as i32) }
 }
 
-/// The rules for a subject that has no namespaces around it.
-pub(crate) fn for_host(turns: &[Turn], scratch: &Path, ports: &[u16], output: &impl AsFd) -> io::Result<OwnedFd> {
-    let ruleset = Ruleset::new(true)?;
+/// The rules for a subject that has no namespaces around it. Without `ports` it is traced, and they leave TCP and
+/// the listing of directories to the tracer, which can judge those more finely.
+pub(super) fn for_host(
+    turns: &[Turn],
+    scratch: &Path,
+    ports: Option<&[u16]>,
+    output: &impl AsFd,
+) -> io::Result<OwnedFd> {
+    let ruleset = Ruleset::new(ABSTRACT_SOCKETS_AND_SIGNALS, ports.map_or(0, |_| CONNECT_TCP))?;
     let shown = turns.iter().filter(|turn| turn.visible).map(|turn| turn.path.as_path());
     shown.chain([Path::new("/")]).for_each(|path| ruleset.allow_visible(turns, path));
     DEVICES.into_iter().for_each(|device| ruleset.allow(device, ALL));
     ruleset.allow(scratch, ALL);
     ruleset.allow_open(output.as_fd(), ALL);
-    ports.iter().for_each(|port| ruleset.add(2, &[CONNECT_TCP, u64::from(*port)]));
+    match ports {
+        Some(ports) => ports.iter().for_each(|port| ruleset.add(2, &[CONNECT_TCP, u64::from(*port)])),
+        None => ruleset.allow(c"/", READ_DIR),
+    }
     Ok(ruleset.fd)
 }
 
-/// Takes away what root could do around the rules, and bounds what is written.
+/// Takes away what root could do around the rules.
 pub(super) fn drop_privileges() -> io::Result<()> {
     use rustix::thread::{CapabilitySet, CapabilitySets, set_capabilities, set_no_new_privs};
     // With no new privileges, not even root gets its capabilities back by starting a program.
     set_no_new_privs(true)?;
     let none = CapabilitySet::empty();
     set_capabilities(None, CapabilitySets { effective: none, permitted: none, inheritable: none })?;
-    for (resource, most) in [(Resource::Core, 0), (Resource::Fsize, 1 << 30)] {
-        // This fails only if the limit is lower already.
-        let _ = setrlimit(resource, Rlimit { current: Some(most), maximum: Some(most) });
-    }
     rustix::process::umask(Mode::from_raw_mode(0o022));
     Ok(())
 }

@@ -1,17 +1,22 @@
 //! Linux: each command runs under a keeper, a forked process that inherits its orphans.
 
+pub(crate) mod host;
 mod init;
 mod keeper;
 pub(crate) mod landlock;
+mod memory;
 mod mounts;
 pub(crate) mod namespaces;
 mod procfs;
+pub(crate) mod ptrace;
+mod seccomp;
 pub(crate) mod supply;
 pub(crate) mod trace;
+pub(crate) mod usage;
 
 use std::io::{self, Read};
 use std::net::Shutdown;
-use std::os::fd::{AsFd, OwnedFd};
+use std::os::fd::AsFd;
 use std::os::unix::net::UnixStream;
 use std::os::unix::process::{CommandExt, ExitStatusExt};
 use std::process::{Command, ExitStatus};
@@ -21,6 +26,7 @@ use rustix::process::{Pid, WaitOptions};
 
 use crate::process::Watch;
 use crate::{ProcessInfo, Signal};
+pub(crate) use usage::on_host as usage_on_host;
 
 /// The descendants of one keeper.
 pub(crate) struct Tree {
@@ -49,23 +55,22 @@ impl Tree {
 }
 
 pub(crate) fn spawn(command: Command) -> io::Result<Arc<Watch>> {
-    spawn_under(command, None, None)
+    spawn_under(command, || Ok(()))
 }
 
-/// The Landlock `ruleset` binds the subject and not its keeper, which is thus out of the subject's reach.
+/// `confine` binds the subject and not its keeper, which is thus out of the subject's reach. It runs in a fork, so it
+/// must not allocate or lock.
 #[allow(unsafe_code)]
-pub(crate) fn spawn_under(
+fn spawn_under(
     mut command: Command,
-    ruleset: Option<OwnedFd>,
-    tracer: Option<UnixStream>,
+    confine: impl Fn() -> io::Result<()> + Send + Sync + 'static,
 ) -> io::Result<Arc<Watch>> {
     let (line, keepers_end) = UnixStream::pair()?;
     let split = move || {
         keeper::adopt_orphans()?;
         let Some(subject) = keeper::fork(0)? else {
             rustix::process::setsid()?;
-            tracer.iter().try_for_each(|tracer| trace::install(tracer.as_fd()))?;
-            return ruleset.as_ref().map_or(Ok(()), |ruleset| landlock::enforce(ruleset.as_fd()));
+            return confine();
         };
         keeper::report(keepers_end.as_fd(), subject.as_raw_nonzero().get());
         keeper::keep(subject, keepers_end.as_fd(), None)

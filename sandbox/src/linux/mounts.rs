@@ -13,6 +13,7 @@ use rustix::mount::{
 };
 
 use super::landlock::DEVICES;
+use crate::Quota;
 use crate::view::{Turn, is_visible};
 
 /// The most directories that can be shown inside hidden ones.
@@ -33,6 +34,9 @@ pub(crate) struct Plan {
     steps: Vec<Step>,
     /// A read-only mount does not keep anyone from connecting, so the sockets that are known get covered.
     sockets: Vec<CString>,
+    /// Of each file system in memory.
+    options: CString,
+    pub(super) quota: Quota,
     pub(super) uid_map: String,
     pub(super) gid_map: String,
     /// Entries of `/tmp` that only carry mounts.
@@ -54,7 +58,7 @@ fn bound_sockets() -> Vec<PathBuf> {
 }
 
 impl Plan {
-    pub(crate) fn new(turns: &[Turn]) -> Self {
+    pub(crate) fn new(turns: &[Turn], quota: Quota) -> Self {
         let step = |turn: &Turn| {
             if !turn.visible {
                 return Step::Hide(c_path(&turn.path));
@@ -66,7 +70,11 @@ impl Plan {
         };
         let (uid, gid) = (rustix::process::geteuid().as_raw(), rustix::process::getegid().as_raw());
         let in_tmp = turns.iter().filter_map(|turn| turn.path.strip_prefix("/tmp").ok()?.iter().next());
+        // A little above the quota, so that a run is seen to pass that before its writes fail.
+        let size = quota.disk.saturating_add(32 << 20).min(1 << 60);
         Self {
+            options: CString::new(format!("size={size},nr_inodes=200k,mode=755")).unwrap_or_default(),
+            quota,
             steps: turns.iter().map(step).collect(),
             sockets: bound_sockets().iter().filter(|path| is_visible(turns, path)).map(|path| c_path(path)).collect(),
             uid_map: format!("{uid} {uid} 1"),
@@ -93,7 +101,7 @@ impl Plan {
         let mut shown = shown.into_iter();
         for step in &self.steps {
             match step {
-                Step::Hide(path) => mount(c"tmpfs", path, c"tmpfs", plain, c"size=1g,nr_inodes=200k,mode=755")?,
+                Step::Hide(path) => mount(c"tmpfs", path, c"tmpfs", plain, self.options.as_c_str())?,
                 Step::Show { path, directories, is_file } => {
                     directories.iter().for_each(|directory| _ = mkdir(directory, Mode::from_raw_mode(0o755)));
                     place(shown.next().flatten(), path, *is_file)?;

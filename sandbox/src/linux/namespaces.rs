@@ -67,7 +67,7 @@ impl Namespaces {
         Ok(opened)
     }
 
-    fn tmp(&self) -> PathBuf {
+    pub(crate) fn tmp(&self) -> PathBuf {
         format!("/proc/self/fd/{}", self.tmp.as_ref().map_or(-1, AsRawFd::as_raw_fd)).into()
     }
 
@@ -76,9 +76,9 @@ impl Namespaces {
     }
 
     /// Adds, as `tmp`, what a subject wrote to `/tmp` without asking TMPDIR.
-    pub(crate) fn read_shared_tmp(&self, plan: &Plan, files: &mut Files) -> io::Result<()> {
+    pub(crate) fn read_shared_tmp(&self, plan: &Plan, files: &mut Files, room: &mut u64) -> io::Result<()> {
         let wanted = |path: &Path| path != Path::new(NAME) && !plan.in_tmp.iter().any(|name| path == name);
-        files.read(&self.tmp(), Path::new("tmp"), &wanted, true)
+        files.read(&self.tmp(), Path::new("tmp"), &wanted, true, room)
     }
 
     fn socket(&self, address: SocketAddr) -> io::Result<OwnedFd> {

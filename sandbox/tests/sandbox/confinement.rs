@@ -3,41 +3,14 @@ use std::io::{Read, Write};
 use std::net::TcpListener;
 use std::os::unix::fs::{PermissionsExt, symlink};
 use std::os::unix::net::UnixListener;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::process::Command;
 use std::time::{Duration, SystemTime};
 
 use tempfile::TempDir;
-use upheld_sandbox::{Confinement, Content, End, Files, Job, Limits, Process, Sandbox, Trace};
+use upheld_sandbox::{Confinement, Content, End, Files, Job, Process, Sandbox, Trace};
 
-/// Each confinement that this system grants.
-fn sandboxes(readable: &[PathBuf]) -> Vec<Sandbox> {
-    let granted = [Confinement::Namespaces, Confinement::Landlock].map(|kind| Sandbox::new(kind, readable).ok());
-    let granted: Vec<Sandbox> = granted.into_iter().flatten().collect();
-    assert!(!granted.is_empty(), "this system grants neither namespaces nor Landlock");
-    granted
-}
-
-fn job(script: &str) -> Job {
-    let mut job = Job::new("/bin/bash", Limits::new(Duration::from_secs(60)));
-    job.args = vec!["-c".into(), script.into()];
-    job.env = vec![("PATH".into(), "/usr/bin:/bin".into())];
-    job
-}
-
-fn stdout(sandbox: &Sandbox, files: &Files, job: &Job) -> String {
-    let cell = sandbox.cell().unwrap();
-    cell.furnish(files).unwrap();
-    String::from_utf8(cell.start(job).unwrap().finish().0.stdout).unwrap()
-}
-
-/// Shows first that the script works when nothing confines it.
-fn assert_prevented(sandbox: &Sandbox, script: &str) {
-    let attempt = job(&format!("if ({script}) >/dev/null; then echo done; else echo prevented; fi"));
-    assert_eq!(stdout(sandbox, &Files::default(), &attempt), "prevented\n", "{:?}: {script}", sandbox.confinement());
-    let open = Sandbox::new(Confinement::None, &[]).unwrap();
-    assert_eq!(stdout(&open, &Files::default(), &attempt), "done\n", "unconfined: {script}");
-}
+use crate::support::{assert_prevented, assert_prints, job, python, sandboxes, stdout};
 
 #[test]
 fn the_project_is_readable_and_not_writable() {
@@ -57,14 +30,17 @@ fn private_files_are_hidden() {
     fs::write(private.path().join("note"), "mine").unwrap();
     for sandbox in sandboxes(&[]) {
         assert_prevented(&sandbox, &format!("cat {}/note", private.path().display()));
+        let names = format!("ls /proc/self/root{} | grep note", private.path().display());
+        assert_prevented(&sandbox, &names);
+        assert_prints(&sandbox, &job("ls / | grep -x usr"), "usr\n");
     }
 }
 
 #[test]
 fn a_listener_outside_cannot_be_reached() {
     let listener = TcpListener::bind("127.0.0.1:0").unwrap();
-    for sandbox in sandboxes(&[]).iter().filter(|sandbox| !sandbox.left_open().contains(&"the network")) {
-        assert_prevented(sandbox, &format!("echo > /dev/tcp/127.0.0.1/{}", listener.local_addr().unwrap().port()));
+    for sandbox in sandboxes(&[]) {
+        assert_prevented(&sandbox, &format!("echo > /dev/tcp/127.0.0.1/{}", listener.local_addr().unwrap().port()));
     }
 }
 
@@ -75,19 +51,23 @@ fn a_socket_in_the_project_cannot_be_reached() {
     let _listener = UnixListener::bind(&path).unwrap();
     let connect = format!("python3 -c \"import socket; socket.socket(socket.AF_UNIX).connect('{}')\"", path.display());
     for sandbox in sandboxes(&[project.path().into()]) {
-        if !sandbox.left_open().contains(&"your Unix sockets") {
-            assert_prevented(&sandbox, &connect);
-        }
+        assert_prevented(&sandbox, &connect);
     }
 }
 
 #[test]
-fn a_process_outside_cannot_be_signalled() {
+fn a_process_outside_cannot_be_signalled_or_changed() {
     let mut sleep = Command::new("/bin/sleep");
     sleep.arg("600");
     let bystander = Process::spawn(sleep).unwrap();
-    for sandbox in sandboxes(&[]).iter().filter(|sandbox| !sandbox.left_open().contains(&"signals to your processes")) {
-        assert_prevented(sandbox, &format!("kill -0 {}", bystander.id()));
+    for sandbox in sandboxes(&[]) {
+        let pid = bystander.id();
+        assert_prevented(&sandbox, &format!("kill -0 {pid}"));
+        assert_prevented(&sandbox, &format!("kill -0 -- -{pid}"));
+        assert_prevented(&sandbox, &format!("renice -n 19 -p {pid}"));
+        assert_prevented(&sandbox, &format!("prlimit --pid {pid} --nofile=99"));
+        assert_prevented(&sandbox, &format!("ionice -c 3 -p {pid}"));
+        assert_prevented(&sandbox, &format!("chrt --batch -p 0 {pid}"));
     }
 }
 
@@ -199,4 +179,31 @@ fn namespaces_are_used_wherever_the_system_grants_them() {
         assert!(Sandbox::new(Confinement::Namespaces, &[]).map_err(|error| panic!("{error}")).is_ok());
         assert_eq!(Sandbox::strongest(&[]).confinement(), Confinement::Namespaces);
     }
+}
+
+#[test]
+fn a_run_can_signal_suspend_and_renice_its_own_processes() {
+    let script = "set -m; sleep 600 & renice -n 19 -p $! >/dev/null; kill -STOP $!
+        until grep -qi '^State:.t' /proc/$!/status; do sleep 0.01; done
+        kill -CONT $!; kill -TERM -- -$!; wait -f $!; echo $?";
+    for sandbox in sandboxes(&[]) {
+        assert_prints(&sandbox, &job(script), "143\n");
+    }
+}
+
+#[test]
+fn system_v_objects_are_the_runs_own_and_end_with_it() {
+    let prelude = format!("import ctypes; c = ctypes.CDLL(None); key = {}\n", 0x7570_0000 + std::process::id());
+    let open = Sandbox::new(Confinement::None, &[]).unwrap();
+    let run = |sandbox: &Sandbox, code: &str| stdout(sandbox, &Files::default(), &python(&format!("{prelude}{code}")));
+    let segments = || fs::read_to_string("/proc/sysvipc/shm").unwrap();
+    let outer = run(&open, "print(c.shmget(key, 4096, 0o1600))");
+    let code = format!(
+        "print(c.shmget(key, 0, 0), c.shmctl({}, 0, None), c.shmget(key, 77777, 0o3600) == c.shmget(key, 0, 0) >= 0)",
+        outer.trim()
+    );
+    let inner: Vec<String> = sandboxes(&[]).iter().map(|sandbox| run(sandbox, &code)).collect();
+    assert_eq!(run(&open, "print(c.shmctl(c.shmget(key, 0, 0), 0, None))"), "0\n");
+    assert!(inner.iter().all(|printed| printed == "-1 -1 True\n"), "{inner:?}");
+    assert!(!segments().contains(" 77777 "));
 }

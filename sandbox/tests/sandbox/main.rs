@@ -2,4 +2,8 @@
 #![cfg(target_os = "linux")]
 
 mod confinement;
+mod files;
+mod quota;
+mod sockets;
 mod supervision;
+mod support;
