@@ -27,8 +27,7 @@ pub struct Adoption {
 /// Writes a registry for each program at `path` that has none: from the help of `command`, or without one from the
 /// source. With `waive_existing`, a registry that is already there gets waivers too.
 pub fn init(path: &Path, command: &[String], waive_existing: bool, options: &Options) -> Result<Adoption> {
-    let options = Options { adopting: true, ..options.clone() };
-    let (written, existing) = if command.is_empty() { from_source(path)? } else { from_help(path, command, &options)? };
+    let (written, existing) = if command.is_empty() { from_source(path)? } else { from_help(path, command, options)? };
     existing.iter().for_each(|file| upheld_registry::remove_leftovers(file));
     if let Some(file) = existing.filter(|_| written.is_empty() && !waive_existing) {
         let here = std::env::current_dir().unwrap_or_default();
@@ -42,7 +41,7 @@ pub fn init(path: &Path, command: &[String], waive_existing: bool, options: &Opt
     }
     let mut adoption = Adoption { written, ..Adoption::default() };
     if waive_existing {
-        waive(path, &options, &mut adoption)?;
+        waive(path, options, &mut adoption)?;
     }
     Ok(adoption)
 }

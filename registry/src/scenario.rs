@@ -1,5 +1,7 @@
 //! How a program is run for probes.
 
+use std::num::NonZeroU32;
+
 use indexmap::IndexMap;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -18,6 +20,15 @@ pub struct Probe {
     /// How many other members one that shows nothing alone is tried beside; 64 when left out.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub budget: Option<usize>,
+    /// MiB of memory that the processes of one run may use together; 4096 when left out.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub memory: Option<NonZeroU32>,
+    /// Processes and threads that one run may have at a time; when left out 1024, or 32 for each core if that is more.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub processes: Option<NonZeroU32>,
+    /// MiB that the files of one run may hold at a time; 256 when left out.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub disk: Option<NonZeroU32>,
     /// Variables that every run gets.
     #[serde(default, skip_serializing_if = "IndexMap::is_empty")]
     pub env: IndexMap<String, String>,

@@ -20,7 +20,7 @@ pub struct Init {
     /// Waive all that `check` and `probe` find today, so that only new findings fail.
     #[arg(long)]
     waive_existing: bool,
-    /// Run the program even where namespaces are denied.
+    /// Run the program even where this system cannot confine it.
     #[arg(long)]
     unconfined: bool,
     /// A command line of a program in any language, whose flags are read from its --help.

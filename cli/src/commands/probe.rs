@@ -38,7 +38,7 @@ pub struct Probe {
     /// How many runs go side by side.
     #[arg(long, value_name = "N")]
     jobs: Option<NonZeroUsize>,
-    /// Try flags that nobody declared even where namespaces are denied.
+    /// Run the program even where this system cannot confine it.
     #[arg(long)]
     unconfined: bool,
     #[command(flatten)]

@@ -4,7 +4,6 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
 use upheld_registry::{Registry, Scenario};
-use upheld_sandbox::{Content, Files};
 
 use super::Options;
 use super::help;
@@ -16,8 +15,6 @@ use super::lab::situation::{flags_above, is_within};
 const INTERPRETERS: [&str; 15] = [
     "python", "pypy", "node", "nodejs", "ruby", "perl", "php", "sh", "bash", "zsh", "dash", "java", "lua", "tsx", "env",
 ];
-/// A working directory with more in it than this is not copied unasked.
-const SMALL_DIRECTORY: (usize, u64) = (300, 4 << 20);
 
 /// How many of the words start the program, before its own arguments.
 fn program_length(words: &[String], here: &Path) -> usize {
@@ -104,7 +101,7 @@ impl<'a> Example<'a> {
             registry.probe.env.insert("PYTHONPATH".to_owned(), "{root}".to_owned());
         }
         let lab = Lab::new(program, &registry, options.progress);
-        options.allow_undeclared(&lab)?;
+        options.check_confinement(&lab)?;
         let wanted = |known: &Registry, words: &str| {
             let named = split(known, args, &|deeper| is_within(words, deeper) || known.commands.contains_key(deeper));
             whole || is_within(&named.command, words) || (named.args.is_empty() && is_within(words, &named.command))
@@ -112,6 +109,12 @@ impl<'a> Example<'a> {
         help::read(&lab, &mut registry, &wanted)?;
         let scenario = split(&registry, args, &|words| registry.commands.contains_key(words));
         Ok(Self { lab, registry, run: run.to_vec(), scenario })
+    }
+
+    /// The words that may name files to copy. The program's own files are read where they are.
+    pub(super) fn operands(&self) -> Vec<String> {
+        let others = self.run.iter().skip(1).filter(|word| !Path::new(word).is_file());
+        others.chain(&self.scenario.before).chain(&self.scenario.args).cloned().collect()
     }
 
     /// The example itself; or, where it stops short of a subcommand, each of those.
@@ -131,38 +134,4 @@ impl<'a> Example<'a> {
         let leaves: Vec<Scenario> = below.filter(is_leaf).map(|words| named(words, words)).collect();
         if leaves.is_empty() { vec![named("example", &self.scenario.command)] } else { leaves }
     }
-}
-
-/// What the example runs among: `dir`, or else the working directory, or else only the files that it names.
-pub(super) fn files(dir: Option<&Path>, args: &[String], notes: &mut Vec<String>) -> Result<Files> {
-    let mut files = Files::default();
-    let is_own = |path: &Path| {
-        !["target", "node_modules", ".git", ".venv", "__pycache__"].iter().any(|name| path.ends_with(name))
-    };
-    let is_named = |path: &Path| {
-        let mut named =
-            args.iter().filter_map(|word| word.rsplit('=').next()).map(|word| Path::new(word.trim_start_matches("./")));
-        named.any(|name| name.starts_with(path) || (path.starts_with(name) && !name.as_os_str().is_empty()))
-    };
-    let entries =
-        walkdir::WalkDir::new(".").into_iter().filter_entry(|entry| is_own(entry.path())).take(SMALL_DIRECTORY.0 + 1);
-    let sizes = || {
-        entries
-            .map(|entry| {
-                entry.ok().and_then(|entry| entry.metadata().ok()).map_or(u64::MAX / 1024, |metadata| metadata.len())
-            })
-            .collect::<Vec<u64>>()
-    };
-    let is_small = |sizes: Vec<u64>| sizes.len() <= SMALL_DIRECTORY.0 && sizes.iter().sum::<u64>() <= SMALL_DIRECTORY.1;
-    let (source, wanted): (&Path, &dyn Fn(&Path) -> bool) = match dir {
-        Some(dir) => (dir, &|_| true),
-        None if std::env::current_dir().ok() != std::env::home_dir() && is_small(sizes()) => (Path::new("."), &is_own),
-        None => {
-            notes.push("only the files that the command names were copied; `--dir` gives it others".to_owned());
-            (Path::new("."), &is_named)
-        }
-    };
-    files.insert(Path::new("work"), Content::Directory, 0o755)?;
-    files.copy_from(source, Path::new("work"), wanted).with_context(|| format!("cannot copy {}", source.display()))?;
-    Ok(files)
 }

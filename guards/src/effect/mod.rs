@@ -17,7 +17,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, bail, ensure};
 use upheld_registry::Registry;
 use upheld_report::{Report, Selection};
-use upheld_sandbox::{Confinement, Files};
+use upheld_sandbox::Confinement;
 
 use crate::rules::probe as rules;
 use crate::{Subject, Undecided, Verdicts, published, settle};
@@ -25,7 +25,7 @@ use example::Example;
 use facts::Facts;
 use lab::program::Program;
 use lab::situation::is_within;
-use lab::{Lab, shell_line};
+use lab::{Inputs, Lab, limits, shell_line};
 use members::Scope;
 pub(crate) use scaffold::add_scenarios;
 
@@ -54,10 +54,8 @@ pub struct Options<'a> {
     pub budget: Option<usize>,
     /// Runs side by side; a few more than there are cores when left out.
     pub jobs: Option<usize>,
-    /// Try flags that nobody declared even where there are no namespaces.
+    /// Run the program even where this system cannot confine it.
     pub unconfined: bool,
-    /// The registry was written just now, so that nobody has declared its flags either.
-    pub(crate) adopting: bool,
     /// A cargo binary that is already built. Only the program of that name is probed.
     pub binary: Option<PathBuf>,
     /// The arguments that had `upheld probe` look at this subject, for the command that reproduces a finding.
@@ -73,7 +71,6 @@ impl Default for Options<'_> {
             budget: None,
             jobs: None,
             unconfined: false,
-            adopting: false,
             binary: None,
             invocation: Vec::new(),
             progress: &(),
@@ -82,23 +79,9 @@ impl Default for Options<'_> {
 }
 
 impl Options<'_> {
-    fn allow_undeclared(&self, lab: &Lab) -> Result<()> {
-        ensure!(
-            self.unconfined || lab.sandbox.confinement() == Confinement::Namespaces,
-            "{}\nhelp: flags that nobody declared could act for real; pass `--unconfined` to try them anyway",
-            confinement_note(lab).unwrap_or_default()
-        );
-        Ok(())
+    fn check_confinement(&self, lab: &Lab) -> Result<()> {
+        if self.unconfined { Ok(()) } else { limits::require_confinement(&lab.sandbox) }
     }
-}
-
-fn confinement_note(lab: &Lab) -> Option<String> {
-    let means = match lab.sandbox.confinement() {
-        Confinement::Namespaces => return None,
-        Confinement::Landlock => "namespaces are denied here, and Landlock",
-        _ => "this system has neither namespaces nor Landlock, which",
-    };
-    Some(format!("{means} leaves open to the program: {}", lab.sandbox.left_open().join("; ")))
 }
 
 /// The ids that `upheld probe` can report.
@@ -123,10 +106,10 @@ pub fn probe(subjects: &[Subject], options: &Options, selection: &Selection) -> 
         examined |= has_work;
         let judged = program(subject, has_work, options.binary.as_deref()).and_then(|program| {
             let lab = Lab::new(program, &subject.surface, options.progress);
-            if (options.adopting || subject.declared().is_none()) && !subject.surface.scenarios.is_empty() {
-                options.allow_undeclared(&lab)?;
+            if has_work {
+                options.check_confinement(&lab)?;
             }
-            judge(subject, &lab, &Files::default(), options, selection)
+            judge(subject, &lab, &Inputs::default(), options, selection)
         });
         report.merge(judged.unwrap_or_else(|error| Report::not_judged(format!("{}: {error:#}", subject.name))));
     }
@@ -160,7 +143,7 @@ fn program(subject: &Subject, is_run: bool, built: Option<&Path>) -> Result<Prog
 pub fn probe_example(words: &[String], dir: Option<&Path>, options: &Options, selection: &Selection) -> Result<Report> {
     let example = Example::read(words, dir, false, options)?;
     let mut notes = Vec::new();
-    let files = example::files(dir, words.get(example.run.len()..).unwrap_or_default(), &mut notes)?;
+    let inputs = Inputs::of_example(dir, &example.operands(), &mut notes)?;
     let mut surface = example.registry.clone();
     surface.scenarios = example.scenarios();
     surface.arguments.clear();
@@ -168,7 +151,7 @@ pub fn probe_example(words: &[String], dir: Option<&Path>, options: &Options, se
     let root = example.lab.program.root.clone();
     let name = surface.program.name.clone();
     let subject = Subject { root: root.clone(), dir: root, name, registry: None, cargo: None, surface, target: None };
-    let mut report = judge(&subject, &example.lab, &files, options, selection)?;
+    let mut report = judge(&subject, &example.lab, &inputs, options, selection)?;
     report.notes.extend(notes);
     refuse_unknown_members(report, options)
 }
@@ -189,14 +172,14 @@ pub(crate) fn describe(words: &[String], dir: &Path, options: &Options) -> Resul
     registry.probe.timeout = None;
     if !scenario.args.is_empty() {
         scenario.name = "example".to_owned();
-        scaffold::furnish(&mut scenario, &lab.program.root);
+        scaffold::furnish(&mut scenario, &lab.program.root, true);
         registry.scenarios.push(scenario);
     }
     add_scenarios(&mut registry, &dir);
     Ok(registry)
 }
 
-fn gather(subject: &Subject, lab: &Lab, files: &Files, options: &Options) -> Result<(Facts, Verdicts, bool)> {
+fn gather(subject: &Subject, lab: &Lab, inputs: &Inputs, options: &Options) -> Result<(Facts, Verdicts, bool)> {
     let mut registry = subject.surface.clone();
     if options.timeout.is_some() {
         registry.probe.timeout = options.timeout;
@@ -207,7 +190,7 @@ fn gather(subject: &Subject, lab: &Lab, files: &Files, options: &Options) -> Res
     };
     let mut situations = Vec::new();
     for scenario in registry.scenarios.iter().filter(|scenario| !is_barred(&scenario.command)) {
-        situations.extend(lab.situations(&registry, scenario, files)?);
+        situations.extend(lab.situations(&registry, scenario, inputs)?);
     }
     // Outside namespaces, two servers cannot share a fixed port.
     let has_fixed_port =
@@ -220,16 +203,16 @@ fn gather(subject: &Subject, lab: &Lab, files: &Files, options: &Options) -> Res
     };
     let budget = options.budget.or(registry.probe.budget).unwrap_or(DEFAULT_BUDGET);
     let scope = Scope { members: &options.members, budget, tentative: subject.registry.is_none() };
-    let has_situations = !situations.is_empty();
+    let is_run = !situations.is_empty() || published::has_work(subject);
     let pool = rayon::ThreadPoolBuilder::new().num_threads(jobs).build()?;
     let (facts, ran) = pool.install(|| members::walk(lab, &registry, situations, &scope));
     let mut verdicts = rules::judge(subject, &facts);
-    verdicts.notes.extend(confinement_note(lab).filter(|_| has_situations));
+    verdicts.notes.extend(limits::unconfined(&lab.sandbox).filter(|_| is_run));
     Ok((facts, verdicts, ran))
 }
 
-fn judge(subject: &Subject, lab: &Lab, files: &Files, options: &Options, selection: &Selection) -> Result<Report> {
-    let (facts, mut verdicts, ran) = gather(subject, lab, files, options)?;
+fn judge(subject: &Subject, lab: &Lab, inputs: &Inputs, options: &Options, selection: &Selection) -> Result<Report> {
+    let (facts, mut verdicts, ran) = gather(subject, lab, inputs, options)?;
     let split = options.invocation.iter().position(|word| word == "--").unwrap_or(options.invocation.len());
     for finding in &mut verdicts.findings {
         let is_member = facts.studies.iter().any(|study| study.topic.name == finding.name)
@@ -259,11 +242,12 @@ fn judge(subject: &Subject, lab: &Lab, files: &Files, options: &Options, selecti
     verdicts.undecided.extend(shared.map(|rule| Undecided { rule, name: None, command: None }));
     let mut report = settle(subject, verdicts, &applied, selection);
     if let Some(failure) = facts.failed_scenarios.first().filter(|_| !ran) {
-        let is_lost = ["no such file", "not found", "permission denied"]
+        let is_lost = ["no such file", "not found", "permission denied", "read-only file system"]
             .iter()
             .any(|sign| failure.detail.to_lowercase().contains(sign));
         let help = if is_lost {
-            "\nhelp: a run sees copies of its files, and not your home directory; see `--dir`, or `readable` under [probe]"
+            "\nhelp: a run can write only to its scratch directory and /tmp. It sees copies of its files, and neither your \
+            home directory nor ignored files that the command does not name; see `--dir`, or `readable` under [probe]"
         } else {
             ""
         };

@@ -1,13 +1,14 @@
 //! First scenarios for a new registry, from the README's examples where there are any.
 
 use std::fs;
-use std::path::{Component, Path};
+use std::path::{Component, Path, PathBuf};
 
 use pulldown_cmark::{Event, Parser, Tag, TagEnd};
 use upheld_registry::{Argument, Flag, Registry, Scenario, ScenarioFile, spelling};
 
 use super::evidence::echo::words;
 use super::example::split;
+use super::lab::inputs::unignored;
 use super::lab::situation::{flags_above, is_within};
 
 const SAMPLE: &str = "pear 3\napple 10\n\nBanana 2\napple 10\n";
@@ -86,7 +87,8 @@ fn invented(name: &str, choices: &[String]) -> String {
 }
 
 /// Gives the scenario the files that its arguments name: the project's own where they are small, else a sample.
-pub(super) fn furnish(scenario: &mut Scenario, dir: &Path) {
+/// The registry gets committed, so an ignored file is taken only if `is_typed`: the user has named that very file.
+pub(super) fn furnish(scenario: &mut Scenario, dir: &Path, is_typed: bool) {
     for name in scenario.before.iter().chain(&scenario.args).filter_map(|word| word.rsplit('=').next()) {
         let (name, path) = (name.trim_start_matches("./"), dir.join(name));
         if name.is_empty() || !Path::new(name).components().all(|part| matches!(part, Component::Normal(_))) {
@@ -94,15 +96,11 @@ pub(super) fn furnish(scenario: &mut Scenario, dir: &Path) {
         }
         let is_small =
             |path: &Path| path.metadata().is_ok_and(|metadata| metadata.is_file() && metadata.len() <= MOST_INLINE);
-        let own = walkdir::WalkDir::new(&path)
-            .sort_by_file_name()
-            .into_iter()
-            .flatten()
-            .filter(|entry| is_small(entry.path()))
-            .take(8);
-        let text = |entry: walkdir::DirEntry| {
-            Some((entry.path().strip_prefix(dir).ok()?.to_str()?.to_owned(), fs::read_to_string(entry.path()).ok()?))
-        };
+        let named = PathBuf::from(name);
+        let near = unignored(dir, move |path| named.starts_with(path) || path.starts_with(&named));
+        let typed = (is_typed && path.is_file()).then(|| PathBuf::from(name));
+        let own = near.chain(typed).filter(|file| file.starts_with(name) && is_small(&dir.join(file))).take(8);
+        let text = |file: PathBuf| Some((file.to_str()?.to_owned(), fs::read_to_string(dir.join(&file)).ok()?));
         let mut files: Vec<(String, String)> = own.filter_map(text).collect();
         let extension = name
             .rsplit_once('.')
@@ -151,7 +149,7 @@ fn first_scenario(registry: &Registry, command: &str, examples: &[Scenario], dir
     });
     scenario.command = command.to_owned();
     scenario.name = if command.is_empty() { registry.program.name.clone() } else { command.replace(' ', "-") };
-    furnish(&mut scenario, dir);
+    furnish(&mut scenario, dir, false);
     if scenario.files.is_empty() {
         scenario.files.insert("sample.txt".to_owned(), ScenarioFile::Text(SAMPLE.to_owned()));
         scenario.stdin = Some(SAMPLE.to_owned());

@@ -32,7 +32,7 @@ fn the_subcommand_of_the_example_is_probed_with_the_flags_above_it() {
 
 #[test]
 fn what_each_flag_changed_is_printed() {
-    let run = Project::new(&[("a", "x\n")]).upheld(&["probe", "--unconfined", "--", "cat", "a"]);
+    let run = Project::new(&[("a", "x\n")]).upheld(&["probe", "--", "cat", "a"]);
     assert!(run.stdout.contains("cat --show-ends a\n    - x\n    + x$"), "{}", run.stdout);
 }
 
@@ -46,30 +46,14 @@ fn a_program_without_help_is_not_judged() {
 #[test]
 fn init_writes_scenarios_from_the_readme_and_can_waive_what_they_show() {
     let project = shelf();
-    let init = ["init", "--unconfined", "--", "python3", "shelf.py"];
+    let init = ["init", "--", "python3", "shelf.py"];
     assert_eq!(project.upheld(&init).stdout, "wrote upheld.toml: 2 commands, 5 flags, 2 scenarios\n");
     let written = project.read("upheld.toml");
     assert!(written.contains("\"{root}/shelf.py\"") && written.contains("args = [\"books.txt\"]"), "{written}");
     assert_eq!(findings(&probe(&project)), ["inert --idle"]);
 
     assert_eq!((project.upheld(&init).code, project.read("upheld.toml")), (2, written));
-    assert_eq!(project.upheld(&["init", "--unconfined", "--waive-existing"]).code, 0);
+    assert_eq!(project.upheld(&["init", "--waive-existing"]).code, 0);
     let run = probe(&project);
     assert_eq!((names_in_state(&run, "waived"), run.code), (vec!["--idle".to_owned()], 0));
-}
-
-/// Inside a probe no further namespace can be made, as in a container.
-#[cfg(target_os = "linux")]
-#[test]
-fn without_namespaces_undeclared_flags_need_consent() {
-    let upheld = env!("CARGO_BIN_EXE_upheld");
-    let registry = format!(
-        "format = 1\n[program]\nrun = [{upheld:?}]\n\
-        [[scenario]]\nname = \"refused\"\nargs = [\"probe\", \"--\", \"cat\"]\ntimeout = 60\n\
-        expect = {{ status = 2, stderr-contains = [\"Landlock leaves open\", \"--unconfined\"] }}\n\
-        [[scenario]]\nname = \"allowed\"\nargs = [\"probe\", \"--unconfined\", \"--member=--number\", \"--\", \"cat\", \"a\"]\n\
-        files.a = \"x\"\ntimeout = 60\nexpect.stdout-contains = [\"Landlock leaves open\", \"cat --number a\"]\n"
-    );
-    let run = probe(&Project::new(&[("upheld.toml", &registry)]));
-    assert_eq!((findings(&run), run.code), (vec![], 0), "{}", run.stdout);
 }

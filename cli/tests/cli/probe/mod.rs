@@ -5,6 +5,9 @@ mod coreutils;
 mod evidence;
 mod example;
 #[cfg(target_os = "linux")]
+mod hosts;
+mod ignored;
+#[cfg(target_os = "linux")]
 mod leftovers;
 mod routes;
 mod rules;
@@ -41,7 +44,7 @@ fn on_host(kind: &str, project: &Project, args: &[&str]) -> std::process::Comman
 }
 
 fn probe_example(project: &Project, words: &[&str]) -> Run {
-    project.upheld(&[&["probe", "--unconfined", "--format", "json"], words].concat())
+    project.upheld(&[&["probe", "--format", "json"], words].concat())
 }
 
 /// Each finding as "rule name".

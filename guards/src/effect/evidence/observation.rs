@@ -63,6 +63,8 @@ pub(crate) struct Observation {
     pub(crate) survivors: Vec<String>,
     /// With only the variables that the run itself was not given.
     pub(crate) launches: Vec<Launch>,
+    /// By the sandbox.
+    pub(crate) refused: Vec<String>,
     pub(crate) requests: Vec<Request>,
     pub(crate) answers: Vec<Answer>,
 }
@@ -71,7 +73,15 @@ impl Observation {
     pub(crate) fn new(end: Result<End, String>) -> Self {
         let mut lines: [Vec<String>; Channel::ALL.len()] = Default::default();
         lines[Channel::Status as usize].extend(end.iter().map(End::to_string));
-        Self { end, lines, survivors: Vec::new(), launches: Vec::new(), requests: Vec::new(), answers: Vec::new() }
+        Self {
+            end,
+            lines,
+            survivors: Vec::new(),
+            launches: Vec::new(),
+            refused: Vec::new(),
+            requests: Vec::new(),
+            answers: Vec::new(),
+        }
     }
 
     pub(crate) fn on(&self, channel: Channel) -> &[String] {

@@ -5,6 +5,7 @@ use upheld_sandbox::End;
 use super::difference::excerpt;
 use super::echo::{Spoken, has_whole, words};
 use super::observation::{Channel, Observation};
+use crate::effect::lab::limits;
 
 /// The name of the flag, command or path that control runs use.
 pub(crate) const NONSENSE: &str = "upheld-nonsense";
@@ -37,6 +38,8 @@ pub(crate) struct Refusal {
     /// All that it said and the other run did not.
     pub(crate) said: Vec<String>,
     ending: String,
+    /// What the sandbox refused the run, which may be the real cause.
+    by_sandbox: Vec<String>,
 }
 
 fn has_any(line: &str, phrases: &str) -> bool {
@@ -86,7 +89,8 @@ impl Refusal {
                 .is_some_and(|line| has_any(line, "error|usage") || has_any(line, UNKNOWN) || printed.len() == 1);
             said = if complains { printed } else { said };
         }
-        let refusal = |ground| Some(Self { ground, said: said.clone(), ending: ending.clone() });
+        let refusal =
+            |ground| Some(Self { ground, said: said.clone(), ending: ending.clone(), by_sandbox: run.refused.clone() });
         let control = control.filter(|control| control.end == run.end);
         if control.is_some_and(|control| is_like_control(run, plain, control, spoken)) {
             return refusal(Ground::Unknown);
@@ -146,6 +150,7 @@ impl Refusal {
         let line =
             if self.said.iter().any(|line| line.starts_with(CRASHES[0])) { lines.next_back() } else { lines.next() };
         line.or(self.said.first()).map_or(self.ending.clone(), |line| format!("{}: {}", self.ending, excerpt(line, 0)))
+            + &limits::refusals(&self.by_sandbox)
     }
 
     /// The values that the message offers instead.

@@ -12,11 +12,10 @@ use anyhow::{Result, bail};
 use indexmap::IndexMap;
 use rayon::prelude::*;
 use upheld_registry::{Argument, Command, Flag, Registry, Scenario};
-use upheld_sandbox::Files;
 
 use super::evidence::difference::excerpt;
-use super::lab::Lab;
 use super::lab::situation::{Situation, is_within};
+use super::lab::{Inputs, Lab, limits};
 
 const DEEPEST: usize = 3;
 
@@ -66,7 +65,7 @@ fn read_page(lab: &Lab, settings: &Registry, command: &str) -> Result<Page> {
     let mut complaint = String::new();
     for flag in ["--help", "-h"] {
         scenario.args = vec![flag.to_owned()];
-        let situation = Situation::all(settings, &scenario, &lab.program, &Files::default())?.swap_remove(0);
+        let situation = Situation::all(settings, &scenario, &lab.program, &Inputs::default())?.swap_remove(0);
         let run = lab.perform(&lab.program.argv, &situation, &situation.plain, &AtomicBool::new(true))?;
         let output = &run.output;
         let text = [&output.stdout, &output.stderr]
@@ -80,7 +79,8 @@ fn read_page(lab: &Lab, settings: &Registry, command: &str) -> Result<Page> {
         }
         if complaint.is_empty() {
             let said = text.lines().find(|line| !line.trim().is_empty()).map(|line| format!(": {}", excerpt(line, 0)));
-            complaint = format!("{}{}", output.end, said.unwrap_or_default());
+            let end = limits::exceeded(output.end, lab.sandbox.quota()).unwrap_or_else(|| output.end.to_string());
+            complaint = format!("{end}{}{}", said.unwrap_or_default(), limits::refusals(&output.refused));
         }
         if !matches!(output.end, upheld_sandbox::End::Exited(_)) {
             break;

@@ -3,6 +3,8 @@
 mod compare;
 mod config;
 pub(crate) mod http;
+pub(crate) mod inputs;
+pub(crate) mod limits;
 mod perform;
 pub(crate) mod program;
 mod setup;
@@ -11,5 +13,6 @@ mod stage;
 pub(crate) mod upstream;
 
 pub(crate) use compare::{Outcome, Question};
+pub(crate) use inputs::Inputs;
 pub(crate) use perform::{Lab, Performance};
 pub(crate) use stage::{Stage, shell_line};

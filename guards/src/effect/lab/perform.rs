@@ -7,9 +7,10 @@ use std::time::{Duration, Instant, SystemTime};
 
 use anyhow::{Context, Result};
 use upheld_registry::Registry;
-use upheld_sandbox::{Content, End, Files, Job, Limits, Output, Running, Sandbox, find_program};
+use upheld_sandbox::{Content, End, Files, Job, Limits, Output, Quota, Running, Sandbox, find_program};
 
 use super::http::{self, Answer};
+use super::limits;
 use super::program::Program;
 use super::situation::{Situation, Variation, text_of};
 use super::upstream::{Request, Upstream};
@@ -31,6 +32,7 @@ pub(crate) struct Lab<'a> {
 pub(crate) struct Performance {
     pub(crate) output: Output,
     pub(crate) files: std::io::Result<Files>,
+    quota: Quota,
     started: SystemTime,
     given: Vec<(String, String)>,
     /// The files at the start, where they are not the situation's.
@@ -48,7 +50,7 @@ impl<'a> Lab<'a> {
         let resolved = |path: &String| path.strip_prefix("~/").map_or(program.root.join(path), |rest| home.join(rest));
         let mut readable: Vec<PathBuf> = registry.probe.readable.iter().map(resolved).collect();
         readable.extend(program.readable());
-        Self { sandbox: Sandbox::strongest(&readable), program, progress }
+        Self { sandbox: Sandbox::strongest(&readable).with_quota(limits::quota(&registry.probe)), program, progress }
     }
 
     /// Runs `argv` with the situation's words after it. `leaks` cuts the wait for survivors short.
@@ -134,7 +136,17 @@ impl<'a> Lab<'a> {
             if port.is_some() && !running.ends_within(Duration::ZERO) { running.stop() } else { running.finish() };
         let requests = upstream.map(Upstream::requests).unwrap_or_default();
         let own_files = if let Cow::Owned(files) = files { Some(files) } else { None };
-        Ok(Performance { output, files: after, started, given, own_files, requests, answers, aliases })
+        Ok(Performance {
+            output,
+            files: after,
+            quota: self.sandbox.quota(),
+            started,
+            given,
+            own_files,
+            requests,
+            answers,
+            aliases,
+        })
     }
 }
 
@@ -172,7 +184,8 @@ impl Performance {
         let seconds = situation.timeout.as_secs_f64();
         let end = match (self.output.end, &self.files) {
             (End::Flooded, _) => Err("wrote more than the limit of 64 MiB".to_owned()),
-            (_, Err(error)) => Err(format!("left files that cannot be compared: {error}")),
+            (end, Err(error)) => Err(limits::exceeded(end, self.quota)
+                .unwrap_or_else(|| format!("left files that cannot be compared: {error}"))),
             (End::TimedOut, _) if self.answers.is_some() => Ok(End::Exited(0)),
             (End::TimedOut, _) if situation.listen.is_some() => Err(format!("did not listen within {seconds} s")),
             (End::TimedOut, _) => Err(format!("did not end within {seconds} s")),
@@ -208,6 +221,7 @@ impl Performance {
             Vec::from_iter(self.output.survivors.first().map(|_| "a process is left running".to_owned())),
         );
         seen.survivors = self.output.survivors.iter().map(|command| self.plainly(command.clone())).collect();
+        seen.refused = self.output.refused.iter().map(|what| self.plainly(what.clone())).collect();
         seen.launches = self.output.launches.clone();
         for launch in &mut seen.launches {
             launch.env.retain(|variable| !self.given.contains(variable));

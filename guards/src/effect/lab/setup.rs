@@ -7,11 +7,16 @@ use upheld_registry::{Registry, Scenario};
 use upheld_sandbox::Files;
 
 use super::situation::{Situation, Variation};
-use super::{Lab, shell_line};
+use super::{Inputs, Lab, limits, shell_line};
 
 impl Lab<'_> {
     /// Each mode of `scenario`, with the files that its `setup` leaves.
-    pub(crate) fn situations(&self, registry: &Registry, scenario: &Scenario, start: &Files) -> Result<Vec<Situation>> {
+    pub(crate) fn situations(
+        &self,
+        registry: &Registry,
+        scenario: &Scenario,
+        start: &Inputs,
+    ) -> Result<Vec<Situation>> {
         let mut situations = Situation::all(registry, scenario, &self.program, start)?;
         for (situation, script) in situations.iter_mut().zip(scenario.setup.iter().cycle()) {
             situation.files =
@@ -31,7 +36,9 @@ impl Lab<'_> {
         let run = Variation { env: situation.plain.env.clone(), ..Variation::default() };
         let done = self.perform(&self.shell("-ec", script), &bare, &run, &AtomicBool::new(false))?;
         let complaint = String::from_utf8_lossy(&done.output.stderr);
-        ensure!(done.output.succeeded(), "ends with {}\n{}", done.output.end, complaint.trim_end());
+        let (ending, refused) =
+            (limits::ending(&done.output, self.sandbox.quota()), limits::refusals(&done.output.refused));
+        ensure!(done.output.succeeded(), "{ending}\n{}{refused}", complaint.trim_end());
         let mut files = done.files?;
         // A placeholder is filled anew for each run.
         for (path, entry) in situation.files.iter() {

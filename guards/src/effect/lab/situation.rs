@@ -1,6 +1,6 @@
 //! One mode of one scenario, ready to run; and the ways in which a run may depart from it.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
@@ -9,9 +9,9 @@ use serde_json::Value;
 use upheld_registry::{Flag, Mode, Registry, Scenario, ScenarioFile, spelling};
 use upheld_sandbox::{Content, Files, Trace};
 
-use super::config;
 use super::http::Call;
 use super::program::Program;
+use super::{Inputs, config};
 
 const DEFAULT_TIMEOUT: f64 = 10.0;
 
@@ -41,6 +41,8 @@ pub(crate) struct Situation {
     pub(crate) plain: Variation,
     pub(crate) stdin: String,
     pub(crate) files: Files,
+    /// Those of `files` that git ignores.
+    ignored: BTreeSet<PathBuf>,
     pub(crate) timeout: Duration,
     /// Where it listens, if it is a server.
     pub(crate) listen: Option<String>,
@@ -95,21 +97,23 @@ fn add_file(files: &mut Files, name: &str, file: &ScenarioFile) -> Result<()> {
 }
 
 impl Situation {
-    pub(crate) fn all(registry: &Registry, scenario: &Scenario, program: &Program, start: &Files) -> Result<Vec<Self>> {
+    pub(crate) fn all(
+        registry: &Registry,
+        scenario: &Scenario,
+        program: &Program,
+        start: &Inputs,
+    ) -> Result<Vec<Self>> {
         let describe = || format!("scenario `{}`", scenario.name);
-        let mut files = start.clone();
+        let mut inputs = start.clone();
         if let Some(dir) = &scenario.dir {
             let source = program.root.join(dir.replace("{root}", "."));
-            files
-                .copy_from(&source, Path::new("work"), &|_| true)
-                .context("cannot copy its `dir`")
-                .with_context(describe)?;
+            inputs.add_directory(&source).context("cannot copy its `dir`").with_context(describe)?;
         }
         let modes = scenario.modes.iter().map(|(name, mode)| (Some(name), mode));
         let only = Mode::default();
         let modes = modes.chain(scenario.modes.is_empty().then_some((None, &only)));
         modes
-            .map(|(name, mode)| Self::new(registry, scenario, name, mode, files.clone()).with_context(describe))
+            .map(|(name, mode)| Self::new(registry, scenario, name, mode, inputs.clone()).with_context(describe))
             .collect()
     }
 
@@ -118,10 +122,11 @@ impl Situation {
         scenario: &Scenario,
         name: Option<&String>,
         mode: &Mode,
-        mut files: Files,
+        Inputs { mut files, mut ignored }: Inputs,
     ) -> Result<Self> {
         for (name, file) in scenario.files.iter().chain(&mode.files) {
             add_file(&mut files, name, file)?;
+            ignored.remove(&in_cell(name));
         }
         let seconds = scenario.timeout.or(registry.probe.timeout).unwrap_or(DEFAULT_TIMEOUT);
         ensure!(seconds > 0.0 && seconds < 1e7, "the timeout must be a positive number of seconds, not {seconds}");
@@ -173,6 +178,7 @@ impl Situation {
             plain,
             stdin: mode.stdin.as_ref().or(scenario.stdin.as_ref()).cloned().unwrap_or_default(),
             files,
+            ignored,
             timeout: Duration::from_secs_f64(seconds),
             config_file: registry.program.config_file.as_deref().map(in_cell),
             arities,
@@ -217,11 +223,12 @@ impl Situation {
         Ok(Some((path, edited.context("cannot put a setting into the configuration file")?)))
     }
 
-    /// The names in the working directory, with their content.
+    /// The names in the working directory that may be offered as values, with their content.
     pub(crate) fn work_files(&self) -> impl Iterator<Item = (&str, &Content)> {
         let inside = self
             .files
             .iter()
+            .filter(|(path, _)| !self.ignored.contains(*path))
             .filter_map(|(path, entry)| Some((path.strip_prefix("work").ok()?.to_str()?, &entry.content)));
         inside.filter(|(name, _)| !name.is_empty())
     }

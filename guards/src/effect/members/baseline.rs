@@ -12,7 +12,7 @@ use crate::effect::evidence::echo::Spoken;
 use crate::effect::evidence::observation::{Channel, Observation};
 use crate::effect::facts::{Case, Sighting, Topic};
 use crate::effect::lab::situation::Variation;
-use crate::effect::lab::{Question, Stage};
+use crate::effect::lab::{Question, Stage, limits};
 
 const RUNS: usize = 5;
 
@@ -46,7 +46,7 @@ fn failure(seen: &Observation, expected: i32, lenient: bool) -> Option<String> {
         [Channel::Stderr, Channel::Stdout].into_iter().map(|channel| seen.on(channel)).find(|lines| !lines.is_empty());
     let said: Vec<&String> = stream.unwrap_or_default().iter().filter(|line| !line.trim().is_empty()).collect();
     let last_words = said[said.len().saturating_sub(5)..].iter().map(|line| excerpt(line, 0));
-    Some([cause].into_iter().chain(last_words).collect::<Vec<_>>().join("\n"))
+    Some([cause].into_iter().chain(last_words).collect::<Vec<_>>().join("\n") + &limits::refusals(&seen.refused))
 }
 
 /// How the unchanged run misses its scenario's `expect`.
@@ -92,6 +92,7 @@ pub(crate) fn unmet(stage: &Stage, lenient: bool) -> Option<String> {
         .or_else(|| lacking("stderr", &stderr, &expect.stderr_contains))
         .or_else(|| forbidden.map(|text| format!("prints {text:?}, which it never should")))
         .or_else(|| expect.files.iter().find_map(file_fault))
+        .map(|why| why + &limits::refusals(&stage.first(stage.plain()).refused))
 }
 
 pub(super) fn examine(stage: &Stage, lenient: bool) -> Health {
