@@ -15,7 +15,7 @@ pub(crate) fn below(root: &Path, depth: usize, enters: impl Fn(&Path) -> bool + 
     files(walk.parents(!root.parent().is_some_and(is_ignored)), root, move |dir| !is_installed(dir) && enters(dir))
 }
 
-fn walker(root: &Path, depth: usize) -> WalkBuilder {
+pub(crate) fn walker(root: &Path, depth: usize) -> WalkBuilder {
     let mut walk = WalkBuilder::new(root);
     // Outside a repository, as in an unpacked archive, `.gitignore` counts too. Inside one, none above it does.
     let is_in_repository = root.ancestors().any(|dir| dir.join(".git").exists());

@@ -8,6 +8,8 @@ use std::path::{Component, Path, PathBuf};
 use anyhow::{Context, Result};
 use upheld_sandbox::{Content, Files};
 
+use crate::project_files;
+
 /// A working directory with more in it than this is not copied unasked.
 const SMALL_DIRECTORY: (usize, u64) = (300, 4 << 20);
 /// No run may start among more.
@@ -28,10 +30,9 @@ pub(crate) fn unignored(
     enters: impl Fn(&Path) -> bool + Send + Sync + 'static,
 ) -> impl Iterator<Item = PathBuf> {
     let root = root.canonicalize().unwrap_or_else(|_| root.to_owned());
-    // In a repository, the rules of the directories above it do not apply.
-    let is_in_repository = root.ancestors().any(|directory| directory.join(".git").exists());
-    let mut walk = ignore::WalkBuilder::new(&root);
-    walk.hidden(false).ignore(false).require_git(is_in_repository).sort_by_file_name(Ord::cmp);
+    let mut walk = project_files::walker(&root, usize::MAX);
+    // Many keep the names of their secrets in their own, global list.
+    walk.git_global(true).sort_by_file_name(Ord::cmp);
     let relative = move |path: &Path| path.strip_prefix(&root).unwrap_or(path).to_owned();
     let below = relative.clone();
     walk.filter_entry(move |entry| {
