@@ -37,3 +37,19 @@ fn a_server_that_does_not_start_may_say_its_key() {
     let all = all_output(&Project::new(&[]), &[("ACME_KEY", "sesame")], &["mcp", "server"], &command);
     assert!(all.contains("bad key [hidden]"), "{all}");
 }
+
+#[cfg(target_os = "linux")]
+#[test]
+fn a_probed_program_may_print_a_passed_variable() {
+    let registry = "format = 1\n[program]\nname = 'shelf'\nrun = ['sh', '{root}/program']\n[probe]\npass-env = ['LICENCE']\n\
+                    [flag.show]\n[flag.late]\n[flag.refused]\n[[scenario]]\nname = 'plain'\n";
+    // The second line is cut in the middle of the value.
+    let program = r#"case $1 in
+        --show) echo "licence $LICENCE" ;;
+        --late) printf '%085d %s\n' 0 "$LICENCE" | tr 0 x ;;
+        --refused) echo "error: unknown option for $LICENCE" >&2; exit 2 ;;
+    esac"#;
+    let project = Project::new(&[("upheld.toml", registry), ("program", program)]);
+    let all = all_output(&project, &[("LICENCE", "sesame opens the door")], &["probe", "--evidence"], &[]);
+    assert!(all.contains("+ licence [hidden]") && all.contains("x [hidden]..."), "{all}");
+}

@@ -14,9 +14,9 @@ mod scaffold;
 
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result, bail, ensure};
+use anyhow::{Context, Result, anyhow, bail, ensure};
 use upheld_registry::Registry;
-use upheld_report::{Report, Selection};
+use upheld_report::{Report, Secrets, Selection};
 use upheld_sandbox::Confinement;
 
 use crate::rules::probe as rules;
@@ -116,7 +116,17 @@ pub fn probe(subjects: &[Subject], options: &Options, selection: &Selection) -> 
     if !examined {
         report.error = Some("nothing to examine: the registry has no [[scenario]]".to_owned());
     }
+    report.mask(&secrets(subjects, &[]));
     refuse_unknown_members(report, options)
+}
+
+/// All that a run is given, or a build inherits, and no report may show.
+fn secrets(subjects: &[Subject], example: &[String]) -> Secrets {
+    let mut secrets = Secrets::of_environment();
+    let passed = subjects.iter().flat_map(|subject| &subject.surface.probe.pass_env);
+    passed.filter_map(|name| std::env::var(name).ok()).for_each(|value| secrets.add_private(&value));
+    secrets.add_command(example);
+    secrets
 }
 
 fn refuse_unknown_members(report: Report, options: &Options) -> Result<Report> {
@@ -141,6 +151,16 @@ fn program(subject: &Subject, is_run: bool, built: Option<&Path>) -> Result<Prog
 
 /// Probes the flags that the help of one example command lists. Its files are copied from `dir`.
 pub fn probe_example(words: &[String], dir: Option<&Path>, options: &Options, selection: &Selection) -> Result<Report> {
+    let secrets = secrets(&[], words);
+    // Quoting could split a secret.
+    let invocation = options.invocation.iter().map(|word| secrets.mask(word)).collect();
+    let judged = judge_example(words, dir, &Options { invocation, ..options.clone() }, selection);
+    let mut report = judged.map_err(|error| anyhow!(secrets.mask(&format!("{error:#}"))))?;
+    report.mask(&secrets);
+    Ok(report)
+}
+
+fn judge_example(words: &[String], dir: Option<&Path>, options: &Options, selection: &Selection) -> Result<Report> {
     let example = Example::read(words, dir, false, options)?;
     let mut notes = Vec::new();
     let inputs = Inputs::of_example(dir, &example.operands(), &mut notes)?;
