@@ -3,19 +3,18 @@
 use std::path::Path;
 
 use anyhow::{Result, bail};
+use upheld_facts::{Facts, Layout, Program};
 use upheld_registry::Registry;
 use upheld_report::{Finding, Report, Selection};
 
-use crate::cargo::Workspace;
 use crate::docs::{self, Library};
-use crate::facts::Facts;
 use crate::rules::source::{self as rules, Case};
 use crate::subject::discover;
-use crate::{Subject, Verdicts, coverage, published, settle, source, surface};
+use crate::{Subject, Verdicts, coverage, published, settle, surface};
 
 /// Everything that is known about the programs at one path.
 pub(crate) struct Project {
-    workspace: Workspace,
+    layout: Layout,
     pub subjects: Vec<Subject>,
     /// How many of `subjects` were discovered. The rest are Rust targets beside a program of the same name.
     pub programs: usize,
@@ -28,10 +27,16 @@ pub(crate) struct Project {
 
 impl Project {
     pub fn open(path: &Path) -> Result<Self> {
-        let (workspace, mut subjects) = discover(path)?;
-        let (extracted, mut library) =
-            rayon::join(|| source::extract(&workspace, &subjects), || Library::load(&workspace, &subjects));
-        let (programs, mut extracted) = (subjects.len(), extracted?);
+        let (workspace, layout, mut subjects) = discover(path)?;
+        let program_of = |subject: &Subject| layout.programs.iter().find(|it| Some(it.target) == subject.target);
+        let read: Vec<Program> = subjects.iter().filter_map(program_of).cloned().collect();
+        let (extracted, mut library) = rayon::join(
+            || upheld_rust::extract(&workspace, &subjects[0].root, &read),
+            || Library::load(&layout, &subjects),
+        );
+        let (programs, mut extracted) = (subjects.len(), extracted?.into_iter());
+        let mut extracted: Vec<Option<Facts>> =
+            subjects.iter().map(|subject| subject.target.and_then(|_| extracted.next()?)).collect();
         for number in 0..programs {
             let subject = &subjects[number];
             let is_other = |facts: &mut Facts| coverage::is_another_program(subject, facts);
@@ -47,15 +52,15 @@ impl Project {
             found.last().into_iter().flatten().for_each(|found| surface::fill(subject, found));
             facts.push(own.unwrap_or_else(|| surface::declared(subject)));
         }
-        Ok(Self { workspace, subjects, programs, facts, found, library })
+        Ok(Self { layout, subjects, programs, facts, found, library })
     }
 
     pub fn case(&self, number: usize) -> Case<'_> {
         let subject = &self.subjects[number];
         Case {
             subject,
-            package: subject.target.map(|(package, _)| &self.workspace.packages[package]),
-            workspace: &self.workspace,
+            package: subject.target.map(|(package, _)| &self.layout.packages[package]),
+            layout: &self.layout,
             facts: &self.facts[number],
             found: self.found[number].as_ref(),
             all: self.subjects.iter().zip(&self.facts).collect(),
@@ -129,7 +134,7 @@ pub fn check(path: &Path, selection: &Selection) -> Result<Report> {
 
 /// The programs at `path`, which is a directory or a registry file.
 pub fn subjects(path: &Path) -> Result<Vec<Subject>> {
-    let (_, subjects) = discover(path)?;
+    let (.., subjects) = discover(path)?;
     let needs_source = subjects.iter().any(|subject| subject.declared().is_none() && subject.target.is_some());
     if !needs_source {
         return Ok(subjects);

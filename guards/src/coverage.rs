@@ -2,9 +2,9 @@
 
 use std::path::Path;
 
+use upheld_facts::{Facts, SettingShape};
 use upheld_registry::{Change, Drift, MemberKind, Registry, drift};
 
-use crate::facts::{Facts, SettingShape};
 use crate::{Subject, surface};
 
 const COMMAND_LINE: [MemberKind; 3] = [MemberKind::Command, MemberKind::Flag, MemberKind::Argument];

@@ -1,12 +1,10 @@
 //! Guards that hold a program to its flags, settings, variables and routes.
 
-mod cargo;
 mod check;
 mod coverage;
 mod docs;
 #[cfg(feature = "effect")]
 pub mod effect;
-mod facts;
 #[cfg(feature = "effect")]
 mod init;
 mod project_files;
@@ -14,15 +12,12 @@ pub mod published;
 mod rules;
 #[cfg(test)]
 mod seeded;
-mod source;
 mod subject;
 mod surface;
 mod sync;
 mod testing;
-mod text_file;
 mod verdict;
 mod well_known;
-mod words;
 
 pub use check::{check, subjects};
 #[cfg(feature = "effect")]

@@ -3,10 +3,11 @@
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail};
+use upheld_facts::paths::{expand, normalize, relative};
+use upheld_facts::{Layout, Program};
 use upheld_registry::{Loaded, Registry, closest};
 use upheld_report::Place;
-
-use crate::cargo::{Package, TargetKind, Workspace, expand, normalize, relative};
+use upheld_rust::Workspace;
 
 /// One program, or one library that no program of its workspace uses.
 #[derive(Debug, Clone)]
@@ -61,13 +62,14 @@ impl Subject {
 }
 
 /// The workspace and its subjects, whose surfaces are still only their registries.
-pub(crate) fn discover(path: &Path) -> Result<(Workspace, Vec<Subject>)> {
+pub(crate) fn discover(path: &Path) -> Result<(Workspace, Layout, Vec<Subject>)> {
     let absolute = canonical(path).with_context(|| format!("cannot open {}", path.display()))?;
     let only_file = absolute.is_file().then(|| absolute.clone()).filter(|file| !file.ends_with("Cargo.toml"));
     let root = if absolute.is_file() { absolute.parent().unwrap_or(&absolute) } else { &absolute };
     let workspace = Workspace::open(root)?.unwrap_or_default();
-    let mut subjects = cargo_subjects(root, &workspace);
-    let files = only_file.clone().map_or_else(|| registry_files(root, &workspace), |file| vec![file]);
+    let layout = workspace.layout(root);
+    let mut subjects: Vec<Subject> = layout.programs.iter().map(|program| of_program(root, &layout, program)).collect();
+    let files = only_file.clone().map_or_else(|| registry_files(root, &layout), |file| vec![file]);
     let mut registries: Vec<Loaded> = files.iter().map(|file| open(file)).collect::<Result<_>>()?;
     // The nearest registry wins, and one that names its program wins over one that is shared.
     registries.sort_by_key(|loaded| (program_name(loaded).is_none(), usize::MAX - loaded.path.components().count()));
@@ -81,7 +83,7 @@ pub(crate) fn discover(path: &Path) -> Result<(Workspace, Vec<Subject>)> {
             path.display()
         );
     }
-    Ok((workspace, subjects))
+    Ok((workspace, layout, subjects))
 }
 
 /// Without the `\\?\` of Windows, which globs and `..` do not work under.
@@ -109,36 +111,21 @@ fn open(file: &Path) -> Result<Loaded> {
     Ok(loaded)
 }
 
-fn cargo_subjects(root: &Path, workspace: &Workspace) -> Vec<Subject> {
-    let has_binary = |package: &Package| package.binaries().next().is_some();
-    let used = workspace.used_by_programs();
-    let inside = || workspace.packages.iter().enumerate().filter(|(_, package)| package.dir.starts_with(root));
-    let any_program = inside().any(|(_, package)| has_binary(package));
-    let mut subjects = Vec::new();
-    for (index, package) in inside() {
-        for (number, target) in package.targets.iter().enumerate() {
-            let is_binary = target.kind == TargetKind::Binary;
-            let is_library = matches!(target.kind, TargetKind::Library | TargetKind::ProcMacro);
-            if is_binary || (is_library && !(any_program && used.contains(&index))) {
-                let name = if is_binary { &target.name } else { &package.name };
-                let manifest = package.dir.join("Cargo.toml");
-                subjects.push(Subject {
-                    root: root.to_owned(),
-                    dir: package.dir.clone(),
-                    name: name.clone(),
-                    registry: None,
-                    cargo: is_binary.then(|| CargoBinary { manifest, name: name.clone() }),
-                    surface: Registry::new(name),
-                    target: Some((index, number)),
-                });
-            }
-        }
+fn of_program(root: &Path, layout: &Layout, program: &Program) -> Subject {
+    let (package, name) = (&layout.packages[program.target.0], &program.name);
+    Subject {
+        root: root.to_owned(),
+        dir: package.dir.clone(),
+        name: name.clone(),
+        registry: None,
+        cargo: program.is_executable.then(|| CargoBinary { manifest: package.manifest.clone(), name: name.clone() }),
+        surface: Registry::new(name),
+        target: Some(program.target),
     }
-    subjects
 }
 
-fn registry_files(root: &Path, workspace: &Workspace) -> Vec<PathBuf> {
-    let members = workspace.packages.iter().map(|package| package.dir.as_path());
+fn registry_files(root: &Path, layout: &Layout) -> Vec<PathBuf> {
+    let members = layout.packages.iter().map(|package| package.dir.as_path());
     let dirs = std::iter::once(root).chain(members.filter(|dir| dir.starts_with(root) && *dir != root));
     dirs.flat_map(|dir| [expand(dir, "upheld.toml"), expand(dir, "*.upheld.toml")]).flatten().collect()
 }

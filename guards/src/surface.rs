@@ -1,9 +1,9 @@
 //! The registry that the source implies, and the command line that a registry implies.
 
 use indexmap::IndexMap;
+use upheld_facts::{Cli, Command, Facts, Fate, Opt, Setting, SettingShape, Way};
 use upheld_registry::{Argument, Direction, Flag, Registry, ValueType};
 
-use crate::facts::{Cli, Command, Facts, Fate, Opt, Setting, SettingShape, Way};
 use crate::{Subject, well_known};
 
 /// Gives a subject whose registry declares no member those of the source.

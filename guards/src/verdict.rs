@@ -156,7 +156,10 @@ pub fn existing_waivers(subject: &Subject, findings: &[Finding]) -> Vec<Waiver> 
         waiver.command = finding.command.clone().or_else(|| finding.name.starts_with('-').then(String::new));
         let file = finding.place.as_ref().filter(|_| waiver.command.is_none());
         waiver.file = file.map(|place| {
-            crate::cargo::relative(&subject.dir, &crate::cargo::normalize(&subject.root.join(&place.file)))
+            upheld_facts::paths::relative(
+                &subject.dir,
+                &upheld_facts::paths::normalize(&subject.root.join(&place.file)),
+            )
         });
         waiver.reason = "Already there when upheld was adopted.".to_owned();
         waiver.existing = true;

@@ -10,8 +10,15 @@ use upheld_sandbox::ScratchDir;
 
 use crate::repo;
 
-const LIBRARIES: [&str; 5] =
-    ["upheld-conformance", "upheld-guards", "upheld-registry", "upheld-report", "upheld-sandbox"];
+const LIBRARIES: [&str; 7] = [
+    "upheld-conformance",
+    "upheld-facts",
+    "upheld-guards",
+    "upheld-registry",
+    "upheld-report",
+    "upheld-rust",
+    "upheld-sandbox",
+];
 const VERSION: &str = env!("CARGO_PKG_VERSION");
 
 /// A project that declares a variable which it never reads.

@@ -82,7 +82,7 @@ fn commands(line: &str) -> Vec<Vec<String>> {
 fn command(words: Vec<String>, line: usize, prompted: bool) -> Option<CommandLine> {
     let mut words = words.into_iter().skip_while(|word| {
         WRAPPERS.contains(&word.as_str())
-            || word.split_once('=').is_some_and(|(name, _)| crate::words::is_shouted(name))
+            || word.split_once('=').is_some_and(|(name, _)| upheld_facts::words::is_shouted(name))
     });
     let first = words.next()?;
     // `/shelf retry` is said to a bot.

@@ -4,12 +4,13 @@ use std::path::{Path, PathBuf};
 
 use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
+use upheld_facts::paths::relative;
+use upheld_facts::words::{is_for_tests, is_shouted, says, variables_in, words_in};
+use upheld_facts::{Layout, text_file};
 use upheld_report::Place;
 
 use super::{Block, BlockKind, Page, markdown, named, roff};
-use crate::cargo::{Workspace, relative};
-use crate::words::{is_for_tests, is_shouted, says, variables_in, words_in};
-use crate::{Subject, project_files, text_file};
+use crate::{Subject, project_files};
 
 const MAX_DEPTH: usize = 7;
 /// Pages about the past or the future neither promise nor document anything.
@@ -89,16 +90,15 @@ enum Role {
 }
 
 impl Library {
-    pub fn load(workspace: &Workspace, subjects: &[Subject]) -> Self {
+    pub fn load(layout: &Layout, subjects: &[Subject]) -> Self {
         let Some(root) = subjects.first().map(|subject| &subject.root) else { return Self::default() };
-        let top =
-            if root.starts_with(&workspace.root) && !workspace.packages.is_empty() { &workspace.root } else { root };
+        let top = if root.starts_with(&layout.root) && !layout.packages.is_empty() { &layout.root } else { root };
         let globs = |subject: &Subject| {
             let docs = &subject.surface.program.docs;
             (!docs.is_empty()).then(|| named::files(&subject.dir, docs.iter().map(String::as_str)))
         };
         let named: Vec<Option<Vec<PathBuf>>> = subjects.iter().map(globs).collect();
-        let package_dirs: Vec<PathBuf> = workspace.packages.iter().map(|package| package.dir.clone()).collect();
+        let package_dirs: Vec<PathBuf> = layout.packages.iter().map(|package| package.dir.clone()).collect();
         let mut paths = project_files::below(top, MAX_DEPTH, {
             let package_dirs = package_dirs.clone();
             move |dir| {
@@ -112,7 +112,7 @@ impl Library {
             .flatten()
             .flatten()
             .cloned()
-            .chain(workspace.packages.iter().filter_map(|package| package.readme.clone()))
+            .chain(layout.packages.iter().filter_map(|package| package.readme.clone()))
             .collect();
         paths.extend(asked_for.iter().filter(|path| path.is_file()).cloned());
         paths.sort();
@@ -163,11 +163,8 @@ impl Library {
                 Ok(variables) => library.script_variables.extend(variables),
                 Err(_) if role == Role::Script => {}
                 Err(why) => {
-                    library
-                        .skipped
-                        .push((Place::new(&page.file, 1, 1, 1), format!("is skipped, because {}", why.reason)));
+                    library.skipped.push((Place::new(&page.file, 1, 1, 1), format!("is skipped, because {why}")));
                     page.promises = false;
-                    page.blocks.push(Block { text: why.remains.unwrap_or_default(), ..Block::default() });
                 }
             }
             library.pages.extend(Some(page).filter(|_| role != Role::Script));

@@ -63,7 +63,7 @@ impl Block {
     }
 
     pub fn is_under(&self, words: &[&str]) -> bool {
-        self.headings.iter().any(|heading| crate::words::says(heading, words))
+        self.headings.iter().any(|heading| upheld_facts::words::says(heading, words))
     }
 }
 

@@ -5,8 +5,8 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Result, bail};
 use glob::{MatchOptions, Pattern, PatternError};
+use upheld_facts::paths::{normalize, relative};
 
-use crate::cargo::{normalize, relative};
 use crate::{Subject, project_files};
 
 /// A glob, split where its first wildcard is.

@@ -1,6 +1,6 @@
 //! Defaults as people state them in sentences, and whether such a statement fits a value.
 
-use crate::words::{bare, says, words_in};
+use upheld_facts::words::{bare, says, words_in};
 
 /// How a number in one unit relates to the same amount in another.
 const CONVERSIONS: &[f64] = &[
@@ -83,7 +83,7 @@ pub(crate) fn of_value(statement: &str, actual: &str, choices: &[String]) -> Opt
             let (stated, actual) = (bare(value), bare(actual));
             if stated.contains(&actual)
                 || actual.contains(&stated)
-                || (crate::words::is_shouted(value) && value.contains('_'))
+                || (upheld_facts::words::is_shouted(value) && value.contains('_'))
             {
                 return None;
             }

@@ -181,12 +181,12 @@ pub(crate) fn describe(words: &[String], dir: &Path, options: &Options) -> Resul
     let Example { lab, mut registry, run, mut scenario } = Example::read(words, None, true, options)?;
     let dir = dir.canonicalize().with_context(|| format!("cannot open {}", dir.display()))?;
     let portable = |(index, word): (usize, &String)| {
-        let path = crate::cargo::normalize(&lab.program.root.join(word));
+        let path = upheld_facts::paths::normalize(&lab.program.root.join(word));
         if !path.is_file() || (index == 0 && !word.contains('/')) {
             return word.clone();
         }
         let is_outside = Path::new(word).is_absolute() && !path.starts_with(&dir);
-        if is_outside { word.clone() } else { format!("{{root}}/{}", crate::cargo::relative(&dir, &path)) }
+        if is_outside { word.clone() } else { format!("{{root}}/{}", upheld_facts::paths::relative(&dir, &path)) }
     };
     registry.program.run = run.iter().enumerate().map(portable).collect();
     registry.probe.timeout = None;

@@ -75,7 +75,7 @@ impl Repository {
     }
 
     pub(super) fn file(&self, commit: &str, path: &Path) -> Result<Option<String>> {
-        let path = crate::cargo::relative(&self.top, path);
+        let path = upheld_facts::paths::relative(&self.top, path);
         self.line(&["cat-file", "blob", &format!("{commit}:{path}")])
     }
 

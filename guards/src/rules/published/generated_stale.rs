@@ -30,7 +30,7 @@ pub(crate) fn judge(subject: &Subject, targets: &[Target]) -> Vec<Finding> {
 
 fn finding(subject: &Subject, target: &Target) -> Finding {
     let file = subject.relative(&target.path);
-    let name = crate::cargo::relative(&subject.dir, &target.path);
+    let name = upheld_facts::paths::relative(&subject.dir, &target.path);
     let stale = |what: &str| Finding::new(RULE.id, &name, format!("`{file}` {what}")).help("run `upheld docs`");
     let named = (subject.place(&["generate", target.key]), "generated because of this");
     match (&target.obstacle, &target.current, &target.wanted) {

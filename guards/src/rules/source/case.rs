@@ -1,18 +1,18 @@
 //! All that a rule may look at.
 
+use upheld_facts::words::{bare, says};
+use upheld_facts::{Access, Command, Facts, Fate, Opt, Way};
+use upheld_facts::{Layout, Package};
 use upheld_registry::{Registry, variable_matches};
 use upheld_report::Finding;
 
-use crate::cargo::{Package, Workspace};
 use crate::docs::{Block, Library, Page};
-use crate::facts::{Access, Command, Facts, Fate, Opt, Way};
-use crate::words::{bare, says};
 use crate::{Subject, well_known};
 
 pub(crate) struct Case<'a> {
     pub subject: &'a Subject,
     pub package: Option<&'a Package>,
-    pub workspace: &'a Workspace,
+    pub layout: &'a Layout,
     pub facts: &'a Facts,
     /// What the source says, where it was read.
     pub found: Option<&'a Registry>,

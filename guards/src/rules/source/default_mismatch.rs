@@ -1,13 +1,14 @@
 //! `default-mismatch`: two statements of one default disagree.
 
+use upheld_facts::Fallback;
+use upheld_facts::words::{bare, long_flags_in, says};
+use upheld_report::{Finding, Place};
+
 use super::Case;
 use super::case::shown;
 use crate::docs::stated::{Contradiction, contradiction, is_same, of_value};
 use crate::docs::{Block, BlockKind, Page, config};
-use crate::facts::Fallback;
-use crate::words::{bare, long_flags_in, says};
 use crate::{Rule, Verdicts};
-use upheld_report::{Finding, Place};
 
 pub(super) const RULE: Rule = Rule {
     id: "default-mismatch",

@@ -1,12 +1,13 @@
 //! `env-undeclared`: a variable is read or exported, and users are not told.
 
-use super::Case;
-use crate::facts::{Access, Facts, Way};
-use crate::words::{bare, is_for_tests, is_shouted, says, words_in};
-use crate::{Rule, Subject, Verdicts};
 use rustc_hash::FxHashSet;
+use upheld_facts::words::{bare, is_for_tests, is_shouted, says, words_in};
+use upheld_facts::{Access, Facts, Way};
 use upheld_registry::{Change, MemberKind, variable_matches};
 use upheld_report::Finding;
+
+use super::Case;
+use crate::{Rule, Subject, Verdicts};
 
 pub(super) const RULE: Rule = Rule {
     id: "env-undeclared",

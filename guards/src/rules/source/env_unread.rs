@@ -1,15 +1,15 @@
 //! `env-unread`: a variable is declared or documented, and nothing reads it.
 
-use super::Case;
-use super::case::with_trail;
-use crate::cargo::Dependency;
-use crate::docs::{Block, BlockKind, Page};
-use crate::facts::Way;
-use crate::words::{says, variables_in};
-use crate::{Rule, Verdicts};
 use rustc_hash::FxHashSet;
+use upheld_facts::Way;
+use upheld_facts::words::{says, variables_in};
 use upheld_registry::{Direction, variable_matches};
 use upheld_report::{Finding, Place};
+
+use super::Case;
+use super::case::with_trail;
+use crate::docs::{Block, BlockKind, Page};
+use crate::{Rule, Verdicts};
 
 pub(super) const RULE: Rule = Rule {
     id: "env-unread",
@@ -52,11 +52,12 @@ pub(super) fn may_be_read(case: &Case, name: &str) -> Option<&'static str> {
     } else if is_under_a_bare_prefix(case, name) {
         Some("its prefix is given to a library")
     } else {
-        let is_named_after = |dependency: &Dependency| {
-            name.starts_with(&format!("{}_", dependency.package.to_uppercase().replace('-', "_")))
-        };
+        let is_named_after =
+            |dependency: &String| name.starts_with(&format!("{}_", dependency.to_uppercase().replace('-', "_")));
         (case.is_well_known(name)
-            || case.package.is_some_and(|package| package.dependencies.iter().any(is_named_after)))
+            || case.package.is_some_and(|package| {
+                package.read_dependencies.iter().chain(&package.unread_dependencies).any(is_named_after)
+            }))
         .then_some("a library may read it")
     }
 }
@@ -153,13 +154,9 @@ pub(super) fn judge(case: &Case, verdicts: &mut Verdicts) {
 /// Whether a crate of the same family, which is not here to be read, may read the program's variables.
 fn has_unseen_relatives(case: &Case) -> bool {
     let prefixes = case.prefixes();
-    let dependencies = case
-        .package
-        .into_iter()
-        .flat_map(|package| &package.dependencies)
-        .filter(|dependency| case.workspace.provider(dependency).is_none());
+    let dependencies = case.package.into_iter().flat_map(|package| &package.unread_dependencies);
     dependencies
-        .map(|dependency| format!("{}_", dependency.package.to_uppercase().replace('-', "_")))
+        .map(|dependency| format!("{}_", dependency.to_uppercase().replace('-', "_")))
         .any(|name| prefixes.iter().any(|prefix| name.starts_with(prefix)))
 }
 

@@ -1,11 +1,12 @@
 //! `field-dropped`: a field is deserialized, and its value reaches no use.
 
+use upheld_facts::Fate;
+use upheld_facts::words::bare;
+use upheld_report::Finding;
+
 use super::Case;
 use super::case::with_trail;
-use crate::facts::Fate;
-use crate::words::bare;
 use crate::{Rule, Verdicts};
-use upheld_report::Finding;
 
 pub(super) const RULE: Rule = Rule {
     id: "field-dropped",

@@ -1,11 +1,12 @@
 //! `flag-partly-read`: a flag is offered on a subcommand or a path whose code never reads it.
 
+use upheld_facts::words::says;
+use upheld_facts::{Fate, Gap, Opt, Sharing};
+use upheld_report::Finding;
+
 use super::Case;
 use super::case::typed;
-use crate::facts::{Fate, Gap, Opt, Sharing};
-use crate::words::says;
 use crate::{Rule, Verdicts};
-use upheld_report::Finding;
 
 pub(super) const RULE: Rule = Rule {
     id: "flag-partly-read",

@@ -1,11 +1,12 @@
 //! `flag-unread`: a flag is parsed, and its value reaches no use.
 
+use upheld_facts::words::says;
+use upheld_facts::{Fate, Greed, Opt};
+use upheld_report::Finding;
+
 use super::Case;
 use super::case::{typed, with_trail};
-use crate::facts::{Fate, Greed, Opt};
-use crate::words::says;
 use crate::{Rule, Verdicts};
-use upheld_report::Finding;
 
 pub(super) const RULE: Rule = Rule {
     id: "flag-unread",

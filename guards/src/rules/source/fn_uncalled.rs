@@ -1,11 +1,12 @@
 //! `fn-uncalled`: a function is built and tested, and the program never calls it.
 
+use upheld_facts::Uncalled;
+use upheld_facts::words::says;
+use upheld_report::Finding;
+
 use super::Case;
 use crate::docs::BlockKind;
-use crate::facts::Uncalled;
-use crate::words::says;
 use crate::{Rule, Verdicts};
-use upheld_report::Finding;
 
 pub(super) const RULE: Rule = Rule {
     id: "fn-uncalled",

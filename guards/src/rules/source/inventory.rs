@@ -1,11 +1,11 @@
 //! Every member of a program, with the state that the source and the findings give it.
 
 use rustc_hash::FxHashSet;
+use upheld_facts::{Fate, Way};
 use upheld_registry::{Change, MemberKind};
 use upheld_report::{Finding, Kind, Member, Severity, State};
 
 use super::{Case, env_unread, flag_unread, registry_drift, setting_unread};
-use crate::facts::{Fate, Way};
 
 /// The rules whose findings say that a member does not work.
 const BREAKING: &[&str] =

@@ -1,11 +1,12 @@
 //! `setting-half-read`: a setting is honoured from one channel and not from another.
 
+use upheld_facts::words::bare;
+use upheld_facts::{Fate, Opt, Setting};
+use upheld_report::Finding;
+
 use super::Case;
 use super::case::with_trail;
-use crate::facts::{Fate, Opt, Setting};
-use crate::words::bare;
 use crate::{Rule, Verdicts};
-use upheld_report::Finding;
 
 pub(super) const RULE: Rule = Rule {
     id: "setting-half-read",

@@ -1,12 +1,13 @@
 //! `setting-unread`: a setting is read from the file, and its value reaches no use.
 
+use upheld_facts::words::says;
+use upheld_facts::{Fate, Setting};
+use upheld_report::Finding;
+
 use super::Case;
 use super::case::with_trail;
 use crate::docs::config;
-use crate::facts::{Fate, Setting};
-use crate::words::says;
 use crate::{Rule, Verdicts};
-use upheld_report::Finding;
 
 pub(super) const RULE: Rule = Rule {
     id: "setting-unread",

@@ -1,9 +1,10 @@
 //! `wire-mismatch`: a client and a route disagree on the name of a field.
 
-use super::Case;
-use crate::facts::{Message, WireField};
-use crate::{Rule, Verdicts};
+use upheld_facts::{Message, WireField};
 use upheld_report::Finding;
+
+use super::Case;
+use crate::{Rule, Verdicts};
 
 pub(super) const RULE: Rule = Rule {
     id: "wire-mismatch",

@@ -1,18 +1,17 @@
 //! Flags and commands that documents and help texts name.
 
 use rustc_hash::{FxHashMap, FxHashSet};
+use upheld_facts::words::{long_flags_in, says, words_in};
+use upheld_facts::{Cli, Command, Opt};
 use upheld_report::Place;
 
 use super::Ghost;
 use super::invocation::{self, Refused, is_built_in};
-use crate::cargo::Package;
 use crate::docs::command_lines::{self, CommandLine};
 use crate::docs::{Block, BlockKind, Page};
-use crate::facts::{Cli, Command, Opt};
 use crate::rules::source::Case;
 use crate::rules::source::case::typed;
 use crate::well_known::PROGRAMS;
-use crate::words::{long_flags_in, says, words_in};
 
 const SHELLS: &[&str] =
     &["sh", "bash", "shell", "console", "zsh", "fish", "shell-session", "powershell", "cmd", "terminal"];
@@ -94,7 +93,7 @@ pub(super) fn ghosts(case: &Case) -> Vec<Ghost> {
     let is_about_it = |page: &Page| {
         let names_it = |block: &Block| block.text.contains(&case.subject.name);
         page.path.starts_with(own_dir)
-            || case.workspace.packages.iter().flat_map(Package::binaries).count() < 2
+            || case.layout.packages.iter().map(|package| package.executables).sum::<usize>() < 2
             || page.blocks.iter().any(names_it)
     };
     let pages: Vec<&Page> = case.pages.iter().copied().filter(|page| is_about_it(page)).collect();
@@ -102,7 +101,8 @@ pub(super) fn ghosts(case: &Case) -> Vec<Ghost> {
     let blocks: Vec<_> =
         case.promises().filter(|(page, block)| !matches!(block.kind, BlockKind::Sample(_)) && is_meant(page)).collect();
     // The other programs of the workspace share its pages, and their flags are not known in this run.
-    let has_unseen_programs = case.workspace.packages.iter().flat_map(Package::binaries).count() > case.all.len();
+    let has_unseen_programs =
+        case.layout.packages.iter().map(|package| package.executables).sum::<usize>() > case.all.len();
     let is_own_page = |page: &Page| {
         !has_unseen_programs || page.path.starts_with(own_dir) || !case.subject.surface.program.docs.is_empty()
     };

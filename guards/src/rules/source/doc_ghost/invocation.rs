@@ -1,6 +1,6 @@
 //! Parses a command line from the docs against a program's commands and flags.
 
-use crate::facts::{Cli, Command, Greed, Opt};
+use upheld_facts::{Cli, Command, Greed, Opt};
 
 /// A word that the program would refuse.
 pub(super) struct Refused<'a> {

@@ -1,11 +1,11 @@
 //! Settings that documents and sample files name.
 
 use rustc_hash::{FxHashMap, FxHashSet};
+use upheld_facts::{Setting, SettingShape};
 
 use super::Ghost;
 use crate::docs::config::{self, Key};
 use crate::docs::{Block, BlockKind, Page};
-use crate::facts::{Setting, SettingShape};
 use crate::rules::source::Case;
 
 /// A sample may put the program's table this deep in another tool's file.
@@ -75,7 +75,7 @@ impl Keys<'_> {
             || self.case.facts.literals.words.contains(name)
             || name.starts_with('$')
             || name.contains(['<', '*', ' '])
-            || crate::words::is_shouted(name)
+            || upheld_facts::words::is_shouted(name)
     }
 
     fn ghost(&self, name: String, place: upheld_report::Place, certain: bool) -> Ghost {

@@ -1,0 +1,75 @@
+//! Names as they stand in running text.
+
+/// The words of `text` that look like `SOME_VARIABLE`, with their offsets.
+pub fn variables_in(text: &str) -> impl Iterator<Item = (usize, &str)> {
+    let searched = if text.contains('_') { text } else { "" };
+    words_in(searched).filter(|(_, word)| word.contains('_') && is_shouted(word))
+}
+
+/// The runs of letters, digits and underscores in `text`, with their offsets.
+pub fn words_in(text: &str) -> impl Iterator<Item = (usize, &str)> {
+    // By bytes, as no character has to be decoded to tell that it is not ASCII.
+    let words = text.as_bytes().split(|byte| !byte.is_ascii_alphanumeric() && *byte != b'_');
+    words.filter(|word| !word.is_empty()).map(move |word| {
+        let at = word.as_ptr() as usize - text.as_ptr() as usize;
+        (at, &text[at..at + word.len()])
+    })
+}
+
+/// Whether `word` is written as variables are.
+pub fn is_shouted(word: &str) -> bool {
+    word.len() > 1
+        && word.trim_start_matches('_').starts_with(|c: char| c.is_ascii_uppercase())
+        && word.bytes().all(|byte| byte.is_ascii_uppercase() || byte.is_ascii_digit() || byte == b'_')
+}
+
+/// The long flags in `text`, with their offsets.
+pub fn long_flags_in(text: &str) -> impl Iterator<Item = (usize, &str)> {
+    let is_part = |c: char| c.is_ascii_alphanumeric() || c == '-' || c == '_';
+    text.match_indices("--").filter_map(move |(at, _)| {
+        let starts_word = !text[..at].ends_with(|c: char| c.is_alphanumeric() || "-_!<$".contains(c));
+        let rest = &text[at + 2..];
+        // A version, as in `--http1.1`, is part of the name.
+        let is_in_number = |at: usize| {
+            rest[..at].ends_with(|c: char| c.is_ascii_digit())
+                && rest[at..].strip_prefix('.').is_some_and(|after| after.starts_with(|c: char| c.is_ascii_digit()))
+        };
+        let end = rest.char_indices().find(|(at, c)| !is_part(*c) && !is_in_number(*at));
+        let name = &rest[..end.map_or(rest.len(), |(at, _)| at)];
+        // `--colo[u]r` and `--no-{a,b}` stand for several.
+        let goes_on = rest[name.len()..]
+            .strip_prefix(['[', '{', '('])
+            .is_some_and(|after| after.starts_with(|c: char| c.is_ascii_lowercase() || c == '-'));
+        (starts_word && !goes_on && name.starts_with(|c: char| c.is_ascii_alphabetic()))
+            .then(|| (at, &text[at..at + 2 + name.len()]))
+    })
+}
+
+/// Whether `text` has one of `phrases`, which are in lower case, at the start of a word.
+pub fn says(text: &str, phrases: &[&str]) -> bool {
+    let text = text.to_lowercase().split_whitespace().collect::<Vec<_>>().join(" ");
+    // `contains` is much quicker to start than a search for positions.
+    let mut present = phrases.iter().filter(|phrase| text.contains(**phrase));
+    present.any(|phrase| text.match_indices(phrase).any(|(at, _)| !text[..at].ends_with(char::is_alphanumeric)))
+}
+
+/// Whether a function, module or package is named as one that serves tests.
+pub fn is_for_tests(name: &str) -> bool {
+    const WORDS: &[&str] = &[
+        "test", "tests", "testing", "testutil", "e2e", "mock", "fake", "dummy", "fixture", "fixtures", "bench",
+        "benches",
+    ];
+    name.split(['_', '-']).any(|word| WORDS.contains(&word))
+}
+
+/// A name without its case and separators, for comparing `cache-size`, `cacheSize` and `CACHE_SIZE`.
+pub fn bare(name: &str) -> String {
+    name.chars().filter(|c| c.is_alphanumeric()).flat_map(char::to_lowercase).collect()
+}
+
+/// The line and column of a byte offset, both counted from 1.
+pub fn position(text: &str, offset: usize) -> (u32, u32) {
+    let before = &text[..offset];
+    let line_start = before.rfind('\n').map_or(0, |end| end + 1);
+    (before.bytes().filter(|byte| *byte == b'\n').count() as u32 + 1, before[line_start..].chars().count() as u32 + 1)
+}

@@ -1,0 +1,299 @@
+//! A command line as it is being declared. clap's derive and its builder share their methods, and so this code.
+
+use upheld_facts::Greed;
+use upheld_registry as registry;
+use upheld_report::Place;
+
+use crate::code::{Code, Site};
+use crate::eval::{UNSEEN_STEP, Value};
+use crate::flow::Node;
+use crate::index::AdtId;
+use crate::syntax::ir::HOLE;
+
+#[derive(Debug, Default)]
+pub(super) struct CommandDraft {
+    pub name: String,
+    pub declared: registry::Command,
+    pub place: Place,
+    pub args: Vec<ArgDraft>,
+    pub children: Vec<CommandDraft>,
+    pub texts: Vec<(String, Place)>,
+    pub open_flags: bool,
+    pub open_commands: bool,
+    /// Its own flags are refused together with a subcommand.
+    pub excludes_subcommands: bool,
+    pub has_version: bool,
+    pub lacks_help: bool,
+    pub abbreviates: bool,
+    /// What its positionals take.
+    pub greed: Greed,
+    /// The enum variant that stands for it.
+    pub variant: Option<(AdtId, u32)>,
+    /// The ids of its groups, and those of their members.
+    pub groups: Vec<String>,
+    pub grouped: Vec<String>,
+}
+
+#[derive(Debug, Default, Clone)]
+pub(super) struct ArgDraft {
+    pub id: String,
+    pub long: Option<String>,
+    pub declared: registry::Flag,
+    pub place: Place,
+    pub help: String,
+    /// Where its value shows up, besides under its id.
+    pub starts: Vec<Node>,
+    /// The call that declares it.
+    pub site: Option<Site>,
+    /// Its spelling could not be worked out.
+    pub unnamed: bool,
+    pub has_unknown_short: bool,
+    pub greed: Greed,
+    pub last: bool,
+    /// The parser itself acts on it, as on `--help`.
+    pub built_in: bool,
+    pub overrides: Vec<String>,
+    pub conflicts: Vec<String>,
+    pub requires: Vec<String>,
+    /// Arguments whose presence changes what the parser does with this one.
+    pub depends_on: Vec<String>,
+    pub groups: Vec<String>,
+}
+
+/// The last name of a path such as `ArgAction::Count`, or a text.
+pub(super) fn word(value: &Value) -> &str {
+    match value {
+        Value::Foreign(path) => path.name.as_str(),
+        other => other.text().unwrap_or_default(),
+    }
+}
+
+/// Help may have holes; they are shown as `…`.
+fn prose(value: &Value) -> Option<String> {
+    let texts = value
+        .alternatives()
+        .iter()
+        .filter_map(|one| if let Value::Text(text, _) = one { Some(text.replace(HOLE, "…")) } else { None });
+    texts.into_iter().next()
+}
+
+/// The first paragraph, on one line.
+pub(crate) fn summary(text: &str) -> String {
+    let lines = text.lines().map(str::trim).skip_while(|line| line.is_empty()).take_while(|line| !line.is_empty());
+    lines.flat_map(str::split_whitespace).collect::<Vec<_>>().join(" ")
+}
+
+fn choices(value: &Value) -> Vec<String> {
+    let one = |item: &Value| match item {
+        Value::Chain(chain) if chain.head.parent.starts_with("PossibleValue") => choices(chain.first().arg(0)),
+        other => other.text().map(str::to_owned).into_iter().collect(),
+    };
+    let all: Vec<Vec<String>> = value.items().into_iter().map(one).collect();
+    if all.iter().any(Vec::is_empty) { Vec::new() } else { all.concat() }
+}
+
+impl ArgDraft {
+    pub fn is_positional(&self) -> bool {
+        self.long.is_none() && self.declared.short.is_none() && !self.unnamed && !self.has_unknown_short
+    }
+
+    pub fn is_named(&self) -> bool {
+        !self.unnamed && (self.long.is_some() || !self.has_unknown_short)
+    }
+
+    pub fn take_value(&mut self) {
+        self.declared.value.get_or_insert_with(|| self.id.to_uppercase().replace('-', "_"));
+    }
+
+    pub fn describe(&mut self, text: &str, is_short: bool) {
+        if is_short || self.declared.about.is_empty() {
+            self.declared.about = summary(text);
+        }
+        self.help = format!("{}\n{text}", self.help);
+    }
+
+    pub fn apply(&mut self, method: &str, args: &[Value]) {
+        let first = args.first().unwrap_or(&Value::Nothing);
+        let is_on = first.truth() != Some(false);
+        let flag = &mut self.declared;
+        match method {
+            "long" if first.text().is_none() => self.unnamed |= !matches!(first, Value::Nothing),
+            "short" if first.text().is_none() => self.has_unknown_short |= !matches!(first, Value::Nothing),
+            "long" => self.long = first.text().map(|long| long.trim_start_matches('-').to_owned()),
+            "short" => flag.short = first.text().and_then(|short| short.trim_start_matches('-').chars().next()),
+            "alias" | "aliases" | "visible_alias" | "visible_aliases" => {
+                flag.aliases.extend(first.texts().iter().map(|alias| format!("--{alias}")))
+            }
+            "short_alias" | "short_aliases" | "visible_short_alias" | "visible_short_aliases" => {
+                flag.aliases.extend(first.texts().iter().map(|alias| format!("-{alias}")))
+            }
+            "help" | "about" | "description" | "long_help" | "long_about" => {
+                prose(first).iter().for_each(|text| self.describe(text, !method.starts_with("long")))
+            }
+            "value_name" | "value_names" | "arg_name" => {
+                flag.value = first.texts().into_iter().next().or_else(|| Some("VALUE".into()))
+            }
+            "env" | "env_os" => flag.env = first.text().map(str::to_owned),
+            "global" => flag.global = is_on,
+            "required" => flag.required = first.truth() == Some(true),
+            "hide" | "hidden" | "hidden_help" => flag.hidden = is_on,
+            "multiple" | "multiple_occurrences" | "multiple_values" => flag.repeatable = is_on,
+            "takes_value" if is_on => self.take_value(),
+            "takes_value" => flag.value = None,
+            "default_value" | "default_value_os" | "default_value_t" | "default_value_os_t" | "default" => {
+                (flag.default, flag.required) = (first.shown().map(str::to_owned), false);
+            }
+            "default_values" | "default_values_t" | "default_values_os" => flag.required = false,
+            "default_missing_value" | "default_missing_values" => flag.value_optional = flag.value.is_some(),
+            "possible_values" | "possible_value" => flag.choices.extend(choices(first)),
+            "value_parser" if matches!(first, Value::Chain(parser) if parser.head.parent == "UnknownArgumentValueParser") => {
+                self.built_in = true
+            }
+            "value_parser" => flag.choices = choices(first),
+            "id" | "name" => self.id = first.text().unwrap_or(&self.id).to_owned(),
+            "num_args" | "number_of_values" | "min_values" | "max_values" => self.count_values(method, first),
+            "action" => self.action(word(first)),
+            "allow_hyphen_values" if is_on => self.greed = Greed::Always,
+            "trailing_var_arg" | "greedy" if is_on => self.greed = self.greed.max(Greed::AfterAValue),
+            "last" | "raw" => self.last = is_on,
+            "overrides_with" | "overrides_with_all" => self.overrides.extend(first.texts()),
+            "conflicts_with" | "conflicts_with_all" => self.conflicts.extend(first.texts()),
+            "requires" | "requires_all" => self.requires.extend(first.texts()),
+            "group" | "groups" => self.groups.extend(first.texts()),
+            _ if method.starts_with("required_") || method.starts_with("default_value_if") => {
+                flag.required = false;
+                self.depends_on.extend(first.items().into_iter().flat_map(Value::texts));
+            }
+            _ => {}
+        }
+    }
+
+    fn count_values(&mut self, method: &str, count: &Value) {
+        let least = if let Value::Range(start) = count { start.shown().or(Some("0")) } else { count.shown() };
+        let is_exact = !matches!(count, Value::Range(_)) && method != "min_values";
+        if least == Some("0") && is_exact {
+            self.declared.value = None;
+        } else {
+            self.take_value();
+            self.declared.value_optional |= least == Some("0");
+        }
+    }
+
+    fn action(&mut self, action: &str) {
+        match action {
+            "Set" | "Append" | "StoreValue" => self.take_value(),
+            "SetTrue" | "SetFalse" | "Count" | "IncOccurrence" => {
+                (self.declared.value, self.declared.required) = (None, false)
+            }
+            "Help" | "HelpShort" | "HelpLong" | "Version" => {
+                (self.built_in, self.declared.value, self.declared.required) = (true, None, false)
+            }
+            _ => {}
+        }
+        self.declared.repeatable |= matches!(action, "Append" | "Count");
+    }
+}
+
+impl CommandDraft {
+    /// Everything but `arg` and `subcommand`, which the builder adds.
+    pub fn apply(&mut self, code: &Code, method: &str, args: &[Value]) {
+        let first = args.first().unwrap_or(&Value::Nothing);
+        let is_on = first.truth() != Some(false);
+        match method {
+            "name" => self.name = first.text().unwrap_or(&self.name).to_owned(),
+            "about" | "description" | "long_about" | "after_help" | "after_long_help" | "before_help"
+            | "before_long_help" | "note" | "example" | "override_help" | "help_template" | "override_usage" => {
+                let (Some(text), Some(Value::Text(_, site))) = (prose(first), first.alternatives().first()) else {
+                    return;
+                };
+                if matches!(method, "about" | "description")
+                    || (method == "long_about" && self.declared.about.is_empty())
+                {
+                    self.declared.about = summary(&text);
+                }
+                self.texts.push((text, code.place_of(*site)));
+            }
+            "alias" | "aliases" | "visible_alias" | "visible_aliases" => self.declared.aliases.extend(first.texts()),
+            "hide" | "hidden" => self.declared.hidden = is_on,
+            "version" | "long_version" => self.has_version = true,
+            "disable_version_flag" | "no_version" => self.has_version &= !is_on,
+            "disable_help_flag" => self.lacks_help = is_on,
+            "args_conflicts_with_subcommands" => self.excludes_subcommands = is_on,
+            "allow_external_subcommands" | "external_subcommand_value_parser" | "infer_subcommands" | "multicall" => {
+                self.open_commands |= is_on
+            }
+            "allow_hyphen_values" if is_on => self.greed = Greed::Always,
+            "trailing_var_arg" if is_on => self.greed = self.greed.max(Greed::AfterAValue),
+            "infer_long_args" => self.abbreviates = is_on,
+            "ignore_errors" | "short_flag" | "long_flag" | "args_from_usage" | "arg_from_usage" => {
+                self.open_flags |= is_on
+            }
+            "setting" | "settings" | "global_setting" | "global_settings" => {
+                first.items().into_iter().for_each(|setting| self.setting(word(setting)))
+            }
+            "group" | "groups" => first.items().into_iter().for_each(|group| self.group(group)),
+            UNSEEN_STEP => (self.open_flags, self.open_commands) = (true, true),
+            // Another crate's extension, such as `.arg_jobs()`, may add arguments.
+            _ => self.open_flags |= method.starts_with("arg_") && method != "arg_required_else_help",
+        }
+    }
+
+    fn setting(&mut self, setting: &str) {
+        match setting {
+            "ArgsNegateSubcommands" => self.excludes_subcommands = true,
+            "AllowExternalSubcommands" | "InferSubcommands" => self.open_commands = true,
+            "AllowLeadingHyphen" | "AllowHyphenValues" => self.greed = Greed::Always,
+            "TrailingVarArg" => self.greed = self.greed.max(Greed::AfterAValue),
+            "Hidden" => self.declared.hidden = true,
+            _ => {}
+        }
+    }
+
+    fn group(&mut self, group: &Value) {
+        let Value::Chain(chain) = group else { return };
+        self.groups.extend(chain.first().arg(0).texts());
+        self.grouped.extend(
+            chain.steps.iter().filter(|step| step.name.starts_with("arg")).flat_map(|step| step.arg(0).texts()),
+        );
+    }
+
+    /// Under different `cfg`s or branches, one thing may be declared twice.
+    pub fn add_arg(&mut self, arg: ArgDraft) {
+        self.open_flags |= arg.unnamed || arg.has_unknown_short;
+        let is_same = |known: &&mut ArgDraft| {
+            known.long == arg.long
+                && (arg.long.is_some() || (known.id == arg.id && known.declared.short == arg.declared.short))
+        };
+        match self.args.iter_mut().find(is_same) {
+            Some(known) if known.id == arg.id || !arg.starts.is_empty() => known.starts.extend(arg.starts),
+            _ => self.args.push(arg),
+        }
+    }
+
+    pub fn add_child(&mut self, child: CommandDraft) {
+        match self.children.iter_mut().find(|known| known.name == child.name) {
+            _ if child.name.is_empty() => self.open_commands = true,
+            Some(known) => known.absorb(child),
+            None => self.children.push(child),
+        }
+    }
+
+    pub fn absorb(&mut self, other: CommandDraft) {
+        other.args.into_iter().for_each(|arg| self.add_arg(arg));
+        other.children.into_iter().for_each(|child| self.add_child(child));
+        self.open_flags |= other.open_flags;
+        self.open_commands |= other.open_commands;
+        self.groups.extend(other.groups);
+        self.grouped.extend(other.grouped);
+    }
+
+    /// This command and all below it, each with the commands on the way to it.
+    pub fn paths(&self) -> Vec<Vec<&CommandDraft>> {
+        let below = self.children.iter().flat_map(Self::paths).map(|path| [vec![self], path].concat());
+        std::iter::once(vec![self]).chain(below).collect()
+    }
+
+    pub fn size(&self) -> usize {
+        1 + self.args.len() + self.children.iter().map(Self::size).sum::<usize>()
+    }
+}

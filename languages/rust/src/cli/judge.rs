@@ -1,0 +1,282 @@
+//! What becomes of each argument: in the parser, in the code, and under each subcommand.
+
+use std::cell::{LazyCell, OnceCell};
+
+use rustc_hash::FxHashMap;
+use upheld_facts::{Fate, Gap, Opt, Sharing};
+use upheld_report::Place;
+
+use super::asks::{Asks, raw_spellings};
+use super::draft::{ArgDraft, CommandDraft};
+use super::views::Views;
+use super::{merge, words};
+use crate::code::Site;
+use crate::flow::{self, Node, short};
+use crate::index::FieldId;
+use crate::reach::Reach;
+use crate::syntax::ir::{FunctionKind, Kind};
+use crate::{Scope, fallbacks};
+
+pub(super) struct Judge<'a> {
+    scope: &'a Scope<'a>,
+    paths: &'a [Vec<&'a CommandDraft>],
+    others: &'a [ArgDraft],
+    asks: Asks,
+    raw: FxHashMap<String, Site>,
+    omissions: FxHashMap<FieldId, Gap>,
+    views: Views<'a>,
+    viewed: Vec<OnceCell<Option<Reach>>>,
+}
+
+fn last<'a>(path: &[&'a CommandDraft]) -> &'a CommandDraft {
+    path[path.len() - 1]
+}
+
+impl<'a> Judge<'a> {
+    pub fn new(scope: &'a Scope<'a>, paths: &'a [Vec<&'a CommandDraft>], others: &'a [ArgDraft]) -> Self {
+        let viewed = paths.iter().map(|_| OnceCell::new()).collect();
+        Self {
+            scope,
+            paths,
+            others,
+            asks: Asks::find(scope),
+            raw: raw_spellings(scope),
+            omissions: merge::omissions(scope),
+            views: Views::new(scope),
+            viewed,
+        }
+    }
+
+    pub fn raw_spellings(&self) -> impl Iterator<Item = String> {
+        self.raw.keys().cloned()
+    }
+
+    fn all_args(&self) -> impl Iterator<Item = &'a ArgDraft> {
+        self.paths.iter().flat_map(|path| &last(path).args)
+    }
+
+    fn declares(&self, id: &str) -> bool {
+        let is_group = || self.paths.iter().any(|path| last(path).groups.iter().any(|group| group == id));
+        let is_arg = |arg: &ArgDraft| {
+            arg.id == id
+                || (!arg.starts.is_empty() && arg.id.replace('_', "-") == id)
+                || arg.groups.iter().any(|group| group == id)
+        };
+        matches!(id, "" | "help" | "version")
+            || self.all_args().chain(self.others).any(is_arg)
+            || is_group()
+            || self.paths.iter().any(|path| last(path).name == id)
+    }
+
+    pub fn undeclared_ids(&self) -> Vec<(String, Place)> {
+        let is_known = self.paths.iter().all(|path| !last(path).open_flags && !last(path).open_commands);
+        let undeclared =
+            self.asks.direct.iter().filter(|(id, _)| is_known && !self.scope.reach.is_library && !self.declares(id));
+        undeclared.map(|(id, site)| (id.clone(), self.scope.code.place_of(*site))).collect()
+    }
+
+    fn view(&self, command: usize) -> Option<&Reach> {
+        self.viewed[command].get_or_init(|| self.views.of(&self.paths[command])).as_ref()
+    }
+
+    /// Where the value of `arg` shows up in the code.
+    fn starts(&self, arg: &ArgDraft) -> Vec<Node> {
+        let code = self.scope.code;
+        let is_copy = |field: &&FieldId| {
+            arg.declared.global
+                && code.field(**field).syntax.attributes.entries.iter().any(|entry| entry.key == "from_global")
+        };
+        let copies = code.fields_named(arg.id.as_str().into()).iter().filter(is_copy).map(|field| Node::Field(*field));
+        arg.starts.iter().copied().chain(copies).chain(self.asks.sites(arg).map(Node::Value)).collect()
+    }
+
+    fn follow(&self, arg: &ArgDraft, reach: &Reach) -> Fate {
+        self.starts(arg)
+            .into_iter()
+            .fold(Fate::never_read(), |fate, start| fate.or(|| flow::fate(self.scope.code, reach, start)))
+    }
+
+    pub fn option(&self, command: usize, arg: &ArgDraft) -> Opt {
+        let path = &self.paths[command];
+        let positional = arg.is_positional();
+        let mut declared = arg.declared.clone();
+        let key = match (&arg.long, declared.short) {
+            (Some(long), _) => long.clone(),
+            (None, Some(_)) => format!("-{}", declared.short.take().unwrap_or_default()),
+            (None, None) => arg.id.clone(),
+        };
+        let spelt = |id: &String| {
+            path.iter()
+                .flat_map(|command| &command.args)
+                .find(|other| other.id == *id)?
+                .long
+                .as_ref()
+                .map(|long| format!("--{long}"))
+        };
+        declared.requires = arg.requires.iter().filter_map(spelt).collect();
+        let spellings = if positional { Vec::new() } else { declared.spellings(&key) };
+        let everywhere = self.follow(arg, self.scope.reach);
+        // An id says nothing about its command, so a namesake's reads must not count for this one.
+        let has_namesake =
+            || arg.starts.is_empty() && self.all_args().any(|other| other.id == arg.id && other.site != arg.site);
+        let own_view =
+            if command > 0 && !everywhere.is_dropped() && has_namesake() { self.view(command) } else { None };
+        let in_code = own_view.map_or(everywhere, |view| self.follow(arg, view));
+        let elsewhere = LazyCell::new(|| self.used_otherwise(command, arg, &spellings));
+        let gaps = if in_code.is_used() && !positional { self.gaps(command, arg) } else { Vec::new() };
+        Opt {
+            gaps: if !gaps.is_empty() && elsewhere.is_dropped() { gaps } else { Vec::new() },
+            fate: self.with_sharers(arg, self.with_slip(arg, in_code.or(|| elsewhere.clone()))),
+            fallbacks: self
+                .starts(arg)
+                .into_iter()
+                .filter(|_| arg.declared.value.is_some() && !has_namesake())
+                .flat_map(|start| fallbacks::of(self.scope, start))
+                .collect(),
+            greed: if positional { arg.greed.max(last(path).greed) } else { arg.greed },
+            last: arg.last,
+            place: arg.place.clone(),
+            help: arg.help.clone(),
+            identifier: arg.id.clone(),
+            key,
+            positional,
+            declared,
+        }
+    }
+
+    /// A helper program often parses the flags of the main one, and has no use for some.
+    fn with_sharers(&self, arg: &ArgDraft, mut fate: Fate) -> Fate {
+        if let Fate::Dropped { doubt, .. } = &mut fate
+            && !arg.starts.is_empty()
+            && self.follow(arg, self.scope.everywhere).is_used()
+        {
+            doubt.get_or_insert_with(|| "another program of the workspace shares its declaration, and uses it".into());
+        }
+        fate
+    }
+
+    /// Adds the misspelt id that is asked for in place of a dropped one.
+    fn with_slip(&self, arg: &ArgDraft, mut fate: Fate) -> Fate {
+        if let Fate::Dropped { trail, .. } = &mut fate
+            && trail.is_empty()
+            && let Some((asked, site)) = self.asks.near(&arg.id, |id| self.declares(id))
+        {
+            trail.push((
+                self.scope.code.place_of(site),
+                format!("its id is `{}`, and the code asks for `{asked}`", arg.id),
+            ));
+        }
+        fate
+    }
+
+    /// Uses that do not go through the argument's own value.
+    fn used_otherwise(&self, command: usize, arg: &ArgDraft, spellings: &[String]) -> Fate {
+        let code = self.scope.code;
+        let owner = last(&self.paths[command]);
+        let is_meant = |ids: &Vec<String>| ids.iter().any(|id| *id == arg.id || *id == arg.id.replace('_', "-"));
+        let siblings = || owner.args.iter().filter(|other| other.id != arg.id);
+        let overrides =
+            arg.overrides.iter().any(|id| *id != arg.id) || siblings().any(|other| is_meant(&other.overrides));
+        let is_exclusive = !arg.conflicts.is_empty()
+            || !arg.groups.is_empty()
+            || is_meant(&owner.grouped)
+            || siblings().any(|other| is_meant(&other.conflicts));
+        let is_switch = arg.declared.value.is_none();
+        let is_standard = is_switch && arg.starts.is_empty() && matches!(arg.long.as_deref(), Some("help" | "version"));
+        let parsed_again = |other: &&ArgDraft| {
+            other.long.is_some()
+                && other.long == arg.long
+                && other.place != arg.place
+                && self.follow(other, self.scope.reach).is_used()
+        };
+        if arg.built_in || is_standard {
+            Fate::Used("the parser acts on it".into())
+        } else if overrides
+            || (is_exclusive && is_switch)
+            || siblings().any(|other| is_meant(&other.depends_on) || (is_switch && is_meant(&other.requires)))
+        {
+            Fate::Used("it acts through the parser, on other arguments".into())
+        } else if let Some(site) = spellings
+            .iter()
+            .find_map(|spelling| self.raw.get(spelling).filter(|_| spelling.starts_with("--") || arg.long.is_none()))
+        {
+            Fate::Used(format!("looked for in the raw arguments at {}", short(&code.place_of(*site))))
+        } else if let Some(other) = self.others.iter().find(parsed_again) {
+            Fate::Used(format!("a second parser takes it at {}", short(&other.place)))
+        } else if let Some(group) = arg
+            .groups
+            .iter()
+            .chain(owner.groups.iter().filter(|_| is_meant(&owner.grouped)))
+            .find(|group| self.asks.asks_for(group).is_some())
+        {
+            Fate::Used(format!("read through its group `{group}`"))
+        } else if let Some(reason) = &self.asks.escape {
+            Fate::Unknown(reason.clone())
+        } else if self.scope.reach.is_library && arg.starts.is_empty() {
+            Fate::Unknown("the library's users may ask for it".into())
+        } else if arg.starts.is_empty() && (code.has_unseen_file || self.is_in_unparsed_file(arg)) {
+            Fate::Unknown("a file that was skipped may ask for it".into())
+        } else if let Some(site) = self.asks.dynamic.filter(|_| arg.starts.is_empty()) {
+            Fate::Unknown(format!("the id that is asked for at {} cannot be worked out", short(&code.place_of(site))))
+        } else {
+            Fate::Dropped {
+                trail: Vec::new(),
+                doubt: is_exclusive.then(|| "the parser refuses it beside certain other arguments".to_owned()),
+            }
+        }
+    }
+
+    /// An id may be asked for through a constant, so any getter in such a file could mean it.
+    fn is_in_unparsed_file(&self, arg: &ArgDraft) -> bool {
+        let code = self.scope.code;
+        let salvaged = code.function_ids().filter(|id| code.function(*id).syntax.kind == FunctionKind::Salvaged);
+        salvaged.flat_map(|id| code.body(id).kinds()).any(|(_, kind)| match kind {
+            Kind::Text(text) => **text == arg.id,
+            Kind::Word(word) => crate::library::ARGUMENT_GETTERS.contains(&word.as_str()),
+            _ => false,
+        })
+    }
+
+    fn gaps(&self, command: usize, arg: &ArgDraft) -> Vec<Gap> {
+        let path = &self.paths[command];
+        let owner = last(path);
+        let is_lost_under = |number: usize| {
+            self.view(number).is_some_and(|view| matches!(self.follow(arg, view), Fate::Dropped { doubt: None, .. }))
+        };
+        let gap = |number: usize, shared, siblings_reading, siblings| Gap::Command {
+            command: words(&self.paths[number]),
+            place: last(&self.paths[number]).place.clone(),
+            shared,
+            siblings_reading,
+            siblings,
+        };
+        let mut gaps: Vec<Gap> = Vec::new();
+        if !self.omissions.is_empty() {
+            gaps.extend(self.starts(arg).into_iter().flat_map(|start| merge::gaps(self.scope, &self.omissions, start)));
+        }
+        let is_same = |other: &ArgDraft| other.place == arg.place && other.id == arg.id;
+        let sharers = self.paths.iter().filter(|other| last(other).args.iter().any(is_same)).count();
+        if command > 0 && sharers > 1 && is_lost_under(command) {
+            return vec![gap(command, Sharing::Flattened, 0, sharers - 1)];
+        }
+        if owner.excludes_subcommands && !arg.declared.global {
+            return gaps;
+        }
+        let is_child =
+            |other: &Vec<&CommandDraft>| other.len() == path.len() + 1 && std::ptr::eq(other[path.len() - 1], owner);
+        let children: Vec<usize> = (0..self.paths.len()).filter(|number| is_child(&self.paths[*number])).collect();
+        let lost: Vec<usize> = children.iter().copied().filter(|child| is_lost_under(*child)).collect();
+        for child in &lost {
+            let twin =
+                last(&self.paths[*child]).args.iter().find(|other| other.long.is_some() && other.long == arg.long);
+            let shared = match twin {
+                // clap gives a global's value to a subcommand's argument of the same id.
+                Some(twin) if arg.declared.global && twin.id == arg.id => continue,
+                Some(_) => Sharing::Shadowed,
+                None => Sharing::Inherited,
+            };
+            gaps.push(gap(*child, shared, children.len() - lost.len(), children.len() - 1));
+        }
+        gaps
+    }
+}

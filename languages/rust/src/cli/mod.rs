@@ -1,0 +1,150 @@
+//! The command line: its commands and flags, and what becomes of each flag's value.
+
+mod asks;
+mod borrowed;
+mod builder;
+mod completeness;
+mod derive;
+mod draft;
+mod judge;
+mod manual;
+mod merge;
+mod views;
+
+use upheld_facts::{Cli, Command, HelpText};
+
+use super::Scope;
+use super::eval::Value;
+use draft::CommandDraft;
+pub(super) use draft::summary;
+
+/// Parsers whose declarations are not read.
+const OTHER_PARSERS: &[&str] = &[
+    "bpaf", "gumdrop", "docopt", "xflags", "argparse", "lapp", "seahorse", "sarge", "noargs", "onlyargs", "palc",
+    "usage-rs",
+];
+const KNOWN_PARSERS: &[&str] = &["clap", "structopt", "argh", "lexopt", "pico-args", "getopts"];
+
+pub(super) fn extract(scope: &Scope, help: &mut Vec<HelpText>) -> Cli {
+    let mut roots = derive::roots(scope);
+    roots.extend(builder::roots(scope));
+    roots.sort_by_key(|root| std::cmp::Reverse(root.size()));
+    let manual = manual::root(scope).filter(|root| root.args.iter().any(|arg| arg.is_named()));
+    let is_manual = roots.is_empty();
+    roots.extend(manual);
+    if roots.is_empty() {
+        return Cli { not_understood: not_understood(scope), ..Cli::default() };
+    }
+    let mut root = roots.remove(0);
+    // A built command without a name is a subcommand whose name is computed, and no second parser.
+    let (nameless, seconds): (Vec<_>, Vec<_>) =
+        roots.iter().partition(|other| other.name.is_empty() && other.args.iter().all(|arg| arg.starts.is_empty()));
+    let args = |root: &CommandDraft| {
+        root.paths().iter().flat_map(|path| path[path.len() - 1].args.clone()).collect::<Vec<_>>()
+    };
+    let mut others: Vec<draft::ArgDraft> = seconds.into_iter().flat_map(args).collect();
+    let first_unplaced = others.len();
+    others.extend(nameless.into_iter().flat_map(args));
+    let placed: Vec<_> = root
+        .paths()
+        .iter()
+        .flat_map(|path| &path[path.len() - 1].args)
+        .chain(&others)
+        .filter_map(|arg| arg.site)
+        .collect();
+    for site in builder::constructors(scope, false).into_iter().filter(|site| !placed.contains(site)) {
+        // It is added somewhere, in a way that could not be followed.
+        let body = scope.code.body(site.function);
+        let end = std::iter::successors(Some(site.expr), |id| Some(body.called_on(*id)?.0)).last().unwrap_or(site.expr);
+        let loose = if let Value::Chain(chain) = scope.eval.value(site.with(end)) {
+            Some(builder::argument(scope, &chain))
+        } else {
+            None
+        };
+        root.open_flags |= loose.as_ref().is_none_or(|arg| arg.unnamed || arg.has_unknown_short);
+        others.extend(loose);
+    }
+    let paths = root.paths();
+    let judge = judge::Judge::new(scope, &paths, &others);
+    let mut commands = Vec::new();
+    for (number, path) in paths.iter().enumerate() {
+        let draft = path[path.len() - 1];
+        let words = words(path);
+        let texts =
+            draft.texts.iter().cloned().chain(draft.args.iter().map(|arg| (arg.help.clone(), arg.place.clone())));
+        help.extend(texts.map(|(text, place)| HelpText { text, place, presumed: false }));
+        commands.push(Command {
+            options: draft.args.iter().filter(|arg| arg.is_named()).map(|arg| judge.option(number, arg)).collect(),
+            words,
+            declared: draft.declared.clone(),
+            place: draft.place.clone(),
+            open_flags: path.iter().any(|command| command.open_flags),
+            open_commands: draft.open_commands || !roots.is_empty(),
+            has_version: draft.has_version,
+            has_help: !draft.lacks_help,
+            has_short_help: scope.package().dependency("argh").is_none(),
+        });
+    }
+    let spellings = others.iter().flat_map(|arg| {
+        arg.long
+            .iter()
+            .map(|long| format!("--{long}"))
+            .chain(arg.declared.short.map(|short| format!("-{short}")))
+            .chain(arg.declared.aliases.clone())
+    });
+    // The name that a multicall program or a plug-in is started by may stand for its first word.
+    let program = &scope.package().targets[scope.code.crates[scope.entry].target].name;
+    let is_own_name = |name: &str| {
+        (program == name && root.open_commands)
+            || (program.strip_prefix("cargo-") == Some(name) && root.children.len() == 1)
+    };
+    Cli {
+        commands,
+        not_understood: None,
+        doubt: completeness::doubt(scope, is_manual).or_else(|| {
+            let other = OTHER_PARSERS.iter().find(|parser| scope.package().dependency(parser).is_some());
+            other.map(|parser| format!("its use of {parser} is not understood"))
+        }),
+        other_commands: completeness::other_commands(scope, &root),
+        abbreviates: paths.iter().flatten().any(|command| command.abbreviates),
+        default_command: root
+            .children
+            .iter()
+            .map(|child| &child.name)
+            .find(|name| is_own_name(name) || asks::inserts_word(scope, name))
+            .cloned(),
+        unplaced: others[first_unplaced..]
+            .iter()
+            .filter(|arg| arg.is_named() && !arg.is_positional())
+            .map(|arg| judge.option(0, arg))
+            .collect(),
+        other_flags: spellings.chain(judge.raw_spellings()).collect(),
+        undeclared_ids: judge.undeclared_ids(),
+    }
+}
+
+fn words(path: &[&CommandDraft]) -> String {
+    path[1..].iter().map(|command| command.name.as_str()).collect::<Vec<_>>().join(" ")
+}
+
+fn not_understood(scope: &Scope) -> Option<String> {
+    let code = scope.code;
+    let packages = || scope.reach.crates.iter().map(|krate| code.package(*krate));
+    let is_foreign =
+        |site: &super::code::Site| scope.reach.runs(site) && code.typed(site.function).foreign(site.expr).is_some();
+    let reads_arguments = code.foreign_calls(&["args", "args_os"]).any(|site| is_foreign(&site));
+    let is_loggers = |site: super::code::Site| {
+        code.typed(site.function)
+            .foreign(site.expr)
+            .is_some_and(|path| path.krate.contains("log") || path.krate.contains("tracing"))
+    };
+    let parses = code
+        .foreign_calls(&["get_matches", "from_yaml", "load_yaml", "clap_app", "from_env"])
+        .any(|site| scope.reach.runs(&site) && !is_loggers(site));
+    let mut parsers = OTHER_PARSERS.iter().chain(KNOWN_PARSERS.iter().filter(|_| parses));
+    match parsers.find(|parser| packages().any(|package| package.dependency(parser).is_some())) {
+        _ if scope.reach.is_library => None,
+        Some(parser) => Some(format!("its use of {parser} is not understood")),
+        None => reads_arguments.then(|| "it parses its arguments in a way that is not understood".to_owned()),
+    }
+}

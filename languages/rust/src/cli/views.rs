@@ -1,0 +1,165 @@
+//! The program as it runs for one subcommand: without the branches that are taken for its siblings.
+
+use std::cell::OnceCell;
+
+use super::draft::CommandDraft;
+use crate::Scope;
+use crate::code::Site;
+use crate::index::AdtId;
+use crate::infer::Res;
+use crate::reach::{Closed, Reach};
+use crate::syntax::ir::{ExprId, Kind, Pat};
+
+/// What a branch is taken for.
+#[derive(Debug, PartialEq)]
+enum Selector {
+    Variant(AdtId, u32),
+    Name(String),
+    /// `None`, where an optional subcommand of that type is left out.
+    Absent(AdtId),
+}
+
+/// The arms of one `match`, or the branches of one `if`. An empty list of selectors stands for all the rest.
+struct Dispatch {
+    branches: Vec<(Site, Vec<Selector>)>,
+}
+
+pub(super) struct Views<'a> {
+    scope: &'a Scope<'a>,
+    dispatches: OnceCell<Vec<Dispatch>>,
+}
+
+impl<'a> Views<'a> {
+    pub fn new(scope: &'a Scope<'a>) -> Self {
+        Self { scope, dispatches: OnceCell::new() }
+    }
+
+    /// `path` leads from the top level to the subcommand. `None` where no branch is known to be closed.
+    pub fn of(&self, path: &[&CommandDraft]) -> Option<Reach> {
+        let (code, reach) = (self.scope.code, self.scope.reach);
+        // The program may make a subcommand of its own, and run that too.
+        let is_made = |variant: (AdtId, u32)| {
+            reach.functions().any(|function| code.typed(function).constructed.contains(&variant))
+        };
+        let selects = |selector: &Selector, command: &CommandDraft| match selector {
+            Selector::Variant(adt, number) => command.variant == Some((*adt, *number)),
+            Selector::Name(name) => command.variant.is_none() && *name == command.name,
+            Selector::Absent(_) => false,
+        };
+        let is_taken = |selector: &Selector| path[1..].iter().any(|command| selects(selector, command));
+        let is_excluded = |selector: &Selector| match selector {
+            Selector::Absent(adt) => {
+                path.iter().any(|command| command.variant.is_some_and(|variant| variant.0 == *adt))
+            }
+            _ if is_taken(selector)
+                || path[path.len() - 1].paths().iter().flatten().any(|below| selects(selector, below)) =>
+            {
+                false
+            }
+            _ => {
+                let mut siblings = path[..path.len() - 1].iter().flat_map(|above| &above.children);
+                siblings.any(|sibling| selects(selector, sibling) && !sibling.variant.is_some_and(is_made))
+            }
+        };
+        let mut closed = Closed::default();
+        for dispatch in self.dispatches.get_or_init(|| find(self.scope)) {
+            let is_answered = dispatch
+                .branches
+                .iter()
+                .any(|(site, selectors)| selectors.iter().any(is_taken) && is_sure(code.kind(*site)));
+            for (site, selectors) in &dispatch.branches {
+                if if selectors.is_empty() { is_answered } else { selectors.iter().all(is_excluded) } {
+                    closed.entry(site.function).or_default().push(site.expr);
+                }
+            }
+        }
+        (!closed.is_empty()).then(|| reach.without(code, closed))
+    }
+}
+
+/// Whether a branch is certain to be taken for its subcommand, so that a later `_` is not.
+fn is_sure(branch: &Kind) -> bool {
+    let Kind::Arm(arm) = branch else { return false };
+    let mut tests = 0;
+    arm.pat.each(&mut |pat| tests += usize::from(matches!(pat, Pat::Value(_) | Pat::Struct(..))));
+    arm.guard.is_none() && tests == 1
+}
+
+fn find(scope: &Scope) -> Vec<Dispatch> {
+    let code = scope.code;
+    let mut found = Vec::new();
+    for function in scope.reach.functions() {
+        let body = code.body(function);
+        let site = |expr: ExprId| Site { function, expr };
+        for (_, kind) in body.kinds() {
+            let branches: Vec<(Site, Vec<Selector>)> = match kind {
+                Kind::Match(subject, arms) => arms
+                    .iter()
+                    .filter_map(|arm| {
+                        Some((site(*arm), selectors(scope, site(*subject), &body[*arm].kind.patterns()[0])?))
+                    })
+                    .collect(),
+                Kind::If { condition, then, .. }
+                    if let Kind::Let(test) = &body[*condition].kind
+                        && let Some(init) = test.init =>
+                {
+                    let asked = code
+                        .argument(site(body.peeled(init)), 1)
+                        .filter(|_| body.callee(body.peeled(init)) == Some("subcommand_matches"));
+                    let named = asked
+                        .map(|name| scope.eval.value(name).text().map(|name| vec![Selector::Name(name.to_owned())]));
+                    named
+                        .unwrap_or_else(|| selectors(scope, site(init), &test.pat))
+                        .map(|all| (site(*then), all))
+                        .into_iter()
+                        .collect()
+                }
+                _ => continue,
+            };
+            if branches.iter().any(|(_, selectors)| !selectors.is_empty()) {
+                found.push(Dispatch { branches });
+            }
+        }
+    }
+    found
+}
+
+/// What `pat` selects; an empty list for a pattern that takes anything, and `None` for one of no interest.
+fn selectors(scope: &Scope, subject: Site, pat: &Pat) -> Option<Vec<Selector>> {
+    let code = scope.code;
+    let (body, typed) = (code.body(subject.function), code.typed(subject.function));
+    let is_command = |adt: AdtId| {
+        code.adt(adt).syntax.is_enum
+            && ["Subcommand", "Parser", "StructOpt", "FromArgs", "Clap"]
+                .iter()
+                .any(|derive| code.adt(adt).syntax.attributes.derives(derive))
+    };
+    let is_by_name =
+        || body.receivers(subject.expr).any(|id| body.callee(id).is_some_and(|callee| callee.contains("subcommand")));
+    match pat {
+        Pat::Wild | Pat::Bind(_, None) => Some(Vec::new()),
+        Pat::Or(alternatives) => {
+            let each: Vec<Vec<Selector>> = alternatives
+                .iter()
+                .map(|pat| selectors(scope, subject, pat).filter(|all| !all.is_empty()))
+                .collect::<Option<_>>()?;
+            Some(each.into_iter().flatten().collect())
+        }
+        Pat::Bind(_, Some(inner)) => selectors(scope, subject, inner),
+        Pat::Tuple(items) if is_by_name() => selectors(scope, subject, items.first()?),
+        Pat::Value(path) | Pat::Struct(path, _) => match (typed.res(*path), pat) {
+            (Res::Variant(adt, variant), _) if is_command(*adt) => Some(vec![Selector::Variant(*adt, *variant)]),
+            (Res::Foreign(path), Pat::Struct(_, inner)) if path.name == "Some" => {
+                selectors(scope, subject, &inner.first()?.1)
+            }
+            (Res::Foreign(path), _) if path.name == "None" => {
+                Some(vec![Selector::Absent(typed.ty(subject.expr).content().adt().filter(|adt| is_command(*adt))?)])
+            }
+            (_, Pat::Value(name)) if is_by_name() => {
+                Some(vec![Selector::Name(scope.eval.value(subject.with(*name)).text()?.to_owned())])
+            }
+            _ => None,
+        },
+        _ => None,
+    }
+}

@@ -1,0 +1,104 @@
+//! The names that stand in strings, and the long strings that are taken to be help.
+
+use rustc_hash::FxHashSet;
+use upheld_facts::words::{is_shouted, long_flags_in, says, variables_in};
+use upheld_facts::{HelpText, Literals};
+
+use super::Scope;
+use super::code::{Code, Site};
+use super::syntax::ir::{FunctionKind, HOLE, Kind};
+use crate::cargo::TargetKind;
+
+const HELP_METHODS: &[&str] =
+    &["help", "long_help", "about", "long_about", "after_help", "after_long_help", "before_help"];
+
+fn texts<'a>(code: &'a Code, function: u32) -> impl Iterator<Item = (Site, &'a str)> {
+    code.body(function).kinds().filter_map(move |(expr, kind)| match kind {
+        Kind::Text(text) => Some((Site { function, expr }, &**text)),
+        Kind::Template(template) => Some((Site { function, expr }, &*template.text)),
+        _ => None,
+    })
+}
+
+fn is_usage(text: &str) -> bool {
+    text.len() > 40
+        && text.contains('\n')
+        && (text.contains("--") || text.contains('_'))
+        && says(text, &["usage", "options:", "flags:", "environment"])
+}
+
+pub(super) fn of_workspace(code: &Code) -> Literals {
+    let mut literals = Literals::default();
+    for function in code.function_ids().filter(|id| code.function(*id).syntax.kind != FunctionKind::Attributes) {
+        let body = code.body(function);
+        let is_word = |text: &&str| text.len() < 48 && !text.contains(' ');
+        for word in texts(code, function).map(|(_, text)| text).filter(is_word) {
+            if !literals.words.contains(word) {
+                literals.words.insert(word.to_owned());
+            }
+        }
+        for (site, text) in texts(code, function).filter(|(_, text)| text.contains(['-', '_']) || is_shouted(text)) {
+            if body
+                .ancestors(site.expr)
+                .take(4)
+                .any(|outer| body.callee(outer).is_some_and(|name| HELP_METHODS.contains(&name)))
+                || is_usage(text)
+            {
+                continue;
+            }
+            if text.contains(HOLE)
+                && text.split(HOLE).next().is_some_and(|start| is_shouted(start) && start.contains('_'))
+                && !text.contains(' ')
+            {
+                literals.variable_patterns.push(text.split('=').next().unwrap_or(text).replace(HOLE, "*"));
+            }
+            literals.flags.extend(long_flags_in(text).map(|(_, flag)| flag.to_owned()));
+            // A sentence that names a variable reads none; a script does.
+            let is_code = |at: usize| !text.contains(' ') || text[..at].ends_with(['$', '{', '%', '"', '\'']);
+            literals.variables.extend(
+                variables_in(text)
+                    .filter(|(at, _)| is_code(*at))
+                    .map(|(_, name)| name)
+                    .chain(Some(text).filter(|text| is_shouted(text)))
+                    .map(str::to_owned),
+            );
+        }
+        if code.function(function).syntax.kind == FunctionKind::Salvaged {
+            literals.variables.extend(
+                body.kinds()
+                    .filter_map(|(_, kind)| if let Kind::Word(word) = kind { Some(word.to_string()) } else { None }),
+            );
+        }
+    }
+    let libraries = code.crates.iter().filter(|krate| krate.kind != TargetKind::Binary);
+    literals.documented = libraries
+        .flat_map(|krate| &krate.files)
+        .flat_map(|file| &code.files[*file].syntax.documented_variables)
+        .map(|name| name.to_string())
+        .collect::<FxHashSet<_>>();
+    literals
+}
+
+/// Usage texts, and the documents that are compiled into the program.
+pub(super) fn presumed_help(scope: &Scope) -> Vec<HelpText> {
+    let code = scope.code;
+    let help = |text: String, site: Site| HelpText { text, place: code.place_of(site), presumed: true };
+    let written = scope
+        .reach
+        .functions()
+        .flat_map(|function| texts(code, function))
+        .filter(|(_, text)| is_usage(text))
+        .map(|(site, text)| help(text.to_owned(), site));
+    let included = code.foreign_calls(&["include_str"]).filter(|site| scope.reach.runs(site)).filter_map(|site| {
+        let Kind::Macro(call) = code.kind(site) else { return None };
+        let name = code
+            .body(site.function)
+            .text(*call.args.first()?)
+            .filter(|name| name.ends_with(".txt") || name.contains("help") || name.contains("usage"))?;
+        let text =
+            upheld_facts::text_file::read(&code.files[code.function(site.function).file].path.with_file_name(name))
+                .ok()?;
+        Some(help(text, site))
+    });
+    written.chain(included).collect()
+}

@@ -1,0 +1,73 @@
+//! Fields that are deserialized from requests, answers and data files.
+
+use rustc_hash::{FxHashMap, FxHashSet};
+use upheld_facts::PayloadField;
+
+use super::flow::{self, Node};
+use super::index::AdtId;
+use super::routes::Served;
+use super::serde_shape::{Side, field_names, fields, has, is_record};
+use super::settings::{LOADERS, format_at};
+use super::{Scope, target, wire};
+
+pub(super) fn extract(scope: &Scope, settings: &FxHashSet<AdtId>, served: &[Served]) -> Vec<PayloadField> {
+    let code = scope.code;
+    let mut routes: FxHashMap<AdtId, &str> = FxHashMap::default();
+    for (handler, name) in served.iter().filter_map(|served| Some((served.handler?, &served.route.name))) {
+        routes.extend(
+            ["Json", "Query", "Form"]
+                .iter()
+                .filter_map(|extractor| Some((wire::extracted(scope, handler, extractor)?.1.adt()?, name.as_str()))),
+        );
+    }
+    let loaders =
+        code.foreign_calls(LOADERS).filter(|site| scope.everywhere.runs(site) && format_at(scope, *site).is_some());
+    let decoders = code
+        .foreign_calls(&["json", "into_json", "read_json"])
+        .filter(|site| scope.everywhere.runs(site) && code.argument(*site, 1).is_none());
+    let mut pending: Vec<AdtId> =
+        loaders.chain(decoders).flat_map(|site| target::types_at(code, site)).chain(routes.keys().copied()).collect();
+    let mut types: Vec<AdtId> = Vec::new();
+    let mut seen = settings.clone();
+    while let Some(adt) = pending.pop() {
+        if code.adt(adt).syntax.attributes.derives("Deserialize") && seen.insert(adt) {
+            pending.extend(code.fields_of(adt).flat_map(|field| code.field(field).ty.adts()));
+            types.extend(Some(adt).filter(|adt| is_record(code, *adt, Side::Read) && scope.owns(code.crate_of(*adt))));
+        }
+    }
+    types.sort_unstable();
+    types.into_iter().flat_map(|adt| unused_fields(scope, adt, routes.get(&adt).copied())).collect()
+}
+
+fn unused_fields(scope: &Scope, adt: AdtId, route: Option<&str>) -> Vec<PayloadField> {
+    let code = scope.code;
+    let syntax = code.adt(adt).syntax;
+    let all = fields(code, adt, Side::Read);
+    let fates: Vec<_> = all
+        .iter()
+        .map(|field| (*field, flow::fate(code, scope.everywhere, Node::Field(*field))))
+        .filter(|(_, fate)| !fate.is_used())
+        .collect();
+    let dropped = fates.iter().filter(|(_, fate)| fate.is_dropped()).count();
+    let tells_shapes_apart = has(&syntax.attributes, "deny_unknown_fields")
+        || code.holders(adt).iter().any(|field| has(&code.adt(code.field(*field).adt).syntax.attributes, "untagged"));
+    // A type that is written too mirrors a whole format, of which the program may well need only a part.
+    let is_excused = tells_shapes_apart || syntax.attributes.allows_dead_code || syntax.attributes.derives("Serialize");
+    let describe = |(id, fate)| {
+        let field = code.field(id).syntax;
+        PayloadField {
+            name: field_names(code, id, Side::Read).remove(0),
+            owner: syntax.name.to_string(),
+            place: code.place(code.field_loc(id)),
+            fate,
+            route: route.map(str::to_owned),
+            fields: all.len(),
+            dropped,
+            excused: is_excused
+                || field.attributes.allows_dead_code
+                || field.name.starts_with('_')
+                || has(&field.attributes, "flatten"),
+        }
+    };
+    fates.into_iter().map(describe).collect()
+}
