@@ -105,6 +105,7 @@ pub(crate) fn declared(subject: &Subject) -> Facts {
             greed: Default::default(),
             last: false,
             fate: unread(),
+            marked_unused: false,
             gaps: Vec::new(),
             fallbacks: Vec::new(),
             declared,

@@ -119,6 +119,8 @@ pub struct Opt {
     /// It only comes after `--`.
     pub last: bool,
     pub fate: Fate,
+    /// The author has marked its field as unused, with `allow(dead_code)` or a type that keeps no value.
+    pub marked_unused: bool,
     pub gaps: Vec<Gap>,
     pub fallbacks: Vec<Fallback>,
 }
@@ -186,6 +188,8 @@ pub struct Setting {
     /// `key` then lacks the name of its table.
     pub topics: Vec<String>,
     pub fate: Fate,
+    /// The author has marked its field as unused, with `allow(dead_code)` or a type that keeps no value.
+    pub marked_unused: bool,
     /// Where the value from the file is always replaced.
     pub overwritten: Option<Place>,
     /// The default in `impl Default`, where serde has another.
@@ -206,6 +210,7 @@ impl Setting {
             repeated: false,
             certain: true,
             fate: Fate::never_read(),
+            marked_unused: false,
             overwritten: None,
             second_default: None,
             fallbacks: Vec::new(),
@@ -243,6 +248,18 @@ pub struct Access {
     pub way: Way,
     pub place: Place,
     pub fate: Fate,
+    /// The project's tests give it a value.
+    pub set_by_tests: bool,
+    /// It is read here only after another variable was found missing.
+    pub is_fallback: bool,
+    /// The comments at the read and at the constant that holds the name, without their slashes.
+    pub comment: String,
+}
+
+impl Access {
+    pub fn new(name: String, way: Way, place: Place, fate: Fate) -> Self {
+        Self { name, way, place, fate, set_by_tests: false, is_fallback: false, comment: String::new() }
+    }
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]

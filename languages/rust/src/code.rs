@@ -7,7 +7,11 @@ use ustr::{UstrMap, UstrSet};
 
 use super::index::{AdtId, FieldId, FnId, Index, Loc};
 use super::infer::{Exposure, StrayKind, Typed, infer};
-use super::syntax::ir::{ExprId, Kind, Name};
+use super::library;
+use super::reach::{Life, Reach};
+use super::syntax::ir::{ExprId, Kind, Name, Unary};
+use super::test_code::TestCode;
+use super::unread::Unread;
 
 /// An expression in the workspace.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -37,6 +41,8 @@ pub(crate) struct Code<'a> {
     holders: Vec<Vec<FieldId>>,
     /// A file could not be read at all, and so may use anything.
     pub has_unseen_file: bool,
+    pub unread: Vec<Unread>,
+    pub tests: TestCode,
     pub called_by_templates: UstrSet,
     /// Each file as findings name it.
     shown: Vec<String>,
@@ -66,10 +72,9 @@ impl<'a> Code<'a> {
             foreign_calls: UstrMap::default(),
             strays: UstrMap::default(),
             exposed: FxHashMap::default(),
-            has_unseen_file: index
-                .files
-                .iter()
-                .any(|file| file.unseen || file.missing.iter().any(|module| !file.syntax.modules[*module].conditional)),
+            has_unseen_file: index.files.iter().any(|file| file.unseen),
+            unread: Vec::new(),
+            tests: TestCode::default(),
             called_by_templates: super::templates::called(&index),
             shown: index.files.iter().map(|file| upheld_facts::paths::relative(root, &file.path)).collect(),
             typed: Vec::new(),
@@ -97,6 +102,7 @@ impl<'a> Code<'a> {
         for (id, field) in (0..).zip(&code.index.fields) {
             field.ty.adts().into_iter().for_each(|held| code.holders[held as usize].push(id));
         }
+        code.unread = Unread::all(&code);
         Self { typed, ..code }
     }
 
@@ -141,9 +147,55 @@ impl<'a> Code<'a> {
         &self.holders[adt as usize]
     }
 
-    /// Where any function of that name might be called.
-    pub fn calls_by_name(&self, name: &str) -> &[Site] {
-        listed(&self.by_name, name)
+    /// Where `function` might be called, going by its name alone.
+    pub fn calls_by_name(&self, function: FnId) -> impl Iterator<Item = &Site> {
+        let syntax = self.function(function).syntax;
+        listed(&self.by_name, &syntax.name).iter().filter(|site| syntax.has_self || !self.is_method_call(**site))
+    }
+
+    pub fn is_method_call(&self, site: Site) -> bool {
+        matches!(self.kind(site), Kind::Method(_))
+    }
+
+    /// Where `field` is accessed, or taken out by a pattern.
+    pub fn accesses(&self, field: FieldId) -> impl Iterator<Item = Site> {
+        let within =
+            move |&function: &FnId| self.typed(function).accesses(field).map(move |expr| Site { function, expr });
+        self.readers(field).iter().flat_map(within)
+    }
+
+    /// What each caller in `reach` gives for a parameter. `None` where not all of them can be seen.
+    pub fn given_for(&self, reach: &Reach, id: FnId, parameter: u32) -> Option<Vec<Site>> {
+        let function = self.function(id);
+        let is_taken = |site: &&Site| reach.at(self, **site) != Life::Dead;
+        let has_unseen = function.of_foreign_trait
+            || !function.syntax.attributes.entries.is_empty()
+            || (reach.is_library && function.syntax.public)
+            || self.calls_by_name(id).any(|site| is_taken(&site));
+        let calls = self.references(id).iter().filter(is_taken);
+        let given: Option<Vec<Site>> =
+            calls.map(|site| self.argument(self.call_at(*site)?, parameter as usize)).collect();
+        given.filter(|given| !has_unseen && !given.is_empty())
+    }
+
+    /// Whether `value` is stored by an assignment, as opposed to a struct literal.
+    pub fn is_assigned(&self, value: Site) -> bool {
+        let body = self.body(value.function);
+        body.parent(value.expr).is_some_and(|parent| matches!(body[parent].kind, Kind::Assign { .. }))
+    }
+
+    /// Whether the variable or field at `site` may be changed there, other than by an assignment.
+    pub fn is_lent_to_change(&self, site: Site) -> bool {
+        let body = self.body(site.function);
+        body.parent(site.expr).is_some_and(|parent| match &body[parent].kind {
+            Kind::Unary(Unary::BorrowMut, _) => true,
+            Kind::Method(call) => {
+                call.receiver == site.expr
+                    && self.typed(site.function).targets(parent).is_empty()
+                    && !library::is_pure(&call.name)
+            }
+            _ => false,
+        })
     }
 
     /// Calls of functions, methods and macros with one of these names that are not known to be ours.

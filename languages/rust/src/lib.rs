@@ -25,7 +25,9 @@ mod settings;
 mod syntax;
 mod target;
 mod templates;
+mod test_code;
 mod uncalled;
+mod unread;
 mod variables;
 mod wire;
 

@@ -45,7 +45,7 @@ fn unused_fields(scope: &Scope, adt: AdtId, route: Option<&str>) -> Vec<PayloadF
     let all = fields(code, adt, Side::Read);
     let fates: Vec<_> = all
         .iter()
-        .map(|field| (*field, flow::fate(code, scope.everywhere, Node::Field(*field))))
+        .map(|field| (*field, flow::fate_with_checks(code, scope.everywhere, Node::Field(*field))))
         .filter(|(_, fate)| !fate.is_used())
         .collect();
     let dropped = fates.iter().filter(|(_, fate)| fate.is_dropped()).count();

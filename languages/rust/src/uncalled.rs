@@ -1,11 +1,8 @@
 //! Functions that tests call and the program does not.
 
-use std::path::PathBuf;
-
-use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 use upheld_facts::Uncalled;
-use upheld_facts::paths::{normalize, relative};
+use upheld_facts::paths::normalize;
 use upheld_facts::words::is_for_tests;
 use upheld_report::Place;
 
@@ -13,7 +10,6 @@ use super::Scope;
 use super::index::{CrateId, FnId};
 use super::reach::{Life, Reach};
 use super::syntax::ir::{FunctionKind, Kind};
-use super::syntax::scan::{Token, scan};
 use crate::cargo::TargetKind;
 
 /// A body with no more parts than this, and no branch, only builds or shows a value.
@@ -21,6 +17,7 @@ const TRIVIAL_SIZE: usize = 24;
 
 pub(super) fn extract(scope: &Scope) -> Vec<Uncalled> {
     let code = scope.code;
+    let kept = kept_on_purpose(scope);
     let is_candidate = |id: &FnId| {
         let function = code.function(*id);
         let attributes = &function.syntax.attributes;
@@ -38,6 +35,7 @@ pub(super) fn extract(scope: &Scope) -> Vec<Uncalled> {
             && scope.owns(function.krate)
             && function.syntax.kind == FunctionKind::Fn
             && function.of_trait.is_none()
+            && !kept.contains(id)
             && !attributes.doc_hidden
             && attributes.entries.is_empty()
             && !attributes.cfg.as_ref().is_some_and(|cfg| cfg.contains("test"))
@@ -47,7 +45,7 @@ pub(super) fn extract(scope: &Scope) -> Vec<Uncalled> {
     };
     let candidates: Vec<FnId> = code.function_ids().filter(is_candidate).collect();
     let names: FxHashSet<&str> = candidates.iter().map(|id| code.function(*id).syntax.name.as_str()).collect();
-    let calls = if names.is_empty() { FxHashMap::default() } else { calls_in_tests(scope, &names) };
+    let calls = if names.is_empty() { FxHashMap::default() } else { code.tests.calls(scope, &names) };
     let mut apis: FxHashMap<CrateId, Reach> = FxHashMap::default();
     for function in candidates.iter().map(|id| code.function(*id)) {
         if code.crates[function.krate].kind == TargetKind::Library && calls.contains_key(function.syntax.name.as_str())
@@ -94,55 +92,16 @@ fn presents_api(scope: &Scope, krate: CrateId) -> bool {
         || !upheld_facts::paths::expand(&code.package(krate).dir, "examples/*.rs").is_empty()
 }
 
-/// The places where test code calls each of `names`.
-fn calls_in_tests(scope: &Scope, names: &FxHashSet<&str>) -> FxHashMap<String, Vec<Place>> {
+/// The dead functions that `allow(dead_code)` covers, and those that they call, as the compiler has it.
+fn kept_on_purpose(scope: &Scope) -> FxHashSet<FnId> {
     let code = scope.code;
-    let whole = std::slice::from_ref(&(0..u32::MAX));
-    let mut files: Vec<(PathBuf, &[std::ops::Range<u32>])> = Vec::new();
-    let mut directories: Vec<PathBuf> =
-        code.workspace.packages.iter().map(|package| package.dir.join("tests")).collect();
-    for file in code.files {
-        files.extend((!file.syntax.test_lines.is_empty()).then(|| (file.path.clone(), &file.syntax.test_lines[..])));
-        files.extend(file.test_children.iter().map(|path| (path.clone(), whole)));
-        directories.extend(file.test_children.iter().filter_map(|path| {
-            if path.ends_with("mod.rs") { Some(path.parent()?.to_owned()) } else { Some(path.with_extension("")) }
-        }));
+    let is_dead = |id: &FnId| scope.everywhere.of(*id) == Life::Dead;
+    let mut pending: Vec<FnId> = code.function_ids().filter(|id| is_dead(id) && code.may_be_dead(*id)).collect();
+    let mut kept = FxHashSet::default();
+    while let Some(function) = pending.pop() {
+        if kept.insert(function) {
+            pending.extend(code.typed(function).references.iter().map(|(target, _)| *target).filter(is_dead));
+        }
     }
-    let entries =
-        directories.iter().flat_map(|dir| walkdir::WalkDir::new(dir).max_depth(3).sort_by_file_name()).flatten();
-    files.extend(
-        entries
-            .map(walkdir::DirEntry::into_path)
-            .filter(|path| path.extension().is_some_and(|extension| extension == "rs"))
-            .map(|path| (path, whole)),
-    );
-    let root = scope.root;
-    let in_file = |(path, lines): &(PathBuf, &[std::ops::Range<u32>])| {
-        let text = upheld_facts::text_file::read(path).unwrap_or_default();
-        let (mut found, mut helpers, mut previous) = (Vec::new(), Vec::new(), Token::Punct(b';'));
-        scan(&text, |token, at| {
-            if let Token::Word(name) = token
-                && text[at + name.len()..].starts_with(['(', '<'])
-                && names.contains(name)
-                && let (line, column) = upheld_facts::words::position(&text, at)
-                && lines.iter().any(|range| range.contains(&line))
-            {
-                match previous {
-                    Token::Word("fn") => helpers.push(name),
-                    _ => {
-                        found.push((name.to_owned(), Place::new(relative(root, path), line, column, name.len() as u32)))
-                    }
-                }
-            }
-            previous = token;
-        });
-        // A test that has a function of that name means its own.
-        found.retain(|(name, _)| !helpers.contains(&name.as_str()));
-        found
-    };
-    let mut calls: FxHashMap<String, Vec<Place>> = FxHashMap::default();
-    for (name, place) in files.par_iter().flat_map_iter(in_file).collect::<Vec<_>>() {
-        calls.entry(name).or_default().push(place);
-    }
-    calls
+    kept
 }

@@ -15,6 +15,7 @@ use crate::flow::{self, Node, short};
 use crate::index::FieldId;
 use crate::reach::Reach;
 use crate::syntax::ir::{FunctionKind, Kind};
+use crate::unread::Unread;
 use crate::{Scope, fallbacks};
 
 pub(super) struct Judge<'a> {
@@ -91,9 +92,12 @@ impl<'a> Judge<'a> {
     }
 
     fn follow(&self, arg: &ArgDraft, reach: &Reach) -> Fate {
+        // A switch such as `--force` may have no other job than to lift a refusal.
+        let fate_of =
+            if arg.declared.value.is_none() && !arg.is_positional() { flow::fate_with_checks } else { flow::fate };
         self.starts(arg)
             .into_iter()
-            .fold(Fate::never_read(), |fate, start| fate.or(|| flow::fate(self.scope.code, reach, start)))
+            .fold(Fate::never_read(), |fate, start| fate.or(|| fate_of(self.scope.code, reach, start)))
     }
 
     pub fn option(&self, command: usize, arg: &ArgDraft) -> Opt {
@@ -135,6 +139,10 @@ impl<'a> Judge<'a> {
                 .collect(),
             greed: if positional { arg.greed.max(last(path).greed) } else { arg.greed },
             last: arg.last,
+            marked_unused: arg
+                .starts
+                .iter()
+                .any(|start| matches!(start, Node::Field(field) if self.scope.code.is_marked_unused(*field))),
             place: arg.place.clone(),
             help: arg.help.clone(),
             identifier: arg.id.clone(),
@@ -219,9 +227,12 @@ impl<'a> Judge<'a> {
         } else if let Some(site) = self.asks.dynamic.filter(|_| arg.starts.is_empty()) {
             Fate::Unknown(format!("the id that is asked for at {} cannot be worked out", short(&code.place_of(site))))
         } else {
+            let unread = || Unread::doubt(code, self.scope.reach, code.function(arg.site?.function).krate);
             Fate::Dropped {
                 trail: Vec::new(),
-                doubt: is_exclusive.then(|| "the parser refuses it beside certain other arguments".to_owned()),
+                doubt: is_exclusive
+                    .then(|| "the parser refuses it beside certain other arguments".to_owned())
+                    .or_else(unread),
             }
         }
     }

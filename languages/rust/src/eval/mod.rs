@@ -59,6 +59,8 @@ type Known = FxHashMap<(*const Frame, ExprId), (Rc<Frame>, Value)>;
 pub(crate) struct Evaluator<'a> {
     code: &'a Code<'a>,
     reach: &'a Reach,
+    /// A value that only a guess at a call leads to is unknown, and not one of the alternatives.
+    wants_proof: bool,
     general: RefCell<FxHashMap<FnId, Rc<Frame>>>,
     known: RefCell<Known>,
     stored: RefCell<FxHashMap<FieldId, Value>>,
@@ -72,6 +74,7 @@ impl<'a> Evaluator<'a> {
         Self {
             code,
             reach,
+            wants_proof: false,
             general: Default::default(),
             known: Default::default(),
             stored: Default::default(),
@@ -79,6 +82,11 @@ impl<'a> Evaluator<'a> {
             depth: Cell::new(0),
             hops: Cell::new(0),
         }
+    }
+
+    /// For questions where each value that is found is reported, so that one too many is a false finding.
+    pub fn without_guesses(self) -> Self {
+        Self { wants_proof: true, ..self }
     }
 
     /// The values at `site`, over all calls of its function.
@@ -311,10 +319,8 @@ impl<'a> Evaluator<'a> {
             return value.clone();
         }
         self.stored.borrow_mut().insert(field, Value::Nothing);
-        let attributes = &self.code.adt(self.code.field(field).adt).syntax.attributes;
         let stores: Vec<&Site> = self.code.stores(field).iter().filter(|site| self.reach.runs(site)).collect();
-        let is_input = stores.is_empty()
-            || ["Deserialize", "Parser", "Args", "Subcommand"].iter().any(|derive| attributes.derives(derive));
+        let is_input = stores.is_empty() || self.code.is_input(self.code.field(field).adt);
         let value =
             if is_input { Value::Unknown } else { Value::any(stores.into_iter().map(|site| self.anywhere(*site))) };
         self.stored.borrow_mut().insert(field, value.clone());

@@ -4,7 +4,9 @@ use std::rc::Rc;
 
 use super::{Argument, Evaluator, Frame, Value};
 use crate::code::Site;
+use crate::index::{FnId, Head};
 use crate::infer::Res;
+use crate::library;
 use crate::syntax::ir::{BindingId, ExprId, Kind, Origin, Pat};
 
 impl Evaluator<'_> {
@@ -121,15 +123,14 @@ impl Evaluator<'_> {
         }
         let function = self.code.function(frame.function);
         let may_call = |site: &&Site| self.reach.runs(site);
-        let callers: Vec<&Site> = self
-            .code
-            .references(frame.function)
-            .iter()
-            .chain(self.code.calls_by_name(&function.syntax.name))
+        let (likely, doubtful): (Vec<&Site>, Vec<&Site>) = (self.code.calls_by_name(frame.function))
             .filter(may_call)
-            .collect();
-        let has_unseen =
-            callers.is_empty() || function.of_foreign_trait || (self.reach.is_library && function.syntax.public);
+            .partition(|site| !self.wants_proof || self.likely_calls(**site, frame.function));
+        let callers: Vec<&Site> = self.code.references(frame.function).iter().filter(may_call).chain(likely).collect();
+        let has_unseen = callers.is_empty()
+            || doubtful.iter().any(|site| self.could_call(**site, frame.function))
+            || function.of_foreign_trait
+            || (self.reach.is_library && function.syntax.public);
         let given = callers.into_iter().map(|reference| {
             let body = self.code.body(reference.function);
             match (self.code.call_at(*reference), body.parent(reference.expr).map(|parent| &body[parent].kind)) {
@@ -144,6 +145,23 @@ impl Evaluator<'_> {
             }
         });
         Value::any(given.chain(has_unseen.then_some(Value::Unknown)))
+    }
+
+    /// Whether a call that has only its name in common with `function` fits it at all.
+    fn could_call(&self, site: Site, function: FnId) -> bool {
+        let Kind::Method(call) = self.code.kind(site) else { return true };
+        call.args.len() + 1 == self.code.function(function).params.len()
+            && self.code.typed(site.function).ty(call.receiver).foreign_name().is_none()
+    }
+
+    /// Whether such a call is one of `function`, and not of a namesake such as a map's `get`.
+    fn likely_calls(&self, site: Site, function: FnId) -> bool {
+        let Kind::Method(call) = self.code.kind(site) else { return true };
+        let (owner, receiver) =
+            (&self.code.function(function).self_ty, self.code.typed(site.function).ty(call.receiver));
+        let is_open =
+            owner.adt().is_none() || [Head::Unknown, Head::Trait, Head::Generic].iter().any(|head| receiver.has(*head));
+        (owner.adt().is_some() && receiver.has(owner.head)) || (is_open && !library::is_common(&call.name))
     }
 
     /// The part of `value` that `pat` gives to `binding`.

@@ -1,11 +1,13 @@
 //! The ways in which a field can be read without being named on a type that is known.
 
-use super::{Trace, short};
-use crate::code::Site;
+use super::{Trace, saving, short};
+use crate::code::{Code, Site};
 use crate::index::{AdtId, FieldId, FnId};
 use crate::infer::{Exposure, StrayKind};
 use crate::library;
-use crate::syntax::ir::{Body, Kind};
+use crate::reach::Life;
+use crate::syntax::ir::{Body, FunctionKind, Kind};
+use crate::unread::Unread;
 
 /// Attributes whose macros read no field.
 const HELPERS: &[&str] = &[
@@ -38,20 +40,31 @@ fn renders(derive: &str) -> bool {
     crate::templates::is_derive(derive) || matches!(derive, "Display" | "Tabled")
 }
 
+/// Whether a use of its name at `site` could be a read of `id` that has not been followed.
+fn may_read(code: &Code, site: Site, id: FieldId) -> bool {
+    let (field, function) = (code.field(id), code.function(site.function));
+    let is_visible = field.syntax.public
+        || function.krate == code.crate_of(field.adt)
+        || function.syntax.kind == FunctionKind::Macro;
+    // Only a pattern reads the field of a variant.
+    let fits = !matches!(code.kind(site), Kind::Field(..)) || !code.adt(field.adt).syntax.is_enum;
+    is_visible && fits && !code.typed(site.function).fields(site.expr).contains(&id)
+}
+
 impl Trace<'_> {
     pub(super) fn field_escapes(&mut self, id: FieldId) {
         let field = self.code.field(id);
         let adt = self.code.adt(field.adt).syntax;
         let (name, attributes) = (adt.name, &adt.attributes);
-        let is_input = ["Deserialize", "Parser", "Args", "Subcommand", "StructOpt", "FromArgs"]
-            .iter()
-            .any(|derive| attributes.derives(derive));
+        let is_input = self.code.is_input(field.adt);
         let macros = attributes.derives.iter().filter(|derive| !library::derive_is_inert(derive));
         let mut macros = macros.chain(
             attributes.entries.iter().map(|entry| &entry.group).filter(|group| !HELPERS.contains(&group.as_str())),
         );
         let is_serialized = attributes.derives("Serialize")
             && !["skip", "skip_serializing"].iter().any(|key| field.syntax.attributes.entry("serde", key).is_some());
+        let passed = if is_serialized { self.exposures(field.adt, Exposure::Passed) } else { Vec::new() };
+        let sent = passed.iter().copied().find(|site| !saving::is_saved(self.code, self.reach, *site));
         if let Some(unseen) = macros.next() {
             self.escape(|_| format!("`{unseen}` on `{name}` makes code that cannot be seen"));
         } else if let Some(holder) = self
@@ -69,7 +82,7 @@ impl Trace<'_> {
             self.escape(|_| format!("a public field of `{name}`, which the library's users may read"));
         } else if is_serialized && !attributes.derives("Deserialize") {
             self.escape(|_| format!("`{name}` is serialized as a whole"));
-        } else if is_serialized && let Some(site) = self.exposure(field.adt, Exposure::Passed) {
+        } else if let Some(site) = sent {
             self.escape(|code| format!("`{name}` may be serialized as a whole at {}", short(&code.place_of(site))));
         } else if !is_input && (attributes.derives("Hash") || attributes.derives("Ord") || name.ends_with("Error")) {
             self.escape(|_| format!("`{name}` is used as a whole"));
@@ -85,7 +98,7 @@ impl Trace<'_> {
         } else if self.code.has_unseen_file {
             self.escape(|_| "a source file could not be read".into());
         }
-        if is_serialized && let Some(site) = self.exposure(field.adt, Exposure::Saved) {
+        if is_serialized && let Some(site) = self.exposure(field.adt, Exposure::Saved).or(passed.first().copied()) {
             let place = short(&self.code.place_of(site));
             self.doubt.get_or_insert(format!("it is only written out again with the whole of `{name}`, at {place}"));
         }
@@ -95,6 +108,9 @@ impl Trace<'_> {
                 .get_or_insert(format!("`{name}` can be serialized, and goes to code that cannot be seen at {place}"));
         }
         self.strays(id);
+        if self.doubt.is_none() {
+            self.doubt = Unread::doubt(self.code, self.reach, self.code.crate_of(field.adt));
+        }
     }
 
     /// A live function that takes the whole of `adt`, of which nothing is read, and does nothing but fail.
@@ -131,8 +147,12 @@ impl Trace<'_> {
         found
     }
 
-    /// A live place where `adt`, or something that holds one, is exposed in that way.
     fn exposure(&self, adt: AdtId, how: Exposure) -> Option<Site> {
+        self.exposures(adt, how).first().copied()
+    }
+
+    /// The live places where `adt`, or something that holds one, is exposed in that way.
+    fn exposures(&self, adt: AdtId, how: Exposure) -> Vec<Site> {
         let passes_on = |holder: AdtId| {
             !matches!(how, Exposure::Passed | Exposure::Given | Exposure::Saved)
                 || self.code.adt(holder).syntax.attributes.derives("Serialize")
@@ -140,8 +160,9 @@ impl Trace<'_> {
         self.with_holders(adt, passes_on)
             .into_iter()
             .flat_map(|adt| self.code.exposures(adt, how))
-            .find(|site| self.reach.runs(site))
+            .filter(|site| self.reach.runs(site))
             .copied()
+            .collect()
     }
 
     /// Reads of a field with this name whose owner is not known.
@@ -157,12 +178,14 @@ impl Trace<'_> {
                 .flat_map(|other| code.strays(&code.field(other).syntax.name))
                 .any(|(other, _)| other.function == site.function)
         };
-        for (site, kind) in self.code.strays(&name).iter().filter(|(site, _)| self.reach.runs(site)) {
-            let reason =
-                |code: &crate::code::Code| format!("`{name}` at {} may be this field", short(&code.place_of(*site)));
+        for (site, kind) in code.strays(&name) {
+            if !may_read(code, *site, id) || self.reach.at(code, *site) == Life::Dead || self.is_only_written(*site) {
+                continue;
+            }
+            let reason = |code: &Code| format!("`{name}` at {} may be this field", short(&code.place_of(*site)));
             match kind {
                 StrayKind::Word => self.escape(reason),
-                StrayKind::Foreign if is_only_one && name.contains('_') => self.escape(reason),
+                StrayKind::Foreign | StrayKind::Untyped if is_only_one && name.contains('_') => self.escape(reason),
                 StrayKind::Foreign if is_only_one || has_sibling_beside(site) => {
                     _ = self.doubt.get_or_insert_with(|| reason(self.code))
                 }
@@ -170,7 +193,7 @@ impl Trace<'_> {
                 StrayKind::Unresolved if is_only_one || self.exposure(field.adt, Exposure::Lost).is_some() => {
                     self.escape(reason)
                 }
-                StrayKind::Unresolved => _ = self.doubt.get_or_insert_with(|| reason(self.code)),
+                StrayKind::Unresolved | StrayKind::Untyped => _ = self.doubt.get_or_insert_with(|| reason(self.code)),
             }
         }
     }

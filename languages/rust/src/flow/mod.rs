@@ -2,7 +2,10 @@
 //!
 //! A field is one node for all values of its type. That can make a value look used, but never dropped.
 
+mod checks;
 mod escapes;
+mod instances;
+mod saving;
 mod steps;
 
 use rustc_hash::FxHashSet;
@@ -26,6 +29,15 @@ pub(crate) enum Node {
     Return(FnId),
 }
 
+/// What does not count as a use.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+enum Excuse {
+    Nothing,
+    /// A test that refuses a value which makes no sense.
+    Checks,
+    FileWrites,
+}
+
 struct Trace<'a> {
     code: &'a Code<'a>,
     reach: &'a Reach,
@@ -33,6 +45,9 @@ struct Trace<'a> {
     nodes: Vec<(Node, usize)>,
     seen: FxHashSet<Node>,
     current: usize,
+    excuse: Excuse,
+    /// The first place that would be a use without the excuse.
+    excused: Option<Site>,
     used: Option<Site>,
     escaped: Option<String>,
     doubt: Option<String>,
@@ -40,10 +55,21 @@ struct Trace<'a> {
 }
 
 impl<'a> Trace<'a> {
-    fn run(code: &'a Code<'a>, reach: &'a Reach, start: Node) -> Self {
+    fn run(code: &'a Code<'a>, reach: &'a Reach, start: Node, excuse: Excuse) -> Self {
         let (nodes, seen) = (vec![(start, 0)], FxHashSet::from_iter([start]));
-        let mut trace =
-            Self { code, reach, nodes, seen, current: 0, used: None, escaped: None, doubt: None, dead_read: None };
+        let mut trace = Self {
+            code,
+            reach,
+            nodes,
+            seen,
+            current: 0,
+            excuse,
+            excused: None,
+            used: None,
+            escaped: None,
+            doubt: None,
+            dead_read: None,
+        };
         while let Some(&(node, _)) = trace.nodes.get(trace.current).filter(|_| trace.used.is_none()) {
             trace.step(node);
             trace.current += 1;
@@ -63,6 +89,9 @@ impl<'a> Trace<'a> {
 
     fn used_at(&mut self, site: Site) {
         match self.reach.at(self.code, site) {
+            Life::Live if self.excuse == Excuse::FileWrites && saving::is_in_file_write(self.code, site) => {
+                self.excused = Some(site)
+            }
             Life::Live => self.used = self.used.or(Some(site)),
             Life::Maybe => self.escape(|code| {
                 format!("used at {}, which only code that cannot be seen would call", short(&code.place_of(site)))
@@ -109,6 +138,7 @@ impl<'a> Trace<'a> {
         let mut trail: Vec<(Place, String)> = way.filter_map(|at| describe(self.nodes[at].0)).take(MAX_TRAIL).collect();
         trail.reverse();
         match (self.dead_read, trail.last_mut()) {
+            _ if let Some(site) = self.excused => trail.push((code.place_of(site), "only checked here".into())),
             (Some(site), _) => trail.push((
                 code.place_of(site),
                 format!("read in `{}`, which the program never calls", code.function_name(site.function)),
@@ -132,10 +162,24 @@ pub(crate) fn short(place: &Place) -> String {
     format!("{}:{}", place.file, place.line)
 }
 
+/// What becomes of a value that the user chooses. To check it and then ignore it is no use.
 pub(crate) fn fate(code: &Code, reach: &Reach, start: Node) -> Fate {
-    let mut trace = Trace::run(code, reach, start);
+    conclude(Trace::run(code, reach, start, Excuse::Checks))
+}
+
+/// The same where a check is a use, as it is for a switch or for the status in an answer.
+pub(crate) fn fate_with_checks(code: &Code, reach: &Reach, start: Node) -> Fate {
+    conclude(Trace::run(code, reach, start, Excuse::Nothing))
+}
+
+fn conclude(mut trace: Trace) -> Fate {
+    let code = trace.code;
     if trace.used.is_none() {
-        trace.fields().into_iter().for_each(|field| trace.field_escapes(field));
+        trace.doubt = trace.excused.map(|site| {
+            format!("it only decides whether the program refuses to go on, at {}", short(&code.place_of(site)))
+        });
+        let fields = trace.fields().into_iter().flat_map(|field| code.field_twins(field));
+        fields.for_each(|field| trace.field_escapes(field));
     }
     match (trace.used, &trace.escaped) {
         (Some(site), _) => Fate::Used(format!("used at {}", short(&code.place_of(site)))),
@@ -146,5 +190,5 @@ pub(crate) fn fate(code: &Code, reach: &Reach, start: Node) -> Fate {
 
 /// The fields that the value is put into before it is used, starting with its own.
 pub(crate) fn copies(code: &Code, reach: &Reach, start: Node) -> Vec<FieldId> {
-    Trace::run(code, reach, start).fields()
+    Trace::run(code, reach, start, Excuse::Nothing).fields()
 }

@@ -1,6 +1,6 @@
 //! Where a value goes next.
 
-use super::{Node, Trace};
+use super::{Node, Trace, instances};
 use crate::code::Site;
 use crate::index::{AdtId, FieldId, FnId, Head, Ty};
 use crate::infer::Res;
@@ -13,6 +13,7 @@ const MAX_MACRO_DEPTH: usize = 4;
 impl Trace<'_> {
     pub(super) fn step(&mut self, node: Node) {
         match node {
+            Node::Value(site) if self.is_only_checked(site) => self.excused = self.excused.or(Some(site)),
             Node::Value(site) => self.value(site),
             Node::Controls(region) => self.controls(region),
             Node::Binding(function, binding) => {
@@ -21,38 +22,41 @@ impl Trace<'_> {
             Node::Return(function) => self.returned(function),
             Node::Field(field) => {
                 for twin in self.code.field_twins(field) {
-                    self.code.readers(twin).iter().for_each(|function| self.reads(*function, twin));
+                    self.code.accesses(twin).for_each(|site| self.read(site, twin));
                 }
             }
         }
     }
 
-    fn reads(&mut self, function: FnId, field: FieldId) {
-        let (body, typed) = (self.code.body(function), self.code.typed(function));
-        if self.code.function(function).of_trait.is_some_and(|name| name == "Debug") {
+    /// `site` is an access of `field`, or the path of a pattern that takes it out.
+    fn read(&mut self, site: Site, field: FieldId) {
+        let (function, body) = (self.code.function(site.function), self.code.body(site.function));
+        if function.of_trait.is_some_and(|name| name == "Debug") {
             return;
         }
-        let own = self.code.function(function).syntax.params.iter().map(|(pat, _)| (None, pat));
-        let inner = body.kinds().flat_map(|(expr, kind)| kind.patterns().iter().map(move |pat| (Some(expr), pat)));
-        for (owner, pat) in own.chain(inner) {
+        let Res::Variant(adt, variant) = *self.code.typed(site.function).res(site.expr) else {
+            let is_of_another_value =
+                || self.reach.is_partial() && instances::reads_a_default(self.code, self.reach, site, field);
+            if !self.is_only_written(site) && !is_of_another_value() {
+                self.go(Node::Value(site));
+            }
+            return;
+        };
+        let owner = body.parent(site.expr);
+        let of_parameters = function.syntax.params.iter().map(|(pat, _)| pat).filter(|_| owner.is_none());
+        for pat in owner.iter().flat_map(|owner| body[*owner].kind.patterns()).chain(of_parameters) {
             pat.each(&mut |pat| {
                 let Pat::Struct(path, fields) = pat else { return };
-                let Res::Variant(adt, variant) = *typed.res(*path) else { return };
-                for (_, inner) in
-                    fields.iter().filter(|(name, _)| self.code.matched_fields(adt, variant, *name).contains(&field))
-                {
-                    self.matched(function, inner, owner);
+                for (name, inner) in fields.iter().filter(|_| *path == site.expr) {
+                    if self.code.matched_fields(adt, variant, *name).contains(&field) {
+                        self.matched(site.function, inner, owner);
+                    }
                 }
             });
         }
-        for (expr, _) in body.kinds().filter(|(expr, _)| typed.fields(*expr).contains(&field)) {
-            if !self.is_only_written(Site { function, expr }) {
-                self.go(Node::Value(Site { function, expr }));
-            }
-        }
     }
 
-    fn is_only_written(&self, site: Site) -> bool {
+    pub(super) fn is_only_written(&self, site: Site) -> bool {
         let body = self.code.body(site.function);
         body.parent(site.expr)
             .is_some_and(|parent| matches!(body[parent].kind, Kind::Assign { target, .. } if target == site.expr))
@@ -99,7 +103,8 @@ impl Trace<'_> {
             _ if body.ancestors(parent).take(MAX_MACRO_DEPTH).any(rewrites) => self.used_at(site),
             Kind::Call(..) | Kind::Method(_) => self.passed(outer, site),
             Kind::Struct(literal) => {
-                let name = literal.fields.iter().find(|(_, value)| *value == site.expr).map(|(name, _)| *name);
+                let number = literal.fields.binary_search_by_key(&site.expr, |(_, value)| *value);
+                let name = number.ok().map(|number| literal.fields[number].0);
                 match (self.code.typed(function).res(parent), name) {
                     (_, None) => self.go(Node::Value(outer)),
                     (Res::Variant(adt, variant), Some(name))
@@ -296,7 +301,7 @@ impl Trace<'_> {
         if self.reach.is_library && (function.syntax.public || function.of_trait.is_some()) {
             self.escape(|code| format!("returned from `{}` to the library's users", code.function_name(id)));
         }
-        self.code.calls_by_name(&function.syntax.name).iter().for_each(|site| self.used_at(*site));
+        self.code.calls_by_name(id).for_each(|site| self.used_at(*site));
         for reference in self.code.references(id) {
             match self.code.call_at(*reference) {
                 Some(call) => self.go(Node::Value(call)),
@@ -322,6 +327,10 @@ impl Trace<'_> {
             let site = region.with(expr);
             match (&body[expr].kind, typed.res(expr)) {
                 _ if self.used.is_some() => return,
+                (
+                    Kind::Call(..) | Kind::Method(_) | Kind::Macro(_) | Kind::Return(_) | Kind::Unary(Unary::Try, _),
+                    _,
+                ) if self.is_part_of_own_check(site) => {}
                 (Kind::Assign { target, .. }, _) => self.stored(site.with(*target)),
                 (Kind::Call(..) | Kind::Method(_), Res::Ours(targets)) => {
                     targets.iter().for_each(|target| self.controls_function(*target, site))

@@ -92,6 +92,7 @@ impl<'a> Index<'a> {
         let krate = self.module(into).krate;
         self.crates[krate].files.push(file);
         self.modules[into as usize].conditional |= source.syntax.modules[0].conditional;
+        self.modules[into as usize].allows_dead_code |= source.syntax.modules[0].allows_dead_code;
         let mut modules: Vec<ModuleId> = vec![into];
         for declared in &source.syntax.modules[1..] {
             let parent = modules[declared.parent];
@@ -109,6 +110,7 @@ impl<'a> Index<'a> {
                     name: declared.name,
                     parent: Some(parent),
                     conditional,
+                    allows_dead_code: declared.allows_dead_code,
                     is_block,
                     ..Module::default()
                 })

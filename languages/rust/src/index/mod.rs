@@ -55,6 +55,7 @@ pub(crate) struct Module<'a> {
     pub name: Name,
     pub parent: Option<ModuleId>,
     pub conditional: bool,
+    allows_dead_code: bool,
     is_block: bool,
     types: UstrMap<Def>,
     values: UstrMap<Def>,
@@ -196,8 +197,11 @@ impl<'a> Index<'a> {
     }
 
     pub fn field_in(&self, adt: AdtId, variant: usize, name: Name) -> Option<FieldId> {
-        let own =
-            |adt: AdtId| self.adt(adt).variants.get(variant)?.clone().find(|id| self.field(*id).syntax.name == name);
+        let named = self.fields_named(name);
+        let own = |adt: AdtId| {
+            let fields = self.adt(adt).variants.get(variant)?;
+            named.get(named.partition_point(|id| *id < fields.start)).copied().filter(|id| fields.contains(id))
+        };
         own(adt).or_else(|| self.adt(adt).twins.iter().find_map(|twin| own(*twin)))
     }
 
@@ -209,16 +213,40 @@ impl<'a> Index<'a> {
         }
     }
 
-    /// `field` and its namesakes under other `cfg`s.
+    /// `field` and its namesakes under other `cfg`s, or in another crate that includes the same file.
     pub fn field_twins(&self, field: FieldId) -> impl Iterator<Item = FieldId> {
         let own = self.field(field);
         let is_twin = move |other: &FieldId| {
             let theirs = self.field(*other).adt;
-            *other == field
+            std::ptr::eq(self.field(*other).syntax, own.syntax)
                 || self.adt(own.adt).twins.contains(&theirs)
                 || (theirs == own.adt && self.variant_of(*other) == self.variant_of(field))
         };
         self.fields_named(own.syntax.name).iter().copied().filter(is_twin)
+    }
+
+    /// Whether a parser fills its fields, from the command line or from a text.
+    pub fn is_input(&self, adt: AdtId) -> bool {
+        let attributes = &self.adt(adt).syntax.attributes;
+        ["Deserialize", "Parser", "Args", "Subcommand", "StructOpt", "FromArgs"]
+            .iter()
+            .any(|derive| attributes.derives(derive))
+    }
+
+    /// Whether its author says that nothing reads it: with an attribute, or with a type that keeps no value.
+    pub fn is_marked_unused(&self, field: FieldId) -> bool {
+        let field = self.field(field);
+        let ty = if field.ty.is("Option") { field.ty.content() } else { field.ty.clone() };
+        field.syntax.attributes.allows_dead_code
+            || matches!(ty.foreign_name(), Some("IgnoredAny" | "PhantomData"))
+            || ty == Ty::of(Head::Tuple)
+    }
+
+    /// Whether `allow(dead_code)` stands on it, or on anything around it.
+    pub fn may_be_dead(&self, function: FnId) -> bool {
+        let function = self.function(function);
+        function.syntax.attributes.allows_dead_code
+            || self.enclosing(function.home).any(|module| self.module(module).allows_dead_code)
     }
 
     pub fn variant_of(&self, field: FieldId) -> usize {

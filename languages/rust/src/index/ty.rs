@@ -167,7 +167,7 @@ impl Ty {
             (Head::Unknown, Head::Derived) | (Head::Derived, Head::Derived | Head::Unknown) => {
                 if other.args.is_none() && other.head == Head::Derived { self } else { Self::derived([&self, &other]) }
             }
-            (Head::Unknown | Head::Derived, _) => other,
+            (Head::Unknown | Head::Derived, _) => other.filled(&self),
             (Head::Foreign(_) | Head::Tuple, _)
                 if self.head == other.head && self.args().len() == other.args().len() =>
             {
@@ -180,8 +180,19 @@ impl Ty {
                 )
             }
             (Head::Foreign(_), _) if self.head == other.head && self.args.is_none() => other,
-            _ => self,
+            _ => self.filled(&other),
         }
+    }
+
+    /// With what `source` could put in the place of each `_`, as in `Result<Vec<_>>`.
+    fn filled(self, source: &Ty) -> Ty {
+        if self == Self::PLAIN {
+            return Self::derived([source]);
+        }
+        if *source == Self::PLAIN || !self.any(&|ty| *ty == Self::PLAIN) {
+            return self;
+        }
+        Self::new(self.head, self.args().iter().map(|arg| arg.clone().filled(source)).collect())
     }
 }
 

@@ -76,6 +76,7 @@ impl Inference<'_> {
             Res::Variant(adt, variant) => self.out.constructed.push((*adt, *variant)),
             _ => {}
         }
+        self.out.named.extend(owner.adts());
         self.out.res[id as usize] = res;
         owner
     }
@@ -148,6 +149,9 @@ impl Inference<'_> {
             path.name.starts_with("to_") && (path.krate.starts_with("serde") || path.krate.contains("json"));
         let callee = if is_writer { "serialize" } else { &path.name };
         let given = self.foreign_arguments(args, &Ty::derived(&written), callee);
+        if is_writer && path.name != "to_value" {
+            return Ty::PLAIN;
+        }
         let makes_self = matches!(
             path.name.as_str(),
             "new"
@@ -267,8 +271,11 @@ impl Inference<'_> {
             || receiver
                 .foreign_name()
                 .is_some_and(|name| matches!(name, "Option" | "Result" | "Vec" | "String" | "str" | "HashMap"));
-        let may_be_ours = !self.index.functions_named(call.name).is_empty()
-            && (!is_exact || self.trait_methods(call.name).next().is_some() || self.index.has_stray_method(call.name));
+        let may_be_ours =
+            self.index.functions_named(call.name).iter().any(|id| self.index.function(*id).syntax.has_self)
+                && (!is_exact
+                    || self.trait_methods(call.name).next().is_some()
+                    || self.index.has_stray_method(call.name));
         if may_be_ours {
             self.out.by_name.push((call.name, id));
         }
@@ -312,7 +319,7 @@ impl Inference<'_> {
                 if let [only] = &written[..]
                     && only.foreign_name().is_some() =>
             {
-                Ty::new(only.head, only.args().iter().map(|arg| arg.clone().join(given.clone())).collect())
+                only.clone().join(given)
             }
             _ if name.contains("get_matches") => Ty::derived([&Ty::of(Head::Foreign("ArgMatches".into()))]),
             _ if library::ARGUMENT_GETTERS.contains(&name)

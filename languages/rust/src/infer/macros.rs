@@ -34,27 +34,28 @@ impl Inference<'_> {
                     || matches!(kind, Kind::Method(call) if call.name.is_empty())
             })
         };
-        if ours.iter().any(takes_members) || call.name == "paste" || (ours.is_empty() && !call.parsed) {
-            self.words_as_members(id, !ours.is_empty());
-        }
+        let is_likely = ours.iter().any(takes_members);
+        let may_call = is_likely || call.name == "paste" || (ours.is_empty() && !call.parsed);
+        self.words_as_members(id, if is_likely { StrayKind::Word } else { StrayKind::Untyped }, may_call);
         self.out.references.extend(ours.iter().map(|target| (*target, id)));
         if ours.is_empty() { Ty::derived(&args) } else { Ty::UNKNOWN }
     }
 
-    fn words_as_members(&mut self, call: ExprId, is_likely: bool) {
+    /// Unless the macro `may_call` what it is given, only the words count that mean nothing where they stand.
+    fn words_as_members(&mut self, call: ExprId, kind: StrayKind, may_call: bool) {
         for at in self.body.subtree(call) {
             let name = match &self.body[at].kind {
                 Kind::Word(word) => *word,
-                Kind::Path(path) => path.last(),
-                Kind::Local(binding) => self.body.bindings[*binding as usize].name,
+                Kind::Path(path) if may_call || (path.segments.len() == 1 && self.out.targets(at).is_empty()) => {
+                    path.last()
+                }
+                Kind::Local(binding) if may_call => self.body.bindings[*binding as usize].name,
                 _ => continue,
             };
-            self.out.strays.push(Stray {
-                name,
-                at,
-                kind: if is_likely { StrayKind::Word } else { StrayKind::Foreign },
-            });
-            self.out.by_name.push((name, at));
+            if !self.index.fields_named(name).is_empty() {
+                self.out.strays.push(Stray { name, at, kind });
+            }
+            self.out.by_name.extend(may_call.then_some((name, at)));
         }
     }
 
@@ -63,7 +64,7 @@ impl Inference<'_> {
         match self.function.syntax.kind {
             FunctionKind::Salvaged => self.out.strays.push(Stray { name, at, kind: StrayKind::Word }),
             // It may stand in a struct pattern.
-            FunctionKind::Macro => self.out.strays.push(Stray { name, at, kind: StrayKind::Foreign }),
+            FunctionKind::Macro => self.out.strays.push(Stray { name, at, kind: StrayKind::Untyped }),
             _ => {}
         }
         Ty::UNKNOWN

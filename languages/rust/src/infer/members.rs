@@ -18,22 +18,32 @@ impl Inference<'_> {
         let type_of = |field: FieldId| self.index.field(field).ty.instantiated(&|| Ty::derived(owner.args()));
         if let Some(field) = owner.adt().and_then(of_struct) {
             self.out.res[id as usize] = Res::Field(field);
-            self.out.reads.push(field);
+            self.out.accesses.push((field, id));
             return type_of(field);
         }
         let found: Box<[FieldId]> = self.behind(&owner).into_iter().filter_map(of_struct).collect();
         // A trait has no fields, so it stands for a type that was not worked out.
         let is_unresolved = owner.has(Head::Unknown) || owner.has(Head::Trait) || owner.adt().is_some();
-        if found.is_empty() || number.is_some() {
-            let kind = if is_unresolved { StrayKind::Unresolved } else { StrayKind::Foreign };
-            self.out.strays.extend(number.is_none().then_some(Stray { name, at: id, kind }));
-        }
+        let kind = match (found.is_empty(), is_unresolved) {
+            (true, true) => Some(StrayKind::Unresolved),
+            (true, false) if owner.foreign_name().is_some() && owner.adts().is_empty() => Some(StrayKind::Foreign),
+            (true, false) => Some(StrayKind::Untyped),
+            // What was found is then only a guess.
+            (false, _) => owner.has(Head::Unknown).then_some(StrayKind::Untyped),
+        };
+        // A number says even less about whose field it is.
+        let kind = if number.is_some() {
+            kind.filter(|_| owner.foreign_name().is_none()).and(Some(StrayKind::Untyped))
+        } else {
+            kind
+        };
+        self.out.strays.extend(kind.map(|kind| Stray { name, at: id, kind }));
         let ty = match &found[..] {
             [only] if number.is_none() => type_of(*only),
             [] if is_unresolved => Ty::derived([&Ty::UNKNOWN, &self.guess(name)]),
             _ => Ty::derived(found.iter().map(|field| &self.index.field(*field).ty).chain([&owner])),
         };
-        self.out.reads.extend(&found);
+        self.out.accesses.extend(found.iter().map(|field| (*field, id)));
         self.out.res[id as usize] = match &found[..] {
             [] => Res::Nothing,
             [only] if number.is_none() => Res::Field(*only),

@@ -5,9 +5,12 @@ mod macros;
 mod members;
 mod patterns;
 
+use upheld_facts::words::words_in;
+
 use super::index::{AdtId, FieldId, FnId, Fns, ForeignPath, Function, Head, Index, Ty};
 use super::library;
 use super::syntax::ir::{Binary, Body, ExprId, Kind, NO_PARENT, Name, StructLiteral, TypeRef, Unary};
+use super::syntax::walk::paired_with;
 
 /// What an expression refers to. A call has the same as its callee.
 #[derive(Debug, Clone, Default, PartialEq)]
@@ -59,8 +62,11 @@ pub(crate) struct Stray {
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(crate) enum StrayKind {
-    /// On a value that foreign code made from nothing of ours.
+    /// On a value of another crate's type, which holds nothing of ours.
     Foreign,
+    /// On a value that foreign code made, or among the words of a macro.
+    Untyped,
+    /// On a value whose type has a name that could not be resolved.
     Unresolved,
     /// A word that a macro or an unparsed file may use as a field.
     Word,
@@ -77,6 +83,10 @@ pub(crate) struct Typed {
     /// Calls and macros that are not known to be ours.
     pub foreign_calls: Vec<(Name, ExprId)>,
     pub reads: Vec<FieldId>,
+    /// Each access of a field, and the path of each pattern that takes one out. Sorted.
+    accesses: Vec<(FieldId, ExprId)>,
+    /// Our types that are written in the body.
+    pub named: Vec<AdtId>,
     /// The field, and the value that is put there.
     pub stores: Vec<(FieldId, ExprId)>,
     pub strays: Vec<Stray>,
@@ -104,6 +114,10 @@ impl Typed {
             Res::Fields(fields) => fields,
             _ => &[],
         }
+    }
+
+    pub fn accesses(&self, field: FieldId) -> impl Iterator<Item = ExprId> {
+        paired_with(&self.accesses, field)
     }
 
     pub fn targets(&self, id: ExprId) -> &[FnId] {
@@ -140,26 +154,27 @@ pub(crate) fn infer(index: &Index, id: FnId) -> Typed {
         inference.expr(root);
         inference.names_in_attribute(root);
     }
-    inference.out.reads.sort_unstable();
-    inference.out.reads.dedup();
-    inference.out.foreign_calls.shrink_to_fit();
-    inference.out
+    let mut out = inference.out;
+    out.accesses.sort_unstable();
+    out.reads = out.accesses.chunk_by(|a, b| a.0 == b.0).map(|same| same[0].0).collect();
+    out.named.dedup();
+    out.foreign_calls.shrink_to_fit();
+    out
 }
 
 impl Inference<'_> {
-    fn written(&self, ty: &TypeRef) -> Ty {
-        self.index.lower_type(ty, self.function.scope, &self.function.syntax.generics, &self.function.self_ty)
+    fn written(&mut self, ty: &TypeRef) -> Ty {
+        let ty = self.index.lower_type(ty, self.function.scope, &self.function.syntax.generics, &self.function.self_ty);
+        self.out.named.extend(ty.adts());
+        ty
     }
 
-    /// `#[serde(default = "path")]` and its like name a function in a string.
+    /// `#[serde(default = "path")]` and its like name a function in a string, or call some there.
     fn names_in_attribute(&mut self, root: ExprId) {
-        if Some(root) != self.body.root
-            && let Some(text) = self.body.text(root)
-            && !text.contains(' ')
-        {
-            let last = text.rsplit("::").next().unwrap_or(text).trim_end_matches("()");
-            self.out.by_name.extend(Name::from_existing(last).map(|name| (name, root)));
-        }
+        let Some(text) = self.body.text(root).filter(|_| Some(root) != self.body.root) else { return };
+        let called = words_in(text).filter(|(at, word)| text[at + word.len()..].starts_with('(')).map(|(_, word)| word);
+        let names = called.chain(text.rsplit("::").next().filter(|_| !text.contains(' ')));
+        self.out.by_name.extend(names.filter_map(Name::from_existing).map(|name| (name, root)));
     }
 
     fn expr(&mut self, id: ExprId) -> Ty {
@@ -327,6 +342,7 @@ impl Inference<'_> {
             .filter_map(|(name, value)| Some((self.index.field_in(adt, variant as usize, *name)?, *value)));
         self.out.stores.extend(stored);
         self.out.constructed.push((adt, variant));
+        self.out.named.push(adt);
         self.out.res[id as usize] = res;
         self.built(adt, &values)
     }

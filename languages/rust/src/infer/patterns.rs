@@ -24,7 +24,10 @@ impl Inference<'_> {
             }
             Pat::Tuple(items) | Pat::Slice(items) => items.iter().for_each(|item| self.bind(item, &Ty::derived([ty]))),
             Pat::Or(items) => items.iter().for_each(|item| self.bind(item, ty)),
-            Pat::Typed(typed) => self.bind(&typed.0, &self.written(&typed.1).join(ty.clone())),
+            Pat::Typed(typed) => {
+                let ty = self.written(&typed.1).join(ty.clone());
+                self.bind(&typed.0, &ty);
+            }
         }
     }
 
@@ -37,7 +40,7 @@ impl Inference<'_> {
             let inner = match res {
                 Res::Variant(adt, variant) => {
                     let matched = self.index.matched_fields(adt, variant, *name);
-                    self.out.reads.extend(&matched);
+                    self.out.accesses.extend(matched.iter().map(|field| (*field, path)));
                     matched.iter().fold(Ty::PLAIN, |known, field| {
                         known.join(self.index.field(*field).ty.instantiated(&|| Ty::derived(ty.args())))
                     })

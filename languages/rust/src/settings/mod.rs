@@ -109,6 +109,7 @@ impl Walk<'_> {
         (setting.doc, setting.identifier) = (attributes.doc.clone(), field.syntax.name.to_string());
         (setting.repeated, setting.certain, setting.fate) = (above.repeated, above.certain, fate);
         setting.topics.extend(above.topic.clone());
+        setting.marked_unused = code.is_marked_unused(id);
         match inner {
             Some((adt, between, repeated)) => {
                 let below = Above {

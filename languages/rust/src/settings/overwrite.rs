@@ -3,9 +3,13 @@
 use super::roots::is_loaded;
 use crate::Scope;
 use crate::code::Site;
-use crate::index::FieldId;
+use crate::index::{AdtId, FieldId};
+use crate::infer::Res;
 use crate::library::ARGUMENT_GETTERS;
-use crate::syntax::ir::{ExprId, Kind, Origin};
+use crate::syntax::ir::{BindingId, ExprId, Kind, Origin, Pat};
+
+/// A value with more parts and copies than this may come from anywhere.
+const MAX_STEPS: usize = 128;
 
 /// The assignment that replaces it with something from the command line or the environment.
 pub(super) fn of(scope: &Scope, field: FieldId) -> Option<Site> {
@@ -21,17 +25,23 @@ fn replaces(scope: &Scope, field: FieldId, value: Site) -> Option<Site> {
     let code = scope.code;
     let (body, typed) = (code.body(value.function), code.typed(value.function));
     let assignment = body.parent(value.expr)?;
-    let Kind::Assign { target, compound: false, .. } = body[assignment].kind else { return None };
-    let is_read_before = (0..assignment).any(|id| id != target && typed.fields(id).contains(&field));
-    let owner =
-        std::iter::successors(
-            Some(target),
-            |id| if let Kind::Field(base, _) = body[*id].kind { Some(base) } else { None },
-        )
-        .last()?;
+    let base = |id: &ExprId| if let Kind::Field(base, _) = body[*id].kind { Some(base) } else { None };
+    let is_used_up = |rest: &ExprId| match body[*rest].kind {
+        Kind::Local(binding) => body.uses(binding).count() == 1,
+        _ => !body.receivers(*rest).any(|id| matches!(body[id].kind, Kind::Local(_))),
+    };
+    let (target, owner) = match &body[assignment].kind {
+        Kind::Assign { target, compound: false, .. } => (*target, std::iter::successors(Some(*target), base).last()?),
+        // `Config { quiet: args.quiet, ..loaded }`
+        Kind::Struct(literal) => (value.expr, literal.rest.filter(is_used_up)?),
+        _ => return None,
+    };
+    let is_read_before = typed.accesses(field).any(|id| id < assignment && id != target);
     let is_always = always_runs(scope, value.with(assignment)) && !is_read_before;
-    (is_always && is_only_input(scope, value) && holds_the_file(scope, value.with(owner), 2))
-        .then(|| value.with(target))
+    (is_always
+        && Sources { scope, steps: 0 }.has_input(value) == Some(true)
+        && holds_the_file(scope, value.with(owner), 2))
+    .then(|| value.with(target))
 }
 
 /// Not in a branch, and not after a way out other than a failure.
@@ -41,24 +51,86 @@ fn always_runs(scope: &Scope, site: Site) -> bool {
     !body.is_conditional(site.expr) && !(0..site.expr).any(is_exit)
 }
 
-/// Whether the value is made of flags, variables and literals alone, and so cannot fall back on the file.
-fn is_only_input(scope: &Scope, value: Site) -> bool {
-    let code = scope.code;
-    let (body, typed) = (code.body(value.function), code.typed(value.function));
-    let is_parsed = |adt| {
-        ["Parser", "Args", "StructOpt", "FromArgs"].iter().any(|derive| code.adt(adt).syntax.attributes.derives(derive))
-    };
-    let parts = body.subtree(value.expr);
-    let is_input = |id: &ExprId| {
-        typed.fields(*id).iter().any(|field| is_parsed(code.field(*field).adt))
-            || body.callee(*id).is_some_and(|name| ARGUMENT_GETTERS.contains(&name) || matches!(name, "var" | "var_os"))
-    };
-    let is_other = |id: &ExprId| match &body[*id].kind {
-        Kind::Local(_) => !typed.ty(*id).adt().is_some_and(is_parsed) && !typed.ty(*id).any(&|ty| ty.is("ArgMatches")),
-        Kind::Call(..) | Kind::Method(_) => !typed.targets(*id).is_empty(),
-        _ => false,
-    };
-    parts.iter().any(is_input) && !parts.iter().any(is_other)
+/// Follows a value back through its copies.
+struct Sources<'a> {
+    scope: &'a Scope<'a>,
+    steps: usize,
+}
+
+impl Sources<'_> {
+    /// Whether a flag or a variable is part of the value. `None` where anything but those and literals may be, so that
+    /// it could fall back on the file.
+    fn has_input(&mut self, value: Site) -> Option<bool> {
+        let code = self.scope.code;
+        let (body, typed) = (code.body(value.function), code.typed(value.function));
+        let is_input = |name: &str| ARGUMENT_GETTERS.contains(&name) || matches!(name, "var" | "var_os");
+        let ty = typed.ty(value.expr);
+        self.steps += 1;
+        match &body[value.expr].kind {
+            _ if self.steps > MAX_STEPS => None,
+            Kind::Field(..) if let [field] = typed.fields(value.expr) => self.field(*field),
+            Kind::Local(_) if ty.adt().is_some_and(|adt| self.is_parsed(adt)) => Some(true),
+            Kind::Local(_) if ty.any(&|ty| ty.is("ArgMatches")) => Some(false),
+            Kind::Local(binding) => self.variable(value, *binding),
+            Kind::Call(..) | Kind::Method(_) if !typed.targets(value.expr).is_empty() => None,
+            kind => {
+                let mut parts = Vec::new();
+                kind.each_child(&mut |part| parts.push(value.with(part)));
+                Some(self.any(parts)? || body.callee(value.expr).is_some_and(is_input))
+            }
+        }
+    }
+
+    fn any(&mut self, values: Vec<Site>) -> Option<bool> {
+        values.into_iter().try_fold(false, |found, value| Some(self.has_input(value)? || found))
+    }
+
+    /// For values that stand in for each other: whether every one of them has input.
+    fn each(&mut self, values: Vec<Site>) -> Option<bool> {
+        let any = !values.is_empty();
+        values.into_iter().try_fold(any, |found, value| Some(self.has_input(value)? && found)).filter(|_| any)
+    }
+
+    fn is_parsed(&self, adt: AdtId) -> bool {
+        let attributes = &self.scope.code.adt(adt).syntax.attributes;
+        ["Parser", "Args", "Subcommand", "StructOpt", "FromArgs"].iter().any(|derive| attributes.derives(derive))
+    }
+
+    fn field(&mut self, field: FieldId) -> Option<bool> {
+        let (code, reach) = (self.scope.code, self.scope.reach);
+        let adt = code.field(field).adt;
+        if self.is_parsed(adt) {
+            return Some(true);
+        }
+        if code.adt(adt).syntax.attributes.derives("Deserialize")
+            || code.accesses(field).any(|site| code.is_lent_to_change(site))
+        {
+            return None;
+        }
+        self.each(code.stores(field).iter().copied().filter(|site| reach.runs(site)).collect())
+    }
+
+    fn variable(&mut self, site: Site, binding: BindingId) -> Option<bool> {
+        let code = self.scope.code;
+        let (syntax, body) = (code.function(site.function).syntax, code.body(site.function));
+        let declared = &body.bindings[binding as usize];
+        if !declared.updates.is_empty() || body.uses(binding).any(|used| code.is_lent_to_change(site.with(used))) {
+            return None;
+        }
+        let pat = match declared.origin {
+            Origin::Param(number) => &syntax.params[number as usize].0,
+            Origin::Pattern(owner) => body[owner].kind.patterns().first()?,
+        };
+        match (pat, declared.origin) {
+            (Pat::Struct(path, fields), _) => {
+                let Res::Variant(adt, variant) = *code.typed(site.function).res(*path) else { return None };
+                let (name, _) = fields.iter().find(|(_, inner)| inner.binding() == Some(binding))?;
+                self.field(code.field_in(adt, variant as usize, *name)?)
+            }
+            (_, Origin::Param(number)) => self.each(code.given_for(self.scope.reach, site.function, number)?),
+            _ => self.has_input(site.with(body.initializer(binding)?)),
+        }
+    }
 }
 
 /// Whether the variable at `site` is what was loaded, here or in every caller.

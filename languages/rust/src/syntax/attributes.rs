@@ -7,8 +7,8 @@ use syn::punctuated::Punctuated;
 use syn::{Attribute, Expr, Lit, Meta, Token};
 
 use super::body::Lowering;
-use super::ir::{Attributes, Entry, Exprs, Name};
-use super::{last_name, name};
+use super::ir::{Attributes, Entry, Exprs, Kind, Name};
+use super::{last_name, name, pos};
 
 /// Attributes of the language and its tools, which neither call nor read anything.
 const INERT: &[&str] = &[
@@ -30,6 +30,8 @@ const INERT: &[&str] = &[
     "target_feature",
     "coverage",
 ];
+/// Attributes in which `key(…)` is known to be a key.
+const KEYED: &[&str] = &["arg", "clap", "command", "group", "value", "structopt", "argh", "serde"];
 const TEST_MARKS: &[&str] = &["test", "bench", "rstest", "test_case", "proptest", "quickcheck", "wasm_bindgen_test"];
 
 fn list(tokens: &TokenStream) -> Vec<Meta> {
@@ -83,6 +85,18 @@ pub(super) fn each(attributes: &[Attribute], visit: &mut impl FnMut(&Meta, bool)
     attributes.iter().for_each(|attribute| unfold(&attribute.meta, false, visit));
 }
 
+fn is_allowance(meta: &Meta) -> bool {
+    let Meta::List(lints) = meta else { return false };
+    (lints.path.is_ident("allow") || lints.path.is_ident("expect"))
+        && list(&lints.tokens).iter().any(|lint| matches!(last_name(lint.path()).as_str(), "dead_code" | "unused"))
+}
+
+pub(super) fn allows_dead_code(attributes: &[Attribute]) -> bool {
+    let mut allows = false;
+    each(attributes, &mut |meta, _| allows |= is_allowance(meta));
+    allows
+}
+
 pub(super) fn string_value(meta: &Meta) -> Option<String> {
     match &meta.require_name_value().ok()?.value {
         Expr::Lit(syn::ExprLit { lit: Lit::Str(text), .. }) => Some(text.value()),
@@ -107,11 +121,7 @@ impl Lowering {
             let tokens = if let Meta::List(list) = meta { list.tokens.clone() } else { TokenStream::new() };
             match group.as_str() {
                 "doc" => found.doc_hidden |= tokens.to_string() == "hidden",
-                "allow" | "expect" => {
-                    found.allows_dead_code |= list(&tokens)
-                        .iter()
-                        .any(|lint| matches!(last_name(lint.path()).as_str(), "dead_code" | "unused"))
-                }
+                "allow" | "expect" => found.allows_dead_code |= is_allowance(meta),
                 "derive" => found.derives.extend(list(&tokens).iter().map(|derive| last_name(derive.path()))),
                 "cfg" => {
                     let own = tokens.to_string().replace(" (", "(").replace(" ,", ",");
@@ -127,11 +137,17 @@ impl Lowering {
 
     fn entries(&mut self, group: Name, tokens: TokenStream, into: &mut Vec<Entry>) {
         let parse = |input: ParseStream| Punctuated::<_, Token![,]>::parse_terminated_with(input, parse_entry);
+        let at = tokens.clone().into_iter().next().map(|first| pos(first.span())).unwrap_or_default();
         match parse.parse2(tokens.clone()) {
             Ok(entries) if !entries.is_empty() => {
-                for (key, args) in entries {
+                for (key, args, has_parentheses) in entries {
                     let args: Exprs = args.iter().map(|arg| self.expr(arg)).collect();
                     into.push(Entry { group, key, args });
+                    // In `#[display("{}", join(_0))]`, what looks like a key is a call.
+                    if has_parentheses && !KEYED.contains(&group.as_str()) {
+                        let callee = self.push(Kind::Word(key), at);
+                        into.push(Entry { group, key: Name::default(), args: Box::new([callee]) });
+                    }
                 }
             }
             _ => into.push(Entry { group, key: Name::default(), args: self.scraps(tokens).into() }),
@@ -139,18 +155,19 @@ impl Lowering {
     }
 }
 
-fn parse_entry(input: ParseStream) -> syn::Result<(Name, Vec<Expr>)> {
+/// The key, the values, and whether they are in parentheses.
+fn parse_entry(input: ParseStream) -> syn::Result<(Name, Vec<Expr>, bool)> {
     if !input.peek(syn::Ident::peek_any) || input.peek2(Token![::]) {
-        return Ok((Name::default(), vec![input.parse()?]));
+        return Ok((Name::default(), vec![input.parse()?], false));
     }
     let key = name(&syn::Ident::parse_any(input)?);
     if input.parse::<Option<Token![=]>>()?.is_some() {
-        return Ok((key, vec![input.parse()?]));
+        return Ok((key, vec![input.parse()?], false));
     }
     if !input.peek(syn::token::Paren) {
-        return Ok((key, Vec::new()));
+        return Ok((key, Vec::new(), false));
     }
     let inside;
     syn::parenthesized!(inside in input);
-    Ok((key, Punctuated::<Expr, Token![,]>::parse_terminated(&inside)?.into_iter().collect()))
+    Ok((key, Punctuated::<Expr, Token![,]>::parse_terminated(&inside)?.into_iter().collect(), true))
 }

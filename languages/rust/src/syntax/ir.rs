@@ -1,6 +1,7 @@
 //! What is kept of a file once its syntax tree is dropped: plain data that can cross threads.
 
 use std::ops::Range;
+use std::sync::OnceLock;
 
 use ustr::Ustr;
 
@@ -60,6 +61,7 @@ pub(crate) struct Module {
     pub has_usual_path: bool,
     pub conditional: bool,
     pub test_only: bool,
+    pub allows_dead_code: bool,
     pub pos: Pos,
 }
 
@@ -237,6 +239,8 @@ pub(crate) struct Body {
     pub exprs: Vec<Expr>,
     pub bindings: Vec<Binding>,
     pub root: Option<ExprId>,
+    /// Each use of a variable, sorted. Few bodies are ever asked for it.
+    pub(super) uses: OnceLock<Box<[(BindingId, ExprId)]>>,
 }
 
 #[derive(Debug)]

@@ -4,7 +4,7 @@ use proc_macro2::TokenStream;
 use syn::parse::{ParseStream, Parser};
 use syn::{Attribute, FnArg, ImplItem, Item, Token, TraitItem, UseTree, Visibility};
 
-use super::attributes::{each, is_test_only, string_value};
+use super::attributes::{allows_dead_code, each, is_test_only, string_value};
 use super::body::Lowering;
 use super::ir::{
     Adt, Alias, Field, FileSyntax, Function, FunctionKind, Generics, Import, Module, ModuleKind, Name, Origin, Owner,
@@ -18,6 +18,7 @@ pub(super) fn lower_file(tree: &syn::File, file: &mut FileSyntax) {
         file.test_lines.push(0..u32::MAX);
     } else {
         file.modules[0].conditional = has_cfg(&tree.attrs);
+        file.modules[0].allows_dead_code = allows_dead_code(&tree.attrs);
         Items { file, module: 0 }.all(&tree.items);
     }
 }
@@ -111,6 +112,7 @@ impl Items<'_> {
             has_usual_path: true,
             conditional: has_cfg(&item.attrs),
             test_only: is_test_only(&item.attrs),
+            allows_dead_code: allows_dead_code(&item.attrs),
             pos: pos(item.ident.span()),
             ..Module::default()
         };
@@ -361,7 +363,8 @@ impl Items<'_> {
         (function.module, function.scope) = (self.module, self.module);
         let inner = std::mem::take(&mut lowering.items);
         if !inner.is_empty() {
-            let mut block = self.child(Module { kind: ModuleKind::Block, ..Module::default() });
+            let allows_dead_code = function.attributes.allows_dead_code;
+            let mut block = self.child(Module { kind: ModuleKind::Block, allows_dead_code, ..Module::default() });
             block.all(&inner);
             function.scope = block.module;
         }

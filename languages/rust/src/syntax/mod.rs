@@ -10,7 +10,7 @@ pub(crate) mod scan;
 mod template;
 mod thin;
 mod types;
-mod walk;
+pub(crate) mod walk;
 
 use std::cell::RefCell;
 use std::hash::BuildHasher;

@@ -2,7 +2,7 @@
 
 use std::ops::Index;
 
-use super::ir::{Body, Expr, ExprId, Kind, MethodCall, NO_PARENT, Pat, Unary};
+use super::ir::{Body, Expr, ExprId, Kind, MethodCall, NO_PARENT, Origin, Pat, Unary};
 
 impl Index<ExprId> for Body {
     type Output = Expr;
@@ -12,6 +12,12 @@ impl Index<ExprId> for Body {
     }
 }
 
+/// The expressions that go with `key` in a sorted list.
+pub(crate) fn paired_with(sorted: &[(u32, ExprId)], key: u32) -> impl Iterator<Item = ExprId> {
+    let rest = &sorted[sorted.partition_point(|(other, _)| *other < key)..];
+    rest.iter().take_while(move |(other, _)| *other == key).map(|(_, id)| *id)
+}
+
 impl Body {
     pub fn kinds(&self) -> impl Iterator<Item = (ExprId, &Kind)> {
         (0..).zip(self.exprs.iter().map(|expr| &expr.kind))
@@ -19,7 +25,15 @@ impl Body {
 
     /// The expressions that name a variable.
     pub fn uses(&self, binding: u32) -> impl Iterator<Item = ExprId> {
-        self.kinds().filter(move |(_, kind)| matches!(kind, Kind::Local(used) if *used == binding)).map(|(id, _)| id)
+        let all = self.uses.get_or_init(|| {
+            let locals = self
+                .kinds()
+                .filter_map(|(id, kind)| if let Kind::Local(used) = kind { Some((*used, id)) } else { None });
+            let mut all: Box<[_]> = locals.collect();
+            all.sort_unstable();
+            all
+        });
+        paired_with(all, binding)
     }
 
     pub fn parent(&self, id: ExprId) -> Option<ExprId> {
@@ -102,6 +116,22 @@ impl Body {
             Kind::Text(text) => Some(text),
             _ => None,
         }
+    }
+
+    /// What `let name = …` starts a variable with.
+    pub fn initializer(&self, binding: u32) -> Option<ExprId> {
+        let Origin::Pattern(owner) = self.bindings[binding as usize].origin else { return None };
+        let Kind::Let(statement) = &self[owner].kind else { return None };
+        statement.init.filter(|_| statement.pat.binding() == Some(binding))
+    }
+
+    /// What a block does last, or else `id` itself.
+    pub fn last_step(&self, id: ExprId) -> ExprId {
+        let inner = |id: &ExprId| match &self[*id].kind {
+            Kind::Block { statements, tail } => tail.or(statements.last().copied()),
+            _ => None,
+        };
+        std::iter::successors(Some(id), inner).last().unwrap_or(id)
     }
 
     /// Whether `id` runs only under a condition of this body.

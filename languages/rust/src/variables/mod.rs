@@ -1,22 +1,40 @@
 //! Environment variables that are read, and those that are given to child processes.
 
+mod comments;
+mod fallback;
+
+use rustc_hash::FxHashMap;
 use upheld_facts::words::is_shouted;
 use upheld_facts::{Access, Cli, Fate, Variables, Way};
 
 use super::Scope;
 use super::code::Site;
-use super::eval::Value;
+use super::eval::{Evaluator, Value};
 use super::flow::{self, Node};
-use super::syntax::ir::{HOLE, Kind};
+use super::syntax::ir::{FunctionKind, HOLE, Kind};
+use comments::Comments;
+
+/// So many of the places that name a variable's constant are looked at.
+const MAX_MENTIONS: usize = 8;
 
 struct Finder<'a> {
     scope: &'a Scope<'a>,
+    eval: Evaluator<'a>,
     found: Variables,
+    comments: Comments<'a>,
+    /// What becomes of the result of each read. One read in a helper may be of many variables.
+    fates: FxHashMap<Site, Fate>,
 }
 
-pub(super) fn extract(scope: &Scope) -> Variables {
+pub(super) fn extract<'a>(scope: &'a Scope<'a>) -> Variables {
     let code = scope.code;
-    let mut finder = Finder { scope, found: Variables::default() };
+    let mut finder = Finder {
+        scope,
+        eval: Evaluator::new(code, scope.reach).without_guesses(),
+        found: Variables::default(),
+        comments: Comments::new(code),
+        fates: FxHashMap::default(),
+    };
     for function in code.function_ids() {
         // Other programs and build scripts of the workspace share its docs.
         let is_own = scope.reach.runs(&Site { function, expr: 0 });
@@ -37,12 +55,7 @@ pub(super) fn extract(scope: &Scope) -> Variables {
 /// The variables that the parser reads for its flags.
 pub(super) fn of_flags(cli: &Cli) -> impl Iterator<Item = Access> {
     cli.commands.iter().flat_map(|command| &command.options).filter_map(|option| {
-        Some(Access {
-            name: option.declared.env.clone()?,
-            way: Way::Flag,
-            place: option.place.clone(),
-            fate: option.fate.clone(),
-        })
+        Some(Access::new(option.declared.env.clone()?, Way::Flag, option.place.clone(), option.fate.clone()))
     })
 }
 
@@ -90,7 +103,7 @@ impl Finder<'_> {
                 let given = code.body(call.function).arguments(call.expr).map(|arg| call.with(arg));
                 let named = given.filter(|arg| {
                     matches!(code.kind(*arg), Kind::Text(_) | Kind::Path(_))
-                        && self.scope.eval.value(*arg).text().is_some_and(is_shouted)
+                        && self.eval.value(*arg).text().is_some_and(is_shouted)
                 });
                 named
                     .take(1)
@@ -112,11 +125,11 @@ impl Finder<'_> {
             .subtree(call.expr)
             .into_iter()
             .any(|part| matches!(body[part].kind, Kind::Template(_) | Kind::Binary(..)));
-        constants.find(|part| !is_built && self.scope.eval.value(*part).text().is_some_and(is_prefix))
+        constants.find(|part| !is_built && self.eval.value(*part).text().is_some_and(is_prefix))
     }
 
     fn names(&mut self, argument: Option<Site>, way: Way, call: Site, suffix: &str) {
-        let value = argument.map_or(Value::Unknown, |argument| self.scope.eval.value(argument));
+        let value = argument.map_or(Value::Unknown, |argument| self.eval.value(argument));
         value.alternatives().iter().for_each(|name| self.add(name, way, call, suffix));
     }
 
@@ -136,27 +149,47 @@ impl Finder<'_> {
         }
         let is_followed =
             way == Way::Read && matches!(code.body(call.function).callee(call.expr), Some("var" | "var_os"));
-        let place =
-            code.place_of(if code.function(origin.function).syntax.kind == super::syntax::ir::FunctionKind::Fn {
-                *origin
-            } else {
-                call
-            });
+        let holder = code.function(origin.function).syntax;
+        let is_constant = holder.kind == FunctionKind::Const;
+        // A helper that is given the name says nothing about this variable, so the place is where the name is.
+        let is_named_at_call = || {
+            let parts = code.body(call.function).subtree(call.expr);
+            parts.into_iter().any(|part| code.typed(call.function).targets(part).contains(&origin.function))
+        };
+        let is_at_origin = holder.kind == FunctionKind::Fn || (is_constant && !is_named_at_call());
+        let place = code.place_of(if is_at_origin { *origin } else { call });
         let fate = match is_followed {
-            true => flow::fate(code, self.scope.reach, Node::Value(call)),
+            true => self
+                .fates
+                .entry(call)
+                .or_insert_with(|| flow::fate_with_checks(code, self.scope.reach, Node::Value(call)))
+                .clone(),
             false => Fate::Used(format!(
                 "{} at {}",
                 if way == Way::Exported { "exported" } else { "read" },
                 flow::short(&place)
             )),
         };
-        self.found.accesses.push(Access { name: name.replace("**", "*"), way, place, fate });
+        let mut access = Access::new(name.replace("**", "*"), way, place, fate);
+        if way == Way::Read {
+            let uses =
+                code.references(origin.function).iter().filter(|site| is_constant && self.scope.reach.runs(site));
+            let reads: Vec<Site> =
+                uses.copied().take(MAX_MENTIONS).filter(|site| fallback::is_given_to_read(code, *site)).collect();
+            let named_at = if reads.is_empty() { std::slice::from_ref(origin) } else { &reads };
+            access.is_fallback =
+                fallback::is_fallback(code, call) || named_at.iter().all(|site| fallback::is_fallback(code, *site));
+            access.set_by_tests =
+                code.tests.sets(code, &access.name) || (is_constant && code.tests.sets(code, &holder.name));
+            let in_same_function = Some(call).filter(|call| call.function == origin.function);
+            access.comment = self.comments.at([*origin].into_iter().chain(reads).chain(in_same_function));
+        }
+        self.found.accesses.push(access);
     }
 
     /// `envs([("NAME", value), …])`
     fn pairs(&mut self, call: Site, way: Way) {
-        let given =
-            self.scope.code.argument(call, 1).map_or(Value::Unknown, |argument| self.scope.eval.value(argument));
+        let given = self.scope.code.argument(call, 1).map_or(Value::Unknown, |argument| self.eval.value(argument));
         for pair in given.items() {
             if let Value::List(pair) = pair
                 && let [names, _] = &pair[..]
