@@ -26,6 +26,8 @@ mod syntax;
 mod target;
 mod templates;
 mod test_code;
+#[cfg(test)]
+mod testing;
 mod uncalled;
 mod unread;
 mod variables;

@@ -7,6 +7,8 @@ mod escapes;
 mod instances;
 mod saving;
 mod steps;
+#[cfg(test)]
+mod tests;
 
 use rustc_hash::FxHashSet;
 use upheld_facts::Fate;

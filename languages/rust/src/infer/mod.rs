@@ -4,6 +4,8 @@ mod calls;
 mod macros;
 mod members;
 mod patterns;
+#[cfg(test)]
+mod tests;
 
 use upheld_facts::words::words_in;
 

@@ -2,6 +2,8 @@
 
 mod comments;
 mod fallback;
+#[cfg(test)]
+mod tests;
 
 use rustc_hash::FxHashMap;
 use upheld_facts::words::is_shouted;
