@@ -24,16 +24,22 @@ impl Trace<'_> {
     /// Whether the value at `site` is tested by a check, or shown in the message of one that tests it.
     pub(super) fn is_only_checked(&self, site: Site) -> bool {
         self.excuse == Excuse::Checks
-            && subject(self.code, site).is_some_and(|own| checked_around(self.code, site).contains(&own))
+            && subject(self.code, site)
+                .is_some_and(|own| checked_around(self.code, site).is_some_and(|(_, subjects)| subjects.contains(&own)))
             && self.is_unchanged()
     }
 
-    /// Whether `site` is in a check of the value that is followed, as below `if let Some(count) = count`.
-    pub(super) fn is_part_of_own_check(&self, site: Site) -> bool {
+    /// Whether `site` is in a check of the followed value that lies inside `region`, as one below
+    /// `if let Some(count) = count` does. That check is judged when the value gets there.
+    pub(super) fn is_in_own_check(&self, site: Site, region: ExprId) -> bool {
+        let body = self.code.body(site.function);
         let is_own = |subject: &Subject| {
             subject.field.is_none() && self.seen.contains(&Node::Binding(site.function, subject.variable))
         };
-        self.excuse == Excuse::Checks && checked_around(self.code, site).iter().any(is_own)
+        self.excuse == Excuse::Checks
+            && checked_around(self.code, site).is_some_and(|(check, subjects)| {
+                subjects.iter().any(is_own) && body.ancestors(check).any(|outer| outer == region)
+            })
     }
 
     /// Whether the value has only been copied on its way here. What is computed from it may well be a limit.
@@ -76,20 +82,19 @@ fn subject(code: &Code, site: Site) -> Option<Subject> {
     (field.is_some() || base(&id).is_none()).then_some(Subject { variable, field })
 }
 
-/// What the check around `site` tests. Empty where there is none.
-fn checked_around(code: &Code, site: Site) -> Vec<Subject> {
+/// The check around `site`, and what it tests.
+fn checked_around(code: &Code, site: Site) -> Option<(ExprId, Vec<Subject>)> {
     let body = code.body(site.function);
     let mut steps = body.ancestors(site.expr).zip(body.ancestors(site.expr).skip(1)).take(MAX_DEPTH);
-    let found = steps.find_map(|(inner, outer)| match &body[outer].kind {
+    let (check, condition) = steps.find_map(|(inner, outer)| match &body[outer].kind {
         Kind::If { otherwise, .. } if *otherwise == Some(inner) => None,
         _ => Some((outer, condition_of_refusal(body, outer)?)),
-    });
-    let Some((check, condition)) = found else { return Vec::new() };
+    })?;
     let mut subjects = Vec::new();
     let is_check = tests_alone(code, site.with(condition), &mut subjects)
         && subjects.iter().all(|subject| subject.variable == subjects[0].variable)
         && subjects.first().is_some_and(|subject| always_runs(body, check, subject.variable));
-    if is_check { subjects } else { Vec::new() }
+    is_check.then_some((check, subjects))
 }
 
 fn condition_of_refusal(body: &Body, id: ExprId) -> Option<ExprId> {

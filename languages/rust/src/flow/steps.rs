@@ -330,7 +330,7 @@ impl Trace<'_> {
                 (
                     Kind::Call(..) | Kind::Method(_) | Kind::Macro(_) | Kind::Return(_) | Kind::Unary(Unary::Try, _),
                     _,
-                ) if self.is_part_of_own_check(site) => {}
+                ) if self.is_in_own_check(site, region.expr) => {}
                 (Kind::Assign { target, .. }, _) => self.stored(site.with(*target)),
                 (Kind::Call(..) | Kind::Method(_), Res::Ours(targets)) => {
                     targets.iter().for_each(|target| self.controls_function(*target, site))
