@@ -103,6 +103,7 @@ pub(crate) fn declared(subject: &Subject) -> Facts {
             help: declared.about.clone(),
             identifier: key.to_owned(),
             greed: Default::default(),
+            extra_values: 0,
             last: false,
             fate: unread(),
             marked_unused: false,

@@ -93,6 +93,8 @@ pub struct Command {
     pub words: String,
     pub declared: registry::Command,
     pub place: Place,
+    /// Flags that stand for it, as `-S` and `--sync` do for `sync`.
+    pub flag_spellings: Vec<String>,
     pub options: Vec<Opt>,
     /// It takes flags, or subcommands, that cannot be seen.
     pub open_flags: bool,
@@ -116,6 +118,8 @@ pub struct Opt {
     /// Its name in the code.
     pub identifier: String,
     pub greed: Greed,
+    /// How many more words than one it may take each time that it is given. `usize::MAX` where no limit is known.
+    pub extra_values: usize,
     /// It only comes after `--`.
     pub last: bool,
     pub fate: Fate,
@@ -267,6 +271,8 @@ pub enum Way {
     Read,
     /// By the command-line parser, whose help names it.
     Flag,
+    /// By a configuration library, which gives it to the setting that it is named after.
+    Setting,
     Exported,
     /// While the program is compiled, or by another program of the workspace.
     Elsewhere,
@@ -275,6 +281,8 @@ pub enum Way {
 #[derive(Debug, Default)]
 pub struct Routes {
     pub served: Vec<Route>,
+    /// Names that are answered too, and need no declaration: `HEAD /path` beside axum's `GET /path`.
+    pub implied: Vec<String>,
     /// Prefixes below which requests go to code that cannot be seen.
     pub open: Vec<String>,
     /// Whether any router was understood.

@@ -17,14 +17,32 @@ pub(crate) fn recase(name: &str, style: &str) -> String {
     }
 }
 
-/// As serde renames: it starts a word at every capital, and keeps a field's underscores in plain lower or upper case.
-pub(crate) fn serde_recase(name: &str, style: &str) -> String {
-    let spaced: String =
-        name.chars().flat_map(|letter| letter.is_uppercase().then_some('_').into_iter().chain([letter])).collect();
+/// As serde renames a field, which it takes to be in snake case.
+pub(crate) fn serde_field(name: &str, style: &str) -> String {
+    let capitalized = |word: &str| with_first(word, char::to_ascii_uppercase);
     match style {
-        "lowercase" => name.to_lowercase(),
-        "UPPERCASE" => name.to_uppercase(),
-        "" => name.to_owned(),
-        _ => recase(&spaced, style),
+        "UPPERCASE" | "SCREAMING_SNAKE_CASE" => name.to_ascii_uppercase(),
+        "PascalCase" => name.split('_').map(capitalized).collect(),
+        "camelCase" => with_first(&serde_field(name, "PascalCase"), char::to_ascii_lowercase),
+        "kebab-case" => name.replace('_', "-"),
+        "SCREAMING-KEBAB-CASE" => name.to_ascii_uppercase().replace('_', "-"),
+        _ => name.to_owned(),
     }
+}
+
+/// As serde renames a variant: it starts a word at every capital.
+pub(crate) fn serde_variant(name: &str, style: &str) -> String {
+    let spaced =
+        |(at, letter): (usize, char)| (at > 0 && letter.is_uppercase()).then_some('_').into_iter().chain([letter]);
+    match style {
+        "" | "PascalCase" => name.to_owned(),
+        "lowercase" => name.to_ascii_lowercase(),
+        "UPPERCASE" => name.to_ascii_uppercase(),
+        "camelCase" => with_first(name, char::to_ascii_lowercase),
+        _ => serde_field(&name.char_indices().flat_map(spaced).collect::<String>().to_ascii_lowercase(), style),
+    }
+}
+
+fn with_first(word: &str, change: fn(&char) -> char) -> String {
+    word.chars().take(1).map(|first| change(&first)).chain(word.chars().skip(1)).collect()
 }

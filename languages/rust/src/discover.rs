@@ -32,7 +32,9 @@ impl Workspace {
 
     fn programs(&self, root: &Path) -> Vec<Program> {
         let used = self.used_by_programs();
-        let inside = || self.packages.iter().enumerate().filter(|(_, package)| package.dir.starts_with(root));
+        let inside = || {
+            self.packages.iter().enumerate().filter(|(_, package)| package.is_member && package.dir.starts_with(root))
+        };
         let any_executable = inside().any(|(_, package)| package.binaries().next().is_some());
         let mut programs = Vec::new();
         for (index, package) in inside() {

@@ -7,6 +7,7 @@ mod cargo;
 mod casing;
 mod cli;
 mod code;
+mod dependencies;
 mod discover;
 mod eval;
 mod fallbacks;
@@ -112,7 +113,7 @@ fn of_programs(code: &Code, root: &Path, programs: &[Program]) -> Vec<Option<Fac
     let owner = |krate: CrateId| {
         let users = (0..programs.len())
             .filter(|number| reaches[*number].as_ref().is_some_and(|reach| reach.crates.contains(&krate)));
-        let is_inside = code.package(krate).dir.starts_with(root);
+        let is_inside = code.package(krate).is_member && code.package(krate).dir.starts_with(root);
         users.filter(|_| is_inside).min_by_key(|number| {
             (
                 entries[*number] != Some(krate),
@@ -159,8 +160,8 @@ fn of_program<'a>(scope: &(dyn Fn() -> Scope<'a> + Sync)) -> Facts {
         let (routes, served) = routes::extract(&scope);
         Facts {
             is_library: scope.reach.is_library,
+            settings_doubt: settings::doubt(&scope, &settings, &setting_types),
             settings,
-            settings_doubt: settings::doubt(&scope),
             routes,
             exchanges: wire::exchanges(&scope, &served),
             payload_fields: payloads::extract(&scope, &setting_types, &served),
@@ -179,7 +180,9 @@ fn of_program<'a>(scope: &(dyn Fn() -> Scope<'a> + Sync)) -> Facts {
     let ((cli, help), (facts, mut variables)) =
         rayon::join(interface, || rayon::join(inside, || variables::extract(&scope())));
     variables.accesses.extend(variables::of_flags(&cli));
-    Facts { cli, variables, help, ..facts }
+    let mut facts = Facts { cli, variables, help, ..facts };
+    settings::name_variables(&scope(), &mut facts);
+    facts
 }
 
 fn skipped(scope: &Scope) -> Vec<(Place, String)> {

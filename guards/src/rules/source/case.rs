@@ -156,7 +156,7 @@ impl<'a> Case<'a> {
 
     /// What becomes of the variable `name`; `None` where nothing reads it.
     pub fn fate_of_variable(&self, name: &str) -> Option<Fate> {
-        let reads = self.accesses(name).filter(|access| matches!(access.way, Way::Read | Way::Flag));
+        let reads = self.accesses(name).filter(|access| matches!(access.way, Way::Read | Way::Flag | Way::Setting));
         reads.map(|access| access.fate.clone()).reduce(|all, next| all.or(|| next))
     }
 }

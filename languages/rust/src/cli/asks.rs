@@ -1,6 +1,6 @@
 //! What the code asks of the parser by id, and of the raw arguments by spelling.
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use upheld_facts::words::bare;
 
 use super::draft::ArgDraft;
@@ -101,11 +101,16 @@ impl Asks {
         self.by_id.get(id)?.first().copied()
     }
 
-    /// An id that is asked for and looks like a slip for `id`.
-    pub fn near(&self, id: &str, is_declared: impl Fn(&str) -> bool) -> Option<(&str, Site)> {
-        let mut candidates: Vec<&str> =
-            self.by_id.keys().map(String::as_str).filter(|asked| !is_declared(asked)).collect();
-        candidates.sort_unstable();
+    /// The ids that are asked for and are not declared, in order.
+    pub fn strays(&self, is_declared: impl Fn(&str) -> bool) -> Vec<String> {
+        let mut strays: Vec<String> = self.by_id.keys().filter(|asked| !is_declared(asked)).cloned().collect();
+        strays.sort_unstable();
+        strays
+    }
+
+    /// The one of `strays` that looks like a slip for `id`.
+    pub fn near<'s>(&self, id: &str, strays: &'s [String]) -> Option<(&'s str, Site)> {
+        let candidates: Vec<&str> = strays.iter().map(String::as_str).collect();
         let near = candidates
             .iter()
             .copied()
@@ -132,16 +137,17 @@ fn reads_raw_arguments(scope: &Scope) -> bool {
     scope.code.foreign_calls(&["args", "args_os"]).any(is_raw)
 }
 
-/// Whether the program puts `word` among its raw arguments before it parses them, as it would a default command.
-pub(super) fn inserts_word(scope: &Scope, word: &str) -> bool {
+/// The words that the program may put among its raw arguments before it parses them, as it would a default command.
+pub(super) fn inserted_words<'a>(scope: &Scope<'a>) -> FxHashSet<&'a str> {
+    if !reads_raw_arguments(scope) {
+        return FxHashSet::default();
+    }
     let calls = scope.code.foreign_calls(&["insert", "splice", "chain", "once"]).filter(|site| scope.reach.runs(site));
-    let gives_word = |call: Site| {
+    let given = |call: Site| {
         let body = scope.code.body(call.function);
-        body.arguments(call.expr)
-            .last()
-            .is_some_and(|last| body.subtree(last).into_iter().any(|id| body.text(id) == Some(word)))
+        body.arguments(call.expr).last().into_iter().flat_map(|last| body.subtree(last)).filter_map(|id| body.text(id))
     };
-    reads_raw_arguments(scope) && calls.into_iter().any(gives_word)
+    calls.flat_map(given).collect()
 }
 
 /// The strings of live code that start with a dash and are compared with something, where it reads its raw arguments.

@@ -1,10 +1,15 @@
 //! Command lines that are put together with clap's builder.
 
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::budget::Budget;
 use super::derive::enum_choices;
 use super::draft::{ArgDraft, CommandDraft};
+use super::mixed;
+use super::usage::{usage_line, usage_tokens};
 use crate::Scope;
 use crate::code::Site;
-use crate::eval::{Chain, Value};
+use crate::eval::{Chain, Step, UNSEEN_STEP, Value};
 use crate::index::{FnId, ForeignPath};
 use crate::syntax::ir::Kind;
 
@@ -57,9 +62,11 @@ pub(super) fn constructors(scope: &Scope, of_commands: bool) -> Vec<Site> {
 /// The built command lines, the largest first. Commands that are part of another are left out.
 pub(super) fn roots(scope: &Scope) -> Vec<CommandDraft> {
     let code = scope.code;
-    let mut functions: Vec<FnId> = constructors(scope, true).iter().map(|site| site.function).collect();
+    let mut starts: FxHashMap<FnId, Vec<Site>> = FxHashMap::default();
+    constructors(scope, true).into_iter().for_each(|site| starts.entry(site.function).or_default().push(site));
+    let mut functions: Vec<FnId> = starts.keys().copied().collect();
     functions.sort_unstable();
-    functions.dedup();
+    let mut seen: FxHashSet<FnId> = functions.iter().copied().collect();
     let mut next = 0;
     let mut built: Vec<Value> = Vec::new();
     while let Some(&function) = functions.get(next) {
@@ -74,23 +81,15 @@ pub(super) fn roots(scope: &Scope) -> Vec<CommandDraft> {
         let before = built.len();
         built.extend(parsed.map(|site| scope.eval.built(site)));
         if code.function(function).output.any(&|ty| matches!(ty.foreign_name(), Some("Command" | "App"))) {
-            let callers: Vec<FnId> = code
-                .references(function)
-                .iter()
-                .filter(|site| scope.reach.runs(site))
-                .map(|site| site.function)
-                .collect();
-            callers.into_iter().for_each(|caller| {
-                if !functions.contains(&caller) {
-                    functions.push(caller)
-                }
-            });
+            let callers = code.references(function).iter().filter(|site| scope.reach.runs(site));
+            functions.extend(callers.map(|site| site.function).filter(|caller| seen.insert(*caller)));
             built.extend(body.root.map(|expr| scope.eval.built(Site { function, expr })));
         } else if built.len() == before {
             // It is handed to foreign code that parses, from the end of a chain or from a variable.
-            let starts = constructors(scope, true).into_iter().filter(|site| site.function == function);
-            let ends = starts
-                .filter_map(|site| std::iter::successors(Some(site.expr), |id| Some(body.called_on(*id)?.0)).last());
+            let ends =
+                starts.get(&function).into_iter().flatten().filter_map(|site| {
+                    std::iter::successors(Some(site.expr), |id| Some(body.called_on(*id)?.0)).last()
+                });
             built.extend(ends.map(|expr| scope.eval.built(Site { function, expr })));
         }
     }
@@ -99,10 +98,11 @@ pub(super) fn roots(scope: &Scope) -> Vec<CommandDraft> {
         .flat_map(Value::items)
         .filter_map(|value| if let Value::Chain(chain) = value { Some(chain) } else { None });
     let mut all: Vec<CommandDraft> =
-        chains.filter(|chain| is_command(&chain.head)).map(|chain| command(scope, chain)).collect();
+        chains.filter(|chain| is_command(&chain.head)).map(|chain| command(scope, &Budget::default(), chain)).collect();
+    all.extend(mixed::roots(scope));
     all.sort_by_cached_key(|root| std::cmp::Reverse(root.size()));
     let mut roots: Vec<CommandDraft> = Vec::new();
-    let mut taken = rustc_hash::FxHashSet::default();
+    let mut taken = FxHashSet::default();
     for candidate in all {
         if !taken.contains(&candidate.place) {
             taken.extend(candidate.paths().iter().flatten().map(|command| command.place.clone()));
@@ -112,7 +112,7 @@ pub(super) fn roots(scope: &Scope) -> Vec<CommandDraft> {
     roots
 }
 
-pub(super) fn command(scope: &Scope, chain: &Chain) -> CommandDraft {
+pub(super) fn command(scope: &Scope, budget: &Budget, chain: &Chain) -> CommandDraft {
     let first = chain.first();
     let mut command = CommandDraft {
         name: first.arg(0).text().unwrap_or_default().to_owned(),
@@ -121,28 +121,60 @@ pub(super) fn command(scope: &Scope, chain: &Chain) -> CommandDraft {
     };
     command.has_version = chain.head.parent == "!" || chain.head.parent == "App";
     command.open_flags = chain.head.name.starts_with("from");
-    for step in &chain.steps[1..] {
-        match step.name.as_str() {
-            "arg" | "args" | "subcommand" | "subcommands" => add(scope, &mut command, &step.name, step.arg(0)),
-            "arg_from_usage" | "args_from_usage" if let Some(usage) = step.arg(0).text() => {
-                for line in usage.lines().filter(|line| !line.trim().is_empty()) {
-                    let mut arg = ArgDraft { place: scope.code.place_of(step.site), ..ArgDraft::default() };
-                    usage_line(&mut arg, line);
-                    command.add_arg(arg);
-                }
-            }
-            method => command.apply(scope.code, method, &step.args),
-        }
-    }
+    chain.steps[1..].iter().for_each(|step| apply(scope, budget, &mut command, step));
     command
 }
 
-/// `arg`, `args`, `subcommand` or `subcommands`.
-pub(super) fn add(scope: &Scope, to: &mut CommandDraft, method: &str, given: &Value) {
-    for item in given.items() {
-        match (method.starts_with("arg"), item) {
+pub(super) fn apply(scope: &Scope, budget: &Budget, command: &mut CommandDraft, step: &Step) {
+    match step.name.as_str() {
+        "arg" | "args" | "subcommand" | "subcommands" => {
+            add(scope, budget, command, &step.name, step.arg(0), scope.code.argument(step.site, 1))
+        }
+        "arg_from_usage" | "args_from_usage" if let Some(usage) = step.arg(0).text() => {
+            for line in usage.lines().filter(|line| !line.trim().is_empty()) {
+                let mut arg = ArgDraft { place: scope.code.place_of(step.site), ..ArgDraft::default() };
+                usage_line(&mut arg, line);
+                command.add_arg(arg);
+            }
+        }
+        "defer" if let Value::Function(function) = step.arg(0) => extend(scope, budget, *function, command),
+        UNSEEN_STEP if let Some((adt, budget)) = mixed::augmenting(scope, step.site).zip(budget.deeper()) => {
+            super::derive::augment(scope, &budget, adt, command)
+        }
+        method => command.apply(scope.code, method, &step.args),
+    }
+}
+
+/// Adds what `function` adds to the command that it is given and hands back.
+pub(super) fn extend(scope: &Scope, budget: &Budget, function: FnId, to: &mut CommandDraft) {
+    let head = ForeignPath { krate: "clap".into(), parent: "Command".into(), name: "new".into() };
+    let start = Value::Chain(Chain::start(head, Vec::new(), Site { function, expr: 0 }));
+    match (scope.eval.result(function, vec![start]), budget.deeper()) {
+        (Value::Chain(chain), Some(budget)) => chain.steps[1..].iter().for_each(|step| apply(scope, &budget, to, step)),
+        _ => (to.open_flags, to.open_commands) = (true, true),
+    }
+}
+
+/// `arg`, `args`, `subcommand` or `subcommands`. `given` is the value at `site`.
+pub(super) fn add(
+    scope: &Scope,
+    budget: &Budget,
+    to: &mut CommandDraft,
+    method: &str,
+    given: &Value,
+    site: Option<Site>,
+) {
+    let (items, are_args) = (given.items(), method.starts_with("arg"));
+    if !are_args
+        && !items.iter().all(|item| matches!(item, Value::Chain(_)))
+        && let Some(children) = site.and_then(|site| mixed::commands_at(scope, budget, site))
+    {
+        return children.into_iter().for_each(|child| to.add_child(child));
+    }
+    for item in items {
+        match (are_args, item) {
             (true, Value::Chain(chain)) => to.add_arg(argument(scope, chain)),
-            (false, Value::Chain(chain)) => to.add_child(command(scope, chain)),
+            (false, Value::Chain(chain)) => to.add_child(command(scope, budget, chain)),
             (true, _) => to.open_flags = true,
             (false, _) => to.open_commands = true,
         }
@@ -177,6 +209,9 @@ pub(super) fn argument(scope: &Scope, chain: &Chain) -> ArgDraft {
     let (actions, others): (Vec<_>, Vec<_>) = chain.steps[1..].iter().partition(|step| step.name == "action");
     for step in others.into_iter().chain(actions) {
         arg.apply(&step.name, &step.args);
+        if let Some(range) = scope.code.argument(step.site, 1).filter(|_| step.name == "num_args") {
+            arg.limit_values(scope.code, range);
+        }
         if let ("value_parser", Value::Chain(parser)) = (step.name.as_str(), step.arg(0))
             && let Value::Variant(adt, _) = parser.first().arg(0)
         {
@@ -184,68 +219,4 @@ pub(super) fn argument(scope: &Scope, chain: &Chain) -> ArgDraft {
         }
     }
     arg
-}
-
-/// clap 2's `-c, --config=[FILE] 'Help'`, which says what `arg!` says.
-fn usage_line(arg: &mut ArgDraft, line: &str) {
-    let (syntax, help) = line.split_once('\'').unwrap_or((line, ""));
-    let words: Vec<String> = syntax
-        .replace("...", " . ")
-        .split([' ', ',', '=', '\t'])
-        .filter(|word| !word.is_empty())
-        .map(str::to_owned)
-        .collect();
-    let help = format!("\"{}", help.trim_end().trim_end_matches('\''));
-    let names_id = |word: &String| word.starts_with(['[', '<']) && words.iter().any(|other| other.starts_with('-'));
-    let id =
-        words.first().filter(|word| names_id(word)).map(|word| format!("{}:", word.trim_matches(['[', ']', '<', '>'])));
-    usage_tokens(arg, id.iter().chain(words.iter().skip(id.iter().count())).chain([&help]).map(String::as_str));
-}
-
-/// The tokens of `arg!(id: -s --long <VALUE> ... "Help")`, where a string starts with its quote.
-fn usage_tokens<'t>(arg: &mut ArgDraft, tokens: impl Iterator<Item = &'t str>) {
-    let mut spaced = String::new();
-    for token in tokens {
-        match token.strip_prefix('"') {
-            Some(help) if !spaced.ends_with('-') && !spaced.ends_with('<') && !spaced.is_empty() => {
-                arg.describe(help, true)
-            }
-            quoted => {
-                let token = quoted.unwrap_or(token);
-                // `--dry-run` and `-d -r` have the same tokens but for their dashes: a name goes on after one letter only.
-                let continues = spaced.rsplit(' ').next().is_some_and(|last| {
-                    last.starts_with("--") || last == "-" || last.starts_with('<') && !last.ends_with('>')
-                });
-                let is_new =
-                    token.starts_with(['<', '[', '.']) || (token.starts_with('-') && (!continues || token.len() > 1));
-                spaced += if is_new { " " } else { "" };
-                spaced += token;
-            }
-        }
-    }
-    let mut value: Option<(String, bool)> = None;
-    for word in spaced.split_whitespace() {
-        match word.as_bytes() {
-            [.., b':'] => arg.id = word.trim_end_matches(':').to_owned(),
-            [b'-', b'-', ..] => arg.long = Some(word[2..].to_owned()),
-            [b'-', ..] => arg.declared.short = word[1..].chars().next(),
-            [b'<' | b'[', ..] => {
-                value = Some((word.trim_matches(['<', '>', '[', ']']).to_owned(), word.starts_with('<')))
-            }
-            _ => arg.declared.repeatable = true,
-        }
-    }
-    if let Some((name, is_required)) = value {
-        arg.declared.required = is_required && arg.is_positional();
-        arg.declared.value_optional = !is_required && !arg.is_positional();
-        arg.declared.value = Some(name);
-    }
-    if arg.id.is_empty() {
-        arg.id = arg
-            .long
-            .clone()
-            .or(arg.declared.value.clone())
-            .or(arg.declared.short.map(String::from))
-            .unwrap_or_default();
-    }
 }

@@ -1,13 +1,16 @@
 //! Command lines that are derived from types: clap 3 and 4, structopt and argh.
 
-use super::draft::{ArgDraft, CommandDraft, summary, word};
+use upheld_report::Place;
+
+use super::budget::Budget;
+use super::draft::{ArgDraft, CommandDraft, Group, summary, word};
 use super::{borrowed, builder};
 use crate::Scope;
 use crate::casing::recase;
 use crate::code::Site;
-use crate::eval::{Chain, Value};
+use crate::eval::Value;
 use crate::flow::Node;
-use crate::index::{AdtId, FieldId, ForeignPath, Head, Loc, Ty};
+use crate::index::{AdtId, FieldId, Head, Loc, Ty};
 use crate::syntax::ir::{Attributes, Entry, ExprId, FunctionKind, Kind};
 
 const ROOT_DERIVES: &[&str] = &["Parser", "Clap", "StructOpt", "FromArgs"];
@@ -27,9 +30,6 @@ pub(super) const PARSE_CALLS: &[&str] = &[
     "from_env",
     "cargo_from_env",
 ];
-/// Types may contain themselves; a command line cannot.
-const MAX_NESTING: usize = 12;
-const MAX_TYPES_VISITED: usize = 20_000;
 
 fn a_macro_derives_a_root(scope: &Scope) -> bool {
     let macros = scope.reach.functions().filter(|id| scope.code.function(*id).syntax.kind == FunctionKind::Macro);
@@ -41,9 +41,19 @@ fn a_macro_derives_a_root(scope: &Scope) -> bool {
 
 /// Whether a whole command line of the program is derived from this type.
 pub(super) fn is_parser(scope: &Scope, adt: AdtId) -> bool {
-    let attributes = &scope.code.adt(adt).syntax.attributes;
-    ROOT_DERIVES.iter().any(|derive| attributes.derives(derive))
-        && scope.reach.crates.contains(&scope.code.crate_of(adt))
+    let (code, syntax) = (scope.code, scope.code.adt(adt).syntax);
+    let fields = || syntax.variants.iter().flat_map(|variant| &variant.fields);
+    // Other crates have derives of these names. pest's is on a struct without fields, with attributes of its own.
+    let is_of_a_known_library = || {
+        let mut all = fields().map(|field| &field.attributes).chain([&syntax.attributes]);
+        let package = code.package(code.crate_of(adt));
+        all.any(|attributes| entries(attributes).next().is_some())
+            || (["clap", "structopt", "argh"].iter().any(|library| package.dependency(library).is_some())
+                && (syntax.is_enum || fields().next().is_some() || syntax.attributes.entries.is_empty()))
+    };
+    ROOT_DERIVES.iter().any(|derive| syntax.attributes.derives(derive))
+        && scope.reach.crates.contains(&code.crate_of(adt))
+        && is_of_a_known_library()
 }
 
 /// The derived command lines that the program parses, the likeliest first.
@@ -77,30 +87,40 @@ pub(super) fn roots(scope: &Scope) -> Vec<CommandDraft> {
     parsed.sort_unstable();
     parsed.dedup();
     let root = |adt: AdtId| {
-        let syntax = code.adt(adt).syntax;
-        let mut command = CommandDraft {
-            place: code.place(Loc::of(code.adt(adt).file, syntax.pos, &syntax.name)),
-            ..CommandDraft::default()
-        };
-        let reader = Reader { scope, adt, depth: 0, visited: &std::cell::Cell::new(0) };
-        reader.describe(&mut command, &syntax.attributes);
-        reader.fill(&mut command);
+        let mut command = command(scope, &Budget::default(), adt);
         command.open_flags |= is_in_macro;
         command.open_commands |= is_in_macro;
-        command.has_version |= reader.is_old() && syntax.attributes.entry("structopt", "no_version").is_none();
         command
     };
     let mut roots: Vec<CommandDraft> = parsed.into_iter().map(root).collect();
-    roots.sort_by_key(|root| std::cmp::Reverse(root.size()));
+    roots.sort_by_cached_key(|root| std::cmp::Reverse(root.size()));
     roots
 }
 
-#[derive(Clone, Copy)]
+/// What `Type::command()` gives.
+pub(super) fn command(scope: &Scope, budget: &Budget, adt: AdtId) -> CommandDraft {
+    let reader = Reader { scope, adt, budget: budget.clone() };
+    let mut command = CommandDraft { place: reader.place(), ..CommandDraft::default() };
+    augment(scope, budget, adt, &mut command);
+    command.has_version |= reader.is_old() && reader.own().entry("structopt", "no_version").is_none();
+    command
+}
+
+/// What `Type::augment_args` and `Type::augment_subcommands` do.
+pub(super) fn augment(scope: &Scope, budget: &Budget, adt: AdtId, command: &mut CommandDraft) {
+    let reader = Reader { scope, adt, budget: budget.clone() };
+    let name = command.name.clone();
+    reader.describe(command, reader.own(), &reader.place());
+    if !name.is_empty() {
+        command.name = name;
+    }
+    reader.fill(command);
+}
+
 struct Reader<'a> {
     scope: &'a Scope<'a>,
     adt: AdtId,
-    depth: usize,
-    visited: &'a std::cell::Cell<usize>,
+    budget: Budget,
 }
 
 fn entries(attributes: &Attributes) -> impl Iterator<Item = &Entry> {
@@ -119,6 +139,11 @@ impl<'a> Reader<'a> {
         &self.scope.code.adt(self.adt).syntax.attributes
     }
 
+    fn place(&self) -> Place {
+        let adt = self.scope.code.adt(self.adt);
+        self.scope.code.place(Loc::of(adt.file, adt.syntax.pos, &adt.syntax.name))
+    }
+
     fn is_argh(&self) -> bool {
         self.own().derives("FromArgs")
     }
@@ -127,9 +152,13 @@ impl<'a> Reader<'a> {
         self.own().derives("StructOpt") && self.scope.package().dependency("structopt").is_some()
     }
 
-    fn values(&self, entry: &Entry) -> Vec<Value> {
+    fn sites(&self, entry: &Entry) -> impl Iterator<Item = Site> {
         let function = self.scope.code.adt(self.adt).attribute_body.unwrap_or_default();
-        entry.args.iter().map(|expr| self.scope.eval.value(Site { function, expr: *expr })).collect()
+        entry.args.iter().map(move |expr| Site { function, expr: *expr })
+    }
+
+    fn values(&self, entry: &Entry) -> Vec<Value> {
+        self.sites(entry).map(|site| self.scope.eval.value(site)).collect()
     }
 
     fn text(&self, attributes: &Attributes, keys: &[&str]) -> Option<String> {
@@ -137,35 +166,35 @@ impl<'a> Reader<'a> {
         self.values(entry).first()?.text().map(str::to_owned)
     }
 
-    /// The nearest of `levels` that has `key` decides.
-    fn cased(&self, name: &str, levels: &[&Attributes], key: &str, usual: &str) -> String {
-        let style = levels.iter().copied().chain([self.own()]).find_map(|level| self.text(level, &[key]));
-        recase(name, style.as_deref().unwrap_or(usual))
+    /// The style that `key` has at `level`, or else on the type.
+    fn style(&self, level: &Attributes, key: &str, usual: &str) -> String {
+        [level, self.own()].into_iter().find_map(|level| self.text(level, &[key])).unwrap_or_else(|| usual.to_owned())
     }
 
     /// The reader for a part of type `ty`, where that is one of ours.
     fn part(&self, ty: &Ty) -> Option<Self> {
         let adt = if ty.is("Option") { ty.content().adt() } else { ty.adt() }?;
-        self.visited.set(self.visited.get() + 1);
-        (self.depth < MAX_NESTING && self.visited.get() < MAX_TYPES_VISITED).then_some(Self {
-            adt,
-            depth: self.depth + 1,
-            ..*self
-        })
+        Some(Self { scope: self.scope, adt, budget: self.budget.deeper()? })
     }
 
-    fn describe(&self, command: &mut CommandDraft, attributes: &Attributes) {
+    /// `place` is the item that has the attributes.
+    fn describe(&self, command: &mut CommandDraft, attributes: &Attributes, place: &Place) {
         if !attributes.doc.is_empty() {
             command.declared.about = summary(&attributes.doc);
-            command.texts.push((attributes.doc.clone(), command.place.clone()));
+            command.texts.push((attributes.doc.clone(), place.clone()));
         }
         for entry in entries(attributes) {
             match entry.key.as_str() {
                 "about" if entry.args.is_empty() => command.declared.about = summary(&self.scope.package().description),
                 "id" => command.apply(self.scope.code, "name", &self.values(entry)),
-                "arg" | "args" | "subcommand" | "subcommands" if !entry.args.is_empty() => {
-                    builder::add(self.scope, command, &entry.key, &self.values(entry)[0])
-                }
+                "arg" | "args" | "subcommand" | "subcommands" if !entry.args.is_empty() => builder::add(
+                    self.scope,
+                    &self.budget,
+                    command,
+                    &entry.key,
+                    &self.values(entry)[0],
+                    self.sites(entry).next(),
+                ),
                 key => command.apply(self.scope.code, key, &self.values(entry)),
             }
         }
@@ -175,18 +204,21 @@ impl<'a> Reader<'a> {
     fn fill(&self, command: &mut CommandDraft) {
         let code = self.scope.code;
         let adt = code.adt(self.adt);
+        command.types.push(self.adt);
         if !ROOT_DERIVES.iter().chain(PART_DERIVES).any(|derive| self.own().derives(derive)) {
             return self.fill_by_hand(command);
         }
         if !adt.syntax.is_enum {
             let first = command.args.len();
             code.fields_of(self.adt).for_each(|field| self.field(command, field, self.own()));
-            command.groups.push(adt.syntax.name.to_string());
-            if self.own().entries.iter().any(|entry| entry.group == "group" && entry.key != "skip" && entry.key != "id")
-            {
-                command.grouped.extend(command.args[first..].iter().map(|arg| arg.id.clone()));
+            let mut group = Group { id: adt.syntax.name.to_string(), multiple: true, ..Group::default() };
+            for entry in self.own().entries.iter().filter(|entry| entry.group == "group") {
+                group.apply(&entry.key, self.values(entry).first().unwrap_or(&Value::Nothing));
             }
-            return;
+            if group.members.is_empty() {
+                group.members.extend(command.args[first..].iter().map(|arg| arg.id.clone()));
+            }
+            return command.groups.push(group);
         }
         (0..adt.variants.len()).for_each(|variant| self.variant(command, variant));
     }
@@ -197,14 +229,7 @@ impl<'a> Reader<'a> {
             ["augment_args", "augment_subcommands"].map(|name| self.scope.code.methods(self.adt, name.into())).concat();
         command.open_flags |= methods.is_empty();
         command.open_commands |= methods.is_empty() && self.scope.code.adt(self.adt).syntax.is_enum;
-        for function in methods {
-            let head = ForeignPath { krate: "clap".into(), parent: "Command".into(), name: "new".into() };
-            let start = Value::Chain(Chain::start(head, Vec::new(), Site { function, expr: 0 }));
-            match self.scope.eval.result(function, vec![start]) {
-                Value::Chain(chain) => command.absorb(builder::command(self.scope, &chain)),
-                _ => (command.open_flags, command.open_commands) = (true, true),
-            }
-        }
+        methods.into_iter().for_each(|function| builder::extend(self.scope, &self.budget, function, command));
     }
 
     fn variant(&self, parent: &mut CommandDraft, number: usize) {
@@ -223,18 +248,18 @@ impl<'a> Reader<'a> {
                 None => parent.open_commands = true,
             };
         }
-        let name = self.cased(&variant.name, &[attributes], "rename_all", "kebab-case");
+        let name = recase(&variant.name, &self.style(attributes, "rename_all", "kebab-case"));
         let place = code.place(Loc::of(adt.file, variant.pos, &variant.name));
         let mut command = CommandDraft {
             name: name.clone(),
-            place,
+            place: place.clone(),
             variant: Some((self.adt, number as u32)),
             ..CommandDraft::default()
         };
         command.declared.cfg.clone_from(&attributes.cfg);
         match inner {
             Some(inner) => {
-                inner.describe(&mut command, inner.own());
+                inner.describe(&mut command, inner.own(), &inner.place());
                 // With clap the variant names the command, whatever its struct says.
                 if !self.is_argh() {
                     command.name = name;
@@ -244,7 +269,7 @@ impl<'a> Reader<'a> {
             None if is_wrapper => (command.open_flags, command.open_commands) = (true, true),
             None => fields.for_each(|field| self.field(&mut command, field, attributes)),
         }
-        self.describe(&mut command, attributes);
+        self.describe(&mut command, attributes, &place);
         parent.add_child(command);
     }
 
@@ -256,7 +281,7 @@ impl<'a> Reader<'a> {
             _ if has(attributes, "skip") || has(attributes, "from_global") => {}
             Some(part) if is_flattened || has(attributes, "subcommand") => {
                 let mut own = CommandDraft::default();
-                part.describe(&mut own, part.own());
+                part.describe(&mut own, part.own(), &part.place());
                 command.excludes_subcommands |= own.excludes_subcommands;
                 command.has_version |= own.has_version;
                 command.greed = command.greed.max(own.greed);
@@ -276,12 +301,10 @@ impl<'a> Reader<'a> {
         let code = self.scope.code;
         let field = code.field(id);
         let (attributes, identifier) = (&field.syntax.attributes, field.syntax.name.as_str());
-        let levels = [attributes, container];
         let given_name = self.text(attributes, &["id", "name"]);
-        let name = given_name.clone().unwrap_or_else(|| self.cased(identifier, &levels, "rename_all", "kebab-case"));
         let place = code.place(code.field_loc(id));
         let mut arg = ArgDraft {
-            id: given_name.clone().unwrap_or_else(|| identifier.to_owned()),
+            id: given_name.unwrap_or_else(|| identifier.to_owned()),
             place,
             starts: vec![Node::Field(id)],
             ..ArgDraft::default()
@@ -289,18 +312,29 @@ impl<'a> Reader<'a> {
         arg.declared.cfg.clone_from(&attributes.cfg);
         arg.describe(&attributes.doc, true);
         self.shape(&mut arg, &field.ty, attributes);
+        // The derive works out `short`, `long` and `env` when it comes to them, from what it has read so far.
+        let mut assigned: Option<String> = None;
+        let mut style = self.style(container, "rename_all", "kebab-case");
+        let mut env_style = self.style(container, "rename_all_env", "SCREAMING_SNAKE_CASE");
         if self.is_argh() && !has(attributes, "positional") {
-            arg.long = Some(name.clone());
+            arg.long = Some(recase(identifier, &style));
         }
         for entry in entries(attributes) {
+            let name = |style: &str| assigned.clone().unwrap_or_else(|| recase(identifier, style));
+            let text = || Some(self.values(entry).first()?.text()?.to_owned());
             match (entry.key.as_str(), entry.args.is_empty()) {
-                ("long", true) => arg.long = Some(name.clone()),
-                ("short", true) => arg.declared.short = name.chars().next(),
-                ("env", true) => {
-                    arg.declared.env =
-                        Some(given_name.clone().unwrap_or_else(|| {
-                            self.cased(identifier, &levels, "rename_all_env", "SCREAMING_SNAKE_CASE")
-                        }))
+                ("long", true) => arg.long = Some(name(&style)),
+                ("short", true) => arg.declared.short = name(&style).chars().next(),
+                ("env", true) => arg.declared.env = Some(name(&env_style)),
+                ("id" | "name", false) => assigned = text(),
+                ("rename_all", false) => style = text().unwrap_or(style),
+                ("rename_all_env", false) => env_style = text().unwrap_or(env_style),
+                ("default_value_t", true) => {
+                    arg.apply("default_value_t", &[self.as_typed(crate::fallbacks::default_of(self.scope, &field.ty))])
+                }
+                ("num_args", false) => {
+                    arg.apply("num_args", &self.values(entry));
+                    self.sites(entry).for_each(|range| arg.limit_values(code, range));
                 }
                 ("parse", _) if self.counts(entry) => (arg.declared.value, arg.declared.required) = (None, false),
                 ("default", _) if self.is_argh() => arg.apply("default", &[self.argh_default(entry)]),
@@ -345,9 +379,9 @@ impl<'a> Reader<'a> {
     /// A variant of a `ValueEnum` as it is typed.
     fn as_typed(&self, value: Value) -> Value {
         match value {
-            Value::Variant(adt, number) => choice_names(self.scope, adt, number as usize)
-                .and_then(|names| names.first().map(|name| Value::Scalar(name.into())))
-                .unwrap_or(Value::Unknown),
+            Value::Variant(adt, number) => {
+                choice_name(self.scope, adt, number).map_or(Value::Unknown, |name| Value::Scalar(name.into()))
+            }
             other => other,
         }
     }
@@ -355,7 +389,9 @@ impl<'a> Reader<'a> {
     /// What the field's type says about the argument.
     fn shape(&self, arg: &mut ArgDraft, ty: &Ty, attributes: &Attributes) {
         let inner = if ty.is("Option") { ty.content() } else { ty.clone() };
+        let sets = |entry: &Entry| entry.key == "action" && self.values(entry).iter().any(|it| word(it) == "Set");
         let is_switch = match self.is_argh() {
+            false if entries(attributes).any(sets) => false,
             true => has(attributes, "switch"),
             false => (ty.is("bool") || (ty.head == Head::Tuple && ty.args().is_empty())) && !has(attributes, "parse"),
         };
@@ -364,13 +400,18 @@ impl<'a> Reader<'a> {
         }
         arg.declared.value_optional = ty.is("Option") && inner.is("Option");
         arg.declared.repeatable = inner.is("Vec");
+        arg.extra_values = if inner.is("Vec") && self.is_old() { usize::MAX } else { 0 };
         arg.declared.required = !is_switch && !ty.is("Option") && !ty.is("Vec") && ty.head != Head::Unknown;
     }
 }
 
+pub(super) fn choice_name(scope: &Scope, adt: AdtId, number: u32) -> Option<String> {
+    choice_names(scope, adt, number as usize)?.into_iter().next()
+}
+
 /// The name and aliases of a variant of a `ValueEnum`; none for one that is skipped.
 fn choice_names(scope: &Scope, adt: AdtId, number: usize) -> Option<Vec<String>> {
-    let reader = Reader { scope, adt, depth: 0, visited: &std::cell::Cell::new(0) };
+    let reader = Reader { scope, adt, budget: Budget::default() };
     let variant = scope
         .code
         .adt(adt)
@@ -381,7 +422,7 @@ fn choice_names(scope: &Scope, adt: AdtId, number: usize) -> Option<Vec<String>>
     let attributes = &variant.attributes;
     let name = reader
         .text(attributes, &["name"])
-        .unwrap_or_else(|| reader.cased(&variant.name, &[attributes], "rename_all", "kebab-case"));
+        .unwrap_or_else(|| recase(&variant.name, &reader.style(attributes, "rename_all", "kebab-case")));
     let aliases = entries(attributes)
         .filter(|entry| entry.key.starts_with("alias"))
         .flat_map(|entry| reader.values(entry))

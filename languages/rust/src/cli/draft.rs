@@ -1,5 +1,6 @@
 //! A command line as it is being declared. clap's derive and its builder share their methods, and so this code.
 
+use rustc_hash::FxHashMap;
 use upheld_facts::Greed;
 use upheld_registry as registry;
 use upheld_report::Place;
@@ -8,7 +9,7 @@ use crate::code::{Code, Site};
 use crate::eval::{UNSEEN_STEP, Value};
 use crate::flow::Node;
 use crate::index::AdtId;
-use crate::syntax::ir::HOLE;
+use crate::syntax::ir::{Binary, HOLE, Kind};
 
 #[derive(Debug, Default)]
 pub(super) struct CommandDraft {
@@ -17,6 +18,11 @@ pub(super) struct CommandDraft {
     pub place: Place,
     pub args: Vec<ArgDraft>,
     pub children: Vec<CommandDraft>,
+    /// Where each name is in `children`.
+    pub child_numbers: FxHashMap<String, usize>,
+    pub flag_spellings: Vec<String>,
+    /// The types whose derives declare its members.
+    pub types: Vec<AdtId>,
     pub texts: Vec<(String, Place)>,
     pub open_flags: bool,
     pub open_commands: bool,
@@ -29,9 +35,29 @@ pub(super) struct CommandDraft {
     pub greed: Greed,
     /// The enum variant that stands for it.
     pub variant: Option<(AdtId, u32)>,
-    /// The ids of its groups, and those of their members.
-    pub groups: Vec<String>,
-    pub grouped: Vec<String>,
+    pub groups: Vec<Group>,
+}
+
+#[derive(Debug, Default)]
+pub(super) struct Group {
+    pub id: String,
+    /// Besides the arguments that name the group themselves.
+    pub members: Vec<String>,
+    pub required: bool,
+    /// Several of its members may be given together.
+    pub multiple: bool,
+}
+
+impl Group {
+    pub fn apply(&mut self, method: &str, given: &Value) {
+        match method {
+            "new" | "with_name" | "id" | "name" => self.id = given.text().unwrap_or(&self.id).to_owned(),
+            "arg" | "args" => self.members.extend(given.texts()),
+            "required" => self.required = given.truth() != Some(false),
+            "multiple" => self.multiple = given.truth() != Some(false),
+            _ => {}
+        }
+    }
 }
 
 #[derive(Debug, Default, Clone)]
@@ -49,6 +75,7 @@ pub(super) struct ArgDraft {
     pub unnamed: bool,
     pub has_unknown_short: bool,
     pub greed: Greed,
+    pub extra_values: usize,
     pub last: bool,
     /// The parser itself acts on it, as on `--help`.
     pub built_in: bool,
@@ -83,6 +110,19 @@ pub(crate) fn summary(text: &str) -> String {
     lines.flat_map(str::split_whitespace).collect::<Vec<_>>().join(" ")
 }
 
+/// What goes before the name that `method` gives to a subcommand, where that name is a flag.
+fn dashes_of(method: &str) -> Option<&'static str> {
+    match method.trim_start_matches("visible_").trim_end_matches("es").trim_end_matches("_alias") {
+        "short_flag" => Some("-"),
+        "long_flag" => Some("--"),
+        _ => None,
+    }
+}
+
+fn starts_of(args: &[(String, Vec<Node>)], id: &str) -> Vec<Node> {
+    args.iter().filter(|(own, _)| own == id).flat_map(|(_, starts)| starts).copied().collect()
+}
+
 fn choices(value: &Value) -> Vec<String> {
     let one = |item: &Value| match item {
         Value::Chain(chain) if chain.head.parent.starts_with("PossibleValue") => choices(chain.first().arg(0)),
@@ -99,6 +139,16 @@ impl ArgDraft {
 
     pub fn is_named(&self) -> bool {
         !self.unnamed && (self.long.is_some() || !self.has_unknown_short)
+    }
+
+    pub fn spellings(&self) -> impl Iterator<Item = String> {
+        let long = self.long.iter().map(|long| format!("--{long}"));
+        long.chain(self.declared.short.map(|short| format!("-{short}"))).chain(self.declared.aliases.clone())
+    }
+
+    /// structopt and clap 3 give a derived argument its field's name in kebab case.
+    pub fn is_among(&self, ids: &[String]) -> bool {
+        ids.iter().any(|id| *id == self.id || *id == self.id.replace('_', "-"))
     }
 
     pub fn take_value(&mut self) {
@@ -131,12 +181,14 @@ impl ArgDraft {
                 prose(first).iter().for_each(|text| self.describe(text, !method.starts_with("long")))
             }
             "value_name" | "value_names" | "arg_name" => {
+                self.extra_values = self.extra_values.max(first.items().len().saturating_sub(1));
                 flag.value = first.texts().into_iter().next().or_else(|| Some("VALUE".into()))
             }
             "env" | "env_os" => flag.env = first.text().map(str::to_owned),
             "global" => flag.global = is_on,
             "required" => flag.required = first.truth() == Some(true),
             "hide" | "hidden" | "hidden_help" => flag.hidden = is_on,
+            "multiple" | "multiple_values" if is_on => (flag.repeatable, self.extra_values) = (true, usize::MAX),
             "multiple" | "multiple_occurrences" | "multiple_values" => flag.repeatable = is_on,
             "takes_value" if is_on => self.take_value(),
             "takes_value" => flag.value = None,
@@ -171,11 +223,23 @@ impl ArgDraft {
     fn count_values(&mut self, method: &str, count: &Value) {
         let least = if let Value::Range(start) = count { start.shown().or(Some("0")) } else { count.shown() };
         let is_exact = !matches!(count, Value::Range(_)) && method != "min_values";
+        let most = least.filter(|_| is_exact).and_then(|count| count.parse::<usize>().ok());
+        self.extra_values = most.map_or(usize::MAX, |most| most.saturating_sub(1));
         if least == Some("0") && is_exact {
             self.declared.value = None;
         } else {
             self.take_value();
             self.declared.value_optional |= least == Some("0");
+        }
+    }
+
+    /// A range's value has only its start, so the end of `num_args(1..=3)` is read where it is written.
+    pub fn limit_values(&mut self, code: &Code, range: Site) {
+        if let Kind::Binary(Binary::Range, _, end) = code.kind(range)
+            && let Kind::Scalar(end) = code.kind(range.with(*end))
+            && let Ok(end) = end.parse::<usize>()
+        {
+            self.extra_values = end.saturating_sub(1);
         }
     }
 
@@ -225,14 +289,21 @@ impl CommandDraft {
             "allow_hyphen_values" if is_on => self.greed = Greed::Always,
             "trailing_var_arg" if is_on => self.greed = self.greed.max(Greed::AfterAValue),
             "infer_long_args" => self.abbreviates = is_on,
-            "ignore_errors" | "short_flag" | "long_flag" | "args_from_usage" | "arg_from_usage" => {
-                self.open_flags |= is_on
+            "ignore_errors" | "args_from_usage" | "arg_from_usage" => self.open_flags |= is_on,
+            _ if let Some(dashes) = dashes_of(method) => {
+                self.open_flags |= first.texts().is_empty();
+                self.flag_spellings
+                    .extend(first.texts().iter().map(|name| format!("{dashes}{}", name.trim_start_matches('-'))))
             }
             "setting" | "settings" | "global_setting" | "global_settings" => {
                 first.items().into_iter().for_each(|setting| self.setting(word(setting)))
             }
             "group" | "groups" => first.items().into_iter().for_each(|group| self.group(group)),
-            UNSEEN_STEP => (self.open_flags, self.open_commands) = (true, true),
+            // The derive's `defer = true` only puts off what the type declares.
+            "defer" if first.truth().is_some() => {}
+            UNSEEN_STEP | "defer" | "mut_subcommand" | "mut_subcommands" => {
+                (self.open_flags, self.open_commands) = (true, true)
+            }
             // Another crate's extension, such as `.arg_jobs()`, may add arguments.
             _ => self.open_flags |= method.starts_with("arg_") && method != "arg_required_else_help",
         }
@@ -251,10 +322,9 @@ impl CommandDraft {
 
     fn group(&mut self, group: &Value) {
         let Value::Chain(chain) = group else { return };
-        self.groups.extend(chain.first().arg(0).texts());
-        self.grouped.extend(
-            chain.steps.iter().filter(|step| step.name.starts_with("arg")).flat_map(|step| step.arg(0).texts()),
-        );
+        let mut group = Group::default();
+        chain.steps.iter().for_each(|step| group.apply(&step.name, step.arg(0)));
+        self.groups.push(group);
     }
 
     /// Under different `cfg`s or branches, one thing may be declared twice.
@@ -271,10 +341,13 @@ impl CommandDraft {
     }
 
     pub fn add_child(&mut self, child: CommandDraft) {
-        match self.children.iter_mut().find(|known| known.name == child.name) {
+        match self.child_numbers.get(&child.name) {
             _ if child.name.is_empty() => self.open_commands = true,
-            Some(known) => known.absorb(child),
-            None => self.children.push(child),
+            Some(known) => self.children[*known].absorb(child),
+            None => {
+                self.child_numbers.insert(child.name.clone(), self.children.len());
+                self.children.push(child)
+            }
         }
     }
 
@@ -284,7 +357,25 @@ impl CommandDraft {
         self.open_flags |= other.open_flags;
         self.open_commands |= other.open_commands;
         self.groups.extend(other.groups);
-        self.grouped.extend(other.grouped);
+        self.types.extend(other.types);
+    }
+
+    /// clap copies the value of a global argument to and from every argument of the same id below it.
+    /// `above` has the global arguments on the way here. Gives where their values show up from here down.
+    pub fn share_globals(&mut self, above: &[(String, Vec<Node>)]) -> Vec<(String, Vec<Node>)> {
+        let (mut globals, mut below) = (above.to_vec(), Vec::new());
+        let mut found = Vec::new();
+        for arg in self.args.iter_mut().filter(|arg| !arg.starts.is_empty()) {
+            let own = (arg.id.clone(), arg.starts.clone());
+            arg.starts.extend(starts_of(above, &own.0));
+            found.extend((arg.starts.len() > own.1.len()).then(|| own.clone()));
+            globals.extend(arg.declared.global.then_some(own));
+        }
+        self.children.iter_mut().for_each(|child| below.extend(child.share_globals(&globals)));
+        for arg in self.args.iter_mut().filter(|arg| arg.declared.global && !arg.starts.is_empty()) {
+            arg.starts.extend(starts_of(&below, &arg.id));
+        }
+        [found, below].concat()
     }
 
     /// This command and all below it, each with the commands on the way to it.

@@ -2,21 +2,22 @@
 
 use std::cell::{LazyCell, OnceCell};
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use upheld_facts::{Fate, Gap, Opt, Sharing};
 use upheld_report::Place;
 
 use super::asks::{Asks, raw_spellings};
 use super::draft::{ArgDraft, CommandDraft};
 use super::views::Views;
-use super::{merge, words};
+use super::{derive, merge, rivals, words};
+use crate::Scope;
 use crate::code::Site;
+use crate::fallbacks::Fallbacks;
 use crate::flow::{self, Node, short};
 use crate::index::FieldId;
 use crate::reach::Reach;
 use crate::syntax::ir::{FunctionKind, Kind};
 use crate::unread::Unread;
-use crate::{Scope, fallbacks};
 
 pub(super) struct Judge<'a> {
     scope: &'a Scope<'a>,
@@ -27,6 +28,14 @@ pub(super) struct Judge<'a> {
     omissions: FxHashMap<FieldId, Gap>,
     views: Views<'a>,
     viewed: Vec<OnceCell<Option<Reach>>>,
+    fallbacks: Fallbacks,
+    /// Every id that the code may ask for.
+    ids: FxHashSet<String>,
+    strays: Vec<String>,
+    /// The ids that are declared in more than one place.
+    namesakes: FxHashSet<&'a str>,
+    /// How many commands have the argument that is declared at a place.
+    sharers: FxHashMap<(&'a Place, &'a str), usize>,
 }
 
 fn last<'a>(path: &[&'a CommandDraft]) -> &'a CommandDraft {
@@ -36,15 +45,34 @@ fn last<'a>(path: &[&'a CommandDraft]) -> &'a CommandDraft {
 impl<'a> Judge<'a> {
     pub fn new(scope: &'a Scope<'a>, paths: &'a [Vec<&'a CommandDraft>], others: &'a [ArgDraft]) -> Self {
         let viewed = paths.iter().map(|_| OnceCell::new()).collect();
+        let commands = || paths.iter().map(|path| last(path));
+        let (mut sites, mut namesakes, mut sharers) =
+            (FxHashMap::default(), FxHashSet::default(), FxHashMap::default());
+        for arg in commands().flat_map(|command| &command.args) {
+            namesakes.extend((*sites.entry(&arg.id).or_insert(arg.site) != arg.site).then_some(arg.id.as_str()));
+            *sharers.entry((&arg.place, arg.id.as_str())).or_default() += 1;
+        }
+        let mut ids: FxHashSet<String> = ["", "help", "version"].map(str::to_owned).into_iter().collect();
+        for arg in commands().flat_map(|command| &command.args).chain(others) {
+            ids.extend(arg.groups.iter().chain([&arg.id]).cloned());
+            ids.extend((!arg.starts.is_empty()).then(|| arg.id.replace('_', "-")));
+        }
+        ids.extend(commands().flat_map(|it| it.groups.iter().map(|group| &group.id).chain([&it.name])).cloned());
+        let asks = Asks::find(scope);
         Self {
             scope,
             paths,
             others,
-            asks: Asks::find(scope),
+            strays: asks.strays(|id| ids.contains(id)),
+            asks,
             raw: raw_spellings(scope),
             omissions: merge::omissions(scope),
             views: Views::new(scope),
             viewed,
+            fallbacks: Fallbacks::find(scope),
+            ids,
+            namesakes,
+            sharers,
         }
     }
 
@@ -52,27 +80,13 @@ impl<'a> Judge<'a> {
         self.raw.keys().cloned()
     }
 
-    fn all_args(&self) -> impl Iterator<Item = &'a ArgDraft> {
-        self.paths.iter().flat_map(|path| &last(path).args)
-    }
-
-    fn declares(&self, id: &str) -> bool {
-        let is_group = || self.paths.iter().any(|path| last(path).groups.iter().any(|group| group == id));
-        let is_arg = |arg: &ArgDraft| {
-            arg.id == id
-                || (!arg.starts.is_empty() && arg.id.replace('_', "-") == id)
-                || arg.groups.iter().any(|group| group == id)
-        };
-        matches!(id, "" | "help" | "version")
-            || self.all_args().chain(self.others).any(is_arg)
-            || is_group()
-            || self.paths.iter().any(|path| last(path).name == id)
-    }
-
     pub fn undeclared_ids(&self) -> Vec<(String, Place)> {
         let is_known = self.paths.iter().all(|path| !last(path).open_flags && !last(path).open_commands);
-        let undeclared =
-            self.asks.direct.iter().filter(|(id, _)| is_known && !self.scope.reach.is_library && !self.declares(id));
+        let undeclared = self
+            .asks
+            .direct
+            .iter()
+            .filter(|(id, _)| is_known && !self.scope.reach.is_library && !self.ids.contains(id));
         undeclared.map(|(id, site)| (id.clone(), self.scope.code.place_of(*site))).collect()
     }
 
@@ -84,10 +98,10 @@ impl<'a> Judge<'a> {
     fn starts(&self, arg: &ArgDraft) -> Vec<Node> {
         let code = self.scope.code;
         let is_copy = |field: &&FieldId| {
-            arg.declared.global
-                && code.field(**field).syntax.attributes.entries.iter().any(|entry| entry.key == "from_global")
+            code.field(**field).syntax.attributes.entries.iter().any(|entry| entry.key == "from_global")
         };
-        let copies = code.fields_named(arg.id.as_str().into()).iter().filter(is_copy).map(|field| Node::Field(*field));
+        let named = if arg.declared.global { code.fields_named(arg.id.as_str().into()) } else { &[] };
+        let copies = named.iter().filter(is_copy).map(|field| Node::Field(*field));
         arg.starts.iter().copied().chain(copies).chain(self.asks.sites(arg).map(Node::Value)).collect()
     }
 
@@ -121,8 +135,7 @@ impl<'a> Judge<'a> {
         let spellings = if positional { Vec::new() } else { declared.spellings(&key) };
         let everywhere = self.follow(arg, self.scope.reach);
         // An id says nothing about its command, so a namesake's reads must not count for this one.
-        let has_namesake =
-            || arg.starts.is_empty() && self.all_args().any(|other| other.id == arg.id && other.site != arg.site);
+        let has_namesake = || arg.starts.is_empty() && self.namesakes.contains(arg.id.as_str());
         let own_view =
             if command > 0 && !everywhere.is_dropped() && has_namesake() { self.view(command) } else { None };
         let in_code = own_view.map_or(everywhere, |view| self.follow(arg, view));
@@ -135,9 +148,12 @@ impl<'a> Judge<'a> {
                 .starts(arg)
                 .into_iter()
                 .filter(|_| arg.declared.value.is_some() && !has_namesake())
-                .flat_map(|start| fallbacks::of(self.scope, start))
+                .flat_map(|start| {
+                    self.fallbacks.of(self.scope, start, arg.declared.default.is_some(), derive::choice_name)
+                })
                 .collect(),
             greed: if positional { arg.greed.max(last(path).greed) } else { arg.greed },
+            extra_values: arg.extra_values,
             last: arg.last,
             marked_unused: arg
                 .starts
@@ -167,7 +183,7 @@ impl<'a> Judge<'a> {
     fn with_slip(&self, arg: &ArgDraft, mut fate: Fate) -> Fate {
         if let Fate::Dropped { trail, .. } = &mut fate
             && trail.is_empty()
-            && let Some((asked, site)) = self.asks.near(&arg.id, |id| self.declares(id))
+            && let Some((asked, site)) = self.asks.near(&arg.id, &self.strays)
         {
             trail.push((
                 self.scope.code.place_of(site),
@@ -181,14 +197,9 @@ impl<'a> Judge<'a> {
     fn used_otherwise(&self, command: usize, arg: &ArgDraft, spellings: &[String]) -> Fate {
         let code = self.scope.code;
         let owner = last(&self.paths[command]);
-        let is_meant = |ids: &Vec<String>| ids.iter().any(|id| *id == arg.id || *id == arg.id.replace('_', "-"));
         let siblings = || owner.args.iter().filter(|other| other.id != arg.id);
         let overrides =
-            arg.overrides.iter().any(|id| *id != arg.id) || siblings().any(|other| is_meant(&other.overrides));
-        let is_exclusive = !arg.conflicts.is_empty()
-            || !arg.groups.is_empty()
-            || is_meant(&owner.grouped)
-            || siblings().any(|other| is_meant(&other.conflicts));
+            arg.overrides.iter().any(|id| *id != arg.id) || siblings().any(|other| arg.is_among(&other.overrides));
         let is_switch = arg.declared.value.is_none();
         let is_standard = is_switch && arg.starts.is_empty() && matches!(arg.long.as_deref(), Some("help" | "version"));
         let parsed_again = |other: &&ArgDraft| {
@@ -200,8 +211,8 @@ impl<'a> Judge<'a> {
         if arg.built_in || is_standard {
             Fate::Used("the parser acts on it".into())
         } else if overrides
-            || (is_exclusive && is_switch)
-            || siblings().any(|other| is_meant(&other.depends_on) || (is_switch && is_meant(&other.requires)))
+            || (is_switch && rivals::is_implied(owner, arg))
+            || siblings().any(|other| arg.is_among(&other.depends_on) || (is_switch && arg.is_among(&other.requires)))
         {
             Fate::Used("it acts through the parser, on other arguments".into())
         } else if let Some(site) = spellings
@@ -214,7 +225,7 @@ impl<'a> Judge<'a> {
         } else if let Some(group) = arg
             .groups
             .iter()
-            .chain(owner.groups.iter().filter(|_| is_meant(&owner.grouped)))
+            .chain(owner.groups.iter().filter(|group| arg.is_among(&group.members)).map(|group| &group.id))
             .find(|group| self.asks.asks_for(group).is_some())
         {
             Fate::Used(format!("read through its group `{group}`"))
@@ -228,12 +239,8 @@ impl<'a> Judge<'a> {
             Fate::Unknown(format!("the id that is asked for at {} cannot be worked out", short(&code.place_of(site))))
         } else {
             let unread = || Unread::doubt(code, self.scope.reach, code.function(arg.site?.function).krate);
-            Fate::Dropped {
-                trail: Vec::new(),
-                doubt: is_exclusive
-                    .then(|| "the parser refuses it beside certain other arguments".to_owned())
-                    .or_else(unread),
-            }
+            let is_read = |other: &ArgDraft| !self.follow(other, self.scope.reach).is_dropped();
+            Fate::Dropped { trail: Vec::new(), doubt: rivals::doubt(owner, arg, is_read).or_else(unread) }
         }
     }
 
@@ -251,8 +258,13 @@ impl<'a> Judge<'a> {
     fn gaps(&self, command: usize, arg: &ArgDraft) -> Vec<Gap> {
         let path = &self.paths[command];
         let owner = last(path);
+        // What is used outside every subcommand's branch is used under each, which saves a view for each.
+        let is_used_by_all = LazyCell::new(|| self.follow(arg, self.views.common()).is_used());
         let is_lost_under = |number: usize| {
-            self.view(number).is_some_and(|view| matches!(self.follow(arg, view), Fate::Dropped { doubt: None, .. }))
+            !*is_used_by_all
+                && self
+                    .view(number)
+                    .is_some_and(|view| matches!(self.follow(arg, view), Fate::Dropped { doubt: None, .. }))
         };
         let gap = |number: usize, shared, siblings_reading, siblings| Gap::Command {
             command: words(&self.paths[number]),
@@ -265,12 +277,11 @@ impl<'a> Judge<'a> {
         if !self.omissions.is_empty() {
             gaps.extend(self.starts(arg).into_iter().flat_map(|start| merge::gaps(self.scope, &self.omissions, start)));
         }
-        let is_same = |other: &ArgDraft| other.place == arg.place && other.id == arg.id;
-        let sharers = self.paths.iter().filter(|other| last(other).args.iter().any(is_same)).count();
+        let sharers = self.sharers.get(&(&arg.place, arg.id.as_str())).copied().unwrap_or_default();
         if command > 0 && sharers > 1 && is_lost_under(command) {
             return vec![gap(command, Sharing::Flattened, 0, sharers - 1)];
         }
-        if owner.excludes_subcommands && !arg.declared.global {
+        if owner.children.is_empty() || (owner.excludes_subcommands && !arg.declared.global) {
             return gaps;
         }
         let is_child =

@@ -39,11 +39,9 @@ type Reader = fn(&Scope) -> Vec<ArgDraft>;
 
 /// All flags as those of the top level, since hand-written code does not say which command each belongs to.
 pub(super) fn root(scope: &Scope) -> Option<CommandDraft> {
-    let uses =
-        |package: &str| scope.reach.crates.iter().any(|krate| scope.code.package(*krate).dependency(package).is_some());
     let mut command = CommandDraft { open_commands: true, lacks_help: true, ..CommandDraft::default() };
     let readers: [(&str, Reader); 3] = [("lexopt", lexopt), ("pico-args", pico_args), ("getopts", getopts)];
-    for mut arg in readers.iter().filter(|(package, _)| uses(package)).flat_map(|(_, read)| read(scope)) {
+    for mut arg in readers.iter().filter(|(package, _)| scope.depends_on(package)).flat_map(|(_, read)| read(scope)) {
         arg.declared.global = true;
         command.add_arg(arg);
     }

@@ -2,6 +2,7 @@
 
 mod asks;
 mod borrowed;
+mod budget;
 mod builder;
 mod completeness;
 mod derive;
@@ -9,8 +10,12 @@ mod draft;
 mod judge;
 mod manual;
 mod merge;
+mod mixed;
+mod rivals;
+mod usage;
 mod views;
 
+use rustc_hash::FxHashSet;
 use upheld_facts::{Cli, Command, HelpText};
 
 use super::Scope;
@@ -18,24 +23,22 @@ use super::eval::Value;
 use draft::CommandDraft;
 pub(super) use draft::summary;
 
-/// Parsers whose declarations are not read.
-const OTHER_PARSERS: &[&str] = &[
-    "bpaf", "gumdrop", "docopt", "xflags", "argparse", "lapp", "seahorse", "sarge", "noargs", "onlyargs", "palc",
-    "usage-rs",
-];
-const KNOWN_PARSERS: &[&str] = &["clap", "structopt", "argh", "lexopt", "pico-args", "getopts"];
-
 pub(super) fn extract(scope: &Scope, help: &mut Vec<HelpText>) -> Cli {
+    let built = builder::roots(scope);
+    let paths = built.iter().flat_map(CommandDraft::paths);
+    let built_in: FxHashSet<_> = paths.flat_map(|path| &path[path.len() - 1].types).copied().collect();
     let mut roots = derive::roots(scope);
-    roots.extend(builder::roots(scope));
-    roots.sort_by_key(|root| std::cmp::Reverse(root.size()));
+    roots.retain(|root| !root.types.first().is_some_and(|adt| built_in.contains(adt)));
+    roots.extend(built);
+    roots.sort_by_cached_key(|root| std::cmp::Reverse(root.size()));
     let manual = manual::root(scope).filter(|root| root.args.iter().any(|arg| arg.is_named()));
     let is_manual = roots.is_empty();
     roots.extend(manual);
     if roots.is_empty() {
-        return Cli { not_understood: not_understood(scope), ..Cli::default() };
+        return Cli { not_understood: completeness::not_understood(scope), ..Cli::default() };
     }
     let mut root = roots.remove(0);
+    root.share_globals(&[]);
     // A built command without a name is a subcommand whose name is computed, and no second parser.
     let (nameless, seconds): (Vec<_>, Vec<_>) =
         roots.iter().partition(|other| other.name.is_empty() && other.args.iter().all(|arg| arg.starts.is_empty()));
@@ -45,7 +48,7 @@ pub(super) fn extract(scope: &Scope, help: &mut Vec<HelpText>) -> Cli {
     let mut others: Vec<draft::ArgDraft> = seconds.into_iter().flat_map(args).collect();
     let first_unplaced = others.len();
     others.extend(nameless.into_iter().flat_map(args));
-    let placed: Vec<_> = root
+    let placed: FxHashSet<_> = root
         .paths()
         .iter()
         .flat_map(|path| &path[path.len() - 1].args)
@@ -78,6 +81,7 @@ pub(super) fn extract(scope: &Scope, help: &mut Vec<HelpText>) -> Cli {
             words,
             declared: draft.declared.clone(),
             place: draft.place.clone(),
+            flag_spellings: draft.flag_spellings.clone(),
             open_flags: path.iter().any(|command| command.open_flags),
             open_commands: draft.open_commands || !roots.is_empty(),
             has_version: draft.has_version,
@@ -85,13 +89,9 @@ pub(super) fn extract(scope: &Scope, help: &mut Vec<HelpText>) -> Cli {
             has_short_help: scope.package().dependency("argh").is_none(),
         });
     }
-    let spellings = others.iter().flat_map(|arg| {
-        arg.long
-            .iter()
-            .map(|long| format!("--{long}"))
-            .chain(arg.declared.short.map(|short| format!("-{short}")))
-            .chain(arg.declared.aliases.clone())
-    });
+    let of_commands = paths.iter().flat_map(|path| path[path.len() - 1].flag_spellings.clone());
+    let spellings = others.iter().flat_map(draft::ArgDraft::spellings).chain(of_commands);
+    let inserted = asks::inserted_words(scope);
     // The name that a multicall program or a plug-in is started by may stand for its first word.
     let program = &scope.package().targets[scope.code.crates[scope.entry].target].name;
     let is_own_name = |name: &str| {
@@ -101,17 +101,14 @@ pub(super) fn extract(scope: &Scope, help: &mut Vec<HelpText>) -> Cli {
     Cli {
         commands,
         not_understood: None,
-        doubt: completeness::doubt(scope, is_manual).or_else(|| {
-            let other = OTHER_PARSERS.iter().find(|parser| scope.package().dependency(parser).is_some());
-            other.map(|parser| format!("its use of {parser} is not understood"))
-        }),
+        doubt: completeness::doubt(scope, &root, &others, is_manual),
         other_commands: completeness::other_commands(scope, &root),
         abbreviates: paths.iter().flatten().any(|command| command.abbreviates),
         default_command: root
             .children
             .iter()
             .map(|child| &child.name)
-            .find(|name| is_own_name(name) || asks::inserts_word(scope, name))
+            .find(|name| is_own_name(name) || inserted.contains(name.as_str()))
             .cloned(),
         unplaced: others[first_unplaced..]
             .iter()
@@ -125,26 +122,4 @@ pub(super) fn extract(scope: &Scope, help: &mut Vec<HelpText>) -> Cli {
 
 fn words(path: &[&CommandDraft]) -> String {
     path[1..].iter().map(|command| command.name.as_str()).collect::<Vec<_>>().join(" ")
-}
-
-fn not_understood(scope: &Scope) -> Option<String> {
-    let code = scope.code;
-    let packages = || scope.reach.crates.iter().map(|krate| code.package(*krate));
-    let is_foreign =
-        |site: &super::code::Site| scope.reach.runs(site) && code.typed(site.function).foreign(site.expr).is_some();
-    let reads_arguments = code.foreign_calls(&["args", "args_os"]).any(|site| is_foreign(&site));
-    let is_loggers = |site: super::code::Site| {
-        code.typed(site.function)
-            .foreign(site.expr)
-            .is_some_and(|path| path.krate.contains("log") || path.krate.contains("tracing"))
-    };
-    let parses = code
-        .foreign_calls(&["get_matches", "from_yaml", "load_yaml", "clap_app", "from_env"])
-        .any(|site| scope.reach.runs(&site) && !is_loggers(site));
-    let mut parsers = OTHER_PARSERS.iter().chain(KNOWN_PARSERS.iter().filter(|_| parses));
-    match parsers.find(|parser| packages().any(|package| package.dependency(parser).is_some())) {
-        _ if scope.reach.is_library => None,
-        Some(parser) => Some(format!("its use of {parser} is not understood")),
-        None => reads_arguments.then(|| "it parses its arguments in a way that is not understood".to_owned()),
-    }
 }

@@ -2,6 +2,8 @@
 
 use std::cell::OnceCell;
 
+use rustc_hash::FxHashSet;
+
 use super::draft::CommandDraft;
 use crate::Scope;
 use crate::code::Site;
@@ -11,7 +13,7 @@ use crate::reach::{Closed, Reach};
 use crate::syntax::ir::{ExprId, Kind, Pat};
 
 /// What a branch is taken for.
-#[derive(Debug, PartialEq)]
+#[derive(Debug, PartialEq, Eq, Hash)]
 enum Selector {
     Variant(AdtId, u32),
     Name(String),
@@ -27,39 +29,50 @@ struct Dispatch {
 pub(super) struct Views<'a> {
     scope: &'a Scope<'a>,
     dispatches: OnceCell<Vec<Dispatch>>,
+    /// The program may make a subcommand of its own, and run that too.
+    made: OnceCell<FxHashSet<(AdtId, u32)>>,
+    common: OnceCell<Reach>,
+}
+
+fn selector(command: &CommandDraft) -> Selector {
+    command.variant.map_or_else(|| Selector::Name(command.name.clone()), |(adt, number)| Selector::Variant(adt, number))
 }
 
 impl<'a> Views<'a> {
     pub fn new(scope: &'a Scope<'a>) -> Self {
-        Self { scope, dispatches: OnceCell::new() }
+        Self { scope, dispatches: OnceCell::new(), made: OnceCell::new(), common: OnceCell::new() }
+    }
+
+    /// What runs whichever subcommand is given.
+    pub fn common(&self) -> &Reach {
+        self.common.get_or_init(|| {
+            let mut closed = Closed::default();
+            for (site, _) in self.dispatches.get_or_init(|| find(self.scope)).iter().flat_map(|it| &it.branches) {
+                closed.entry(site.function).or_default().push(site.expr);
+            }
+            self.scope.reach.without(self.scope.code, closed)
+        })
     }
 
     /// `path` leads from the top level to the subcommand. `None` where no branch is known to be closed.
     pub fn of(&self, path: &[&CommandDraft]) -> Option<Reach> {
         let (code, reach) = (self.scope.code, self.scope.reach);
-        // The program may make a subcommand of its own, and run that too.
-        let is_made = |variant: (AdtId, u32)| {
-            reach.functions().any(|function| code.typed(function).constructed.contains(&variant))
-        };
-        let selects = |selector: &Selector, command: &CommandDraft| match selector {
-            Selector::Variant(adt, number) => command.variant == Some((*adt, *number)),
-            Selector::Name(name) => command.variant.is_none() && *name == command.name,
-            Selector::Absent(_) => false,
-        };
-        let is_taken = |selector: &Selector| path[1..].iter().any(|command| selects(selector, command));
+        let made = self.made.get_or_init(|| {
+            reach.functions().flat_map(|function| &code.typed(function).constructed).copied().collect()
+        });
+        let taken: FxHashSet<Selector> = path[1..].iter().map(|command| selector(command)).collect();
+        let below: FxHashSet<Selector> = path[path.len() - 1].paths().into_iter().flatten().map(selector).collect();
+        let siblings = path[..path.len() - 1].iter().flat_map(|above| &above.children);
+        let siblings: FxHashSet<Selector> = siblings
+            .filter(|sibling| !sibling.variant.is_some_and(|variant| made.contains(&variant)))
+            .map(selector)
+            .collect();
+        let is_taken = |selector: &Selector| taken.contains(selector);
         let is_excluded = |selector: &Selector| match selector {
             Selector::Absent(adt) => {
                 path.iter().any(|command| command.variant.is_some_and(|variant| variant.0 == *adt))
             }
-            _ if is_taken(selector)
-                || path[path.len() - 1].paths().iter().flatten().any(|below| selects(selector, below)) =>
-            {
-                false
-            }
-            _ => {
-                let mut siblings = path[..path.len() - 1].iter().flat_map(|above| &above.children);
-                siblings.any(|sibling| selects(selector, sibling) && !sibling.variant.is_some_and(is_made))
-            }
+            _ => siblings.contains(selector) && !is_taken(selector) && !below.contains(selector),
         };
         let mut closed = Closed::default();
         for dispatch in self.dispatches.get_or_init(|| find(self.scope)) {

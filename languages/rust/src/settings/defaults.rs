@@ -7,7 +7,7 @@ use crate::Scope;
 use crate::code::Site;
 use crate::eval::Value;
 use crate::index::{AdtId, Def, FieldId, FnId, Space, Ty};
-use crate::serde_shape::{Side, has, texts, variant_names};
+use crate::serde_shape::{Side, has, is_custom, is_skipped, texts, variant_names};
 use crate::syntax::ir::{Kind, Name};
 
 pub(super) fn value_type(scope: &Scope, ty: &Ty) -> Option<ValueType> {
@@ -37,7 +37,13 @@ pub(super) fn choices(scope: &Scope, ty: &Ty) -> Vec<Vec<String>> {
     else {
         return Vec::new();
     };
-    (0..scope.code.adt(adt).variants.len()).map(|number| variant_names(scope.code, adt, number)).collect()
+    let variants = scope.code.adt(adt).syntax.variants.iter().enumerate();
+    let read = variants.filter(|(_, variant)| !is_skipped(&variant.attributes, Side::Read));
+    read.map(|(number, _)| variant_names(scope.code, adt, number)).collect()
+}
+
+pub(super) fn choice_name(scope: &Scope, adt: AdtId, number: u32) -> Option<String> {
+    variant_names(scope.code, adt, number as usize).into_iter().next().filter(|_| is_word_enum(scope, adt))
 }
 
 fn is_word_enum(scope: &Scope, adt: AdtId) -> bool {
@@ -67,23 +73,7 @@ fn as_json(scope: &Scope, value: &Value, ty: &Ty) -> Option<Json> {
 
 /// What `Default::default()` gives.
 fn of_type(scope: &Scope, ty: &Ty) -> Option<Json> {
-    let code = scope.code;
-    match (ty.adt(), value_type(scope, ty).filter(|_| !ty.is("Option"))?) {
-        (Some(adt), _) => {
-            let marked = code
-                .adt(adt)
-                .syntax
-                .variants
-                .iter()
-                .position(|variant| variant.attributes.entries.iter().any(|entry| entry.group == "default"));
-            let written = || Some(scope.eval.result(*code.methods(adt, "default".into()).first()?, Vec::new()));
-            as_json(scope, &marked.map(|number| Value::Variant(adt, number as u32)).or_else(written)?, ty)
-        }
-        (_, ValueType::Boolean) => Some(json!(false)),
-        (_, ValueType::Integer) => Some(json!(0)),
-        (_, ValueType::Float) => Some(json!(0.0)),
-        _ => None,
-    }
+    as_json(scope, &crate::fallbacks::default_of(scope, ty), ty)
 }
 
 /// The default that `impl Default` gives the field, and where.
@@ -115,7 +105,7 @@ pub(super) fn when_absent(scope: &Scope, id: FieldId) -> Option<Json> {
     let code = scope.code;
     let field = code.field(id);
     let (own, container) = (&field.syntax.attributes, &code.adt(field.adt).syntax.attributes);
-    if ["with", "deserialize_with"].iter().any(|key| has(own, key)) {
+    if is_custom(own) {
         return None;
     }
     match texts(code, field.adt, own, "default", Side::Read).pop() {

@@ -23,7 +23,8 @@ const GETTERS: &[&str] = &[
 ];
 
 /// Adds the keys that are asked for, and those that only get a default. `settings` has those of structs.
-pub(super) fn add(scope: &Scope, settings: &mut Vec<Setting>) {
+/// Gives whether a key is asked for that cannot be worked out.
+pub(super) fn add(scope: &Scope, settings: &mut Vec<Setting>) -> bool {
     let code = scope.code;
     let uses_crate = |site: &Site| {
         scope.reach.runs(site)
@@ -70,6 +71,7 @@ pub(super) fn add(scope: &Scope, settings: &mut Vec<Setting>) {
                 setting.fate.clone().or(|| Fate::Unknown("keys are asked for in a way that cannot be followed".into()));
         }
     }
+    is_dynamic
 }
 
 /// A key may be read from the untyped form of the file, as a minimum version is before all else.

@@ -3,29 +3,16 @@
 use rustc_hash::FxHashSet;
 use upheld_facts::words::bare;
 
-use crate::code::Site;
+use super::formats::{Format, LOADERS, format_at};
+use crate::code::{Code, Site};
 use crate::index::AdtId;
 use crate::reach::Life;
-use crate::serde_shape::{Side, is_record};
+use crate::serde_shape::{Side, is_choice_of_tables, is_record};
 use crate::syntax::ir::Kind;
-use crate::{Scope, flow, library, target};
+use crate::{Scope, target};
 
-pub(crate) const LOADERS: &[&str] = &[
-    "from_str",
-    "from_slice",
-    "from_reader",
-    "from_value",
-    "from_bytes",
-    "try_deserialize",
-    "extract",
-    "try_into",
-    "deserialize",
-    "load",
-    "load_path",
-    "get_deserialized_opt",
-];
-const CONFIG_WORDS: &[&str] = &["config", "setting", "preference", "prefs", "conf.", "conf_", "rcfile"];
-const OTHER_WORDS: &[&str] =
+pub(super) const CONFIG_WORDS: &[&str] = &["config", "setting", "preference", "prefs", "conf.", "conf_", "rcfile"];
+pub(super) const OTHER_WORDS: &[&str] =
     &["cargo", "manifest", "lock", "cache", "state", "history", "metadata", "package", "pyproject"];
 
 pub(super) struct Root {
@@ -43,33 +30,17 @@ impl Root {
     }
 }
 
-#[derive(PartialEq)]
-pub(crate) enum Format {
-    /// By a crate that reads nothing but configuration.
-    Dedicated,
-    /// A format that people write by hand.
-    HandWritten,
-    Other,
+pub(super) fn mentions(text: &str, words: &[&str]) -> bool {
+    let text = text.to_lowercase();
+    words.iter().any(|word| text.contains(word))
 }
 
-/// The format that the call at `site` reads, if it reads one.
-pub(crate) fn format_at(scope: &Scope, site: Site) -> Option<Format> {
-    let code = scope.code;
-    let package = code.package(code.function(site.function).krate);
-    let krate = code.typed(site.function).foreign(site.expr).map(|path| path.krate.as_str());
-    match (code.body(site.function).callee(site.expr)?, krate) {
-        ("try_deserialize", None) | (_, Some("confy")) => Some(Format::Dedicated),
-        ("extract", None) => package.dependency("figment").map(|_| Format::Dedicated),
-        ("try_into" | "deserialize" | "get_deserialized_opt", _) => Some(Format::Other),
-        (_, Some(krate)) if library::is_hand_written(krate) => Some(Format::HandWritten),
-        (_, Some(krate)) => (krate.starts_with("serde") || krate.contains("json")).then_some(Format::Other),
-        _ => None,
-    }
+pub(super) fn has_keys(code: &Code, adt: AdtId) -> bool {
+    is_record(code, adt, Side::Read) || (is_choice_of_tables(code, adt) && super::variants::has_keys(code, adt))
 }
 
 pub(super) fn find(scope: &Scope) -> Vec<Root> {
     let code = scope.code;
-    let mentions = |text: &str, words: &[&str]| words.iter().any(|word| text.to_lowercase().contains(word));
     let name = |adt: AdtId| code.adt(adt).syntax.name.as_str();
     let is_named_so = |adt: AdtId| mentions(name(adt), CONFIG_WORDS) || name(adt).ends_with("Conf");
     let is_placed_so =
@@ -78,7 +49,7 @@ pub(super) fn find(scope: &Scope) -> Vec<Root> {
     let mut payloads: FxHashSet<AdtId> = FxHashSet::default();
     for site in code.foreign_calls(LOADERS).filter(|site| scope.reach.runs(site)) {
         let Some(format) = format_at(scope, site) else { continue };
-        for adt in target::types_at(code, site).into_iter().filter(|adt| is_record(code, *adt, Side::Read)) {
+        for adt in target::types_at(code, site).into_iter().filter(|adt| has_keys(code, *adt)) {
             let is_configuration = match format {
                 Format::Dedicated => true,
                 Format::HandWritten if !is_named_so(adt) && mentions(name(adt), OTHER_WORDS) => false,
@@ -89,6 +60,7 @@ pub(super) fn find(scope: &Scope) -> Vec<Root> {
                         || name(adt).ends_with("Options")
                 }
                 Format::Other => is_named_so(adt),
+                Format::Machine => false,
             };
             if is_configuration { roots.push(Root { adt, certain: true }) } else { _ = payloads.insert(adt) }
         }
@@ -133,20 +105,8 @@ pub(super) fn find(scope: &Scope) -> Vec<Root> {
     roots
 }
 
-/// Why there may be more settings: a file is loaded into a type whose keys cannot be seen.
-pub(crate) fn doubt(scope: &Scope) -> Option<String> {
-    let code = scope.code;
-    let is_unseen = |site: &Site| {
-        scope.reach.runs(site)
-            && format_at(scope, *site).is_some_and(|format| format != Format::Other)
-            && !target::types_at(code, *site).into_iter().any(|adt| is_record(code, adt, Side::Read))
-    };
-    let site = code.foreign_calls(LOADERS).find(is_unseen)?;
-    Some(format!("the keys of what is loaded at {} cannot be seen", flow::short(&code.place_of(site))))
-}
-
 /// The names and strings of the function around `site`.
-fn surroundings(scope: &Scope, site: Site) -> String {
+pub(super) fn surroundings(scope: &Scope, site: Site) -> String {
     let function = scope.code.function(site.function).syntax;
     let body = &function.body;
     let named =

@@ -57,6 +57,8 @@ pub(crate) struct Module {
     pub kind: ModuleKind,
     /// From `#[path]`, also inside `cfg_attr`.
     pub paths: Vec<String>,
+    /// Its attributes that are given one string, such as `#[scope("/api")]`.
+    pub labels: Vec<(Name, String)>,
     /// Whether it is also looked for under its own name.
     pub has_usual_path: bool,
     pub conditional: bool,

@@ -121,6 +121,8 @@ impl Items<'_> {
                 module.paths.extend(string_value(meta));
                 module.has_usual_path &= conditional;
                 module.conditional |= conditional;
+            } else if let Ok(text) = meta.require_list().and_then(syn::MetaList::parse_args::<syn::LitStr>) {
+                module.labels.push((last_name(meta.path()), text.value()));
             }
         });
         match &item.content {

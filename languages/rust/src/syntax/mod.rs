@@ -2,6 +2,7 @@
 
 mod attributes;
 mod body;
+mod editions;
 pub(crate) mod ir;
 mod items;
 mod macros;
@@ -42,7 +43,7 @@ pub(crate) fn parse(source: &str) -> Result<FileSyntax, Unparsed> {
         let reason = format!("it is nested more than {MAX_DEPTH} deep");
         return Err(Unparsed { reason, pos: Pos { line: 1, column: 1 } });
     }
-    let parsed = match syn::parse_file(&thinner.apply(source)) {
+    let parsed = match editions::parse_file(&thinner.apply(source)) {
         Ok(tree) => {
             items::lower_file(&tree, &mut file);
             file.functions.shrink_to_fit();

@@ -17,6 +17,11 @@ pub(super) fn children<'a>(cli: &'a Cli, parent: &'a Command) -> impl Iterator<I
     cli.commands.iter().filter_map(move |command| Some((last_word(command)?.1, command)))
 }
 
+/// The subcommand of `parent` that `flag` stands for.
+fn spelt_as<'a>(cli: &'a Cli, parent: &'a Command, flag: &str) -> Option<&'a Command> {
+    children(cli, parent).map(|(_, child)| child).find(|child| child.flag_spellings.iter().any(|own| own == flag))
+}
+
 /// `command` and the commands above it.
 pub(super) fn lineage<'a>(cli: &'a Cli, command: &'a Command) -> impl Iterator<Item = &'a Command> {
     cli.commands.iter().filter(|above| {
@@ -45,7 +50,10 @@ fn refused_as_typed<'a>(cli: &'a Cli, args: &[String]) -> Option<Refused<'a>> {
     let mut command = cli.commands.first()?;
     let mut words = args.iter().map(|word| word.trim_start_matches('[').trim_end_matches([']', ',', '.', ':']));
     let mut has_positional = false;
-    while let Some(word) = words.next() {
+    // The letters after the one that named a subcommand: `-yu` of `-Syu`.
+    let mut rest: Option<String> = None;
+    while let Some(word) = rest.take().or_else(|| words.next().map(str::to_owned)) {
+        let word = word.as_str();
         let find = |flag: &str| {
             let starts = |option: &&Opt| {
                 cli.abbreviates
@@ -90,6 +98,12 @@ fn refused_as_typed<'a>(cli: &'a Cli, args: &[String]) -> Option<Refused<'a>> {
             }
             continue;
         }
+        let first = name.get(..2).filter(|_| !name.starts_with("--")).unwrap_or(name);
+        if let Some(child) = spelt_as(cli, command, first) {
+            (command, has_positional) = (child, false);
+            rest = word.get(2..).filter(|more| first != name && !more.is_empty()).map(|more| format!("-{more}"));
+            continue;
+        }
         let is_plain = name.chars().all(|c| c.is_ascii_alphanumeric() || c == '-' || c == '_') && !name.ends_with('-');
         let (spelling, is_attached) = match find(name) {
             None if !name.starts_with("--") => {
@@ -118,8 +132,18 @@ fn refused_as_typed<'a>(cli: &'a Cli, args: &[String]) -> Option<Refused<'a>> {
                 };
                 has_positional |= option.declared.repeatable;
                 words.clone().next().filter(is_value).and_then(|_| words.next());
+                for _ in 0..option.extra_values {
+                    match words.clone().next().filter(|next| !next.starts_with('-')) {
+                        // It is a value or the subcommand, by settings that the facts do not have.
+                        Some(next) if children(cli, command).any(|(own, _)| own == next) => return None,
+                        Some(_) => _ = words.next(),
+                        None => break,
+                    }
+                }
             }
             Some(_) => {}
+            // The letters after it are the subcommand's.
+            None if spelt_as(cli, command, &spelling).is_some() => return None,
             None if is_built_in(&spelling) || cli.other_flags.contains(&spelling) => {}
             None if command.open_flags || !is_plain || positionals().any(|option| option.greed == Greed::Always) => {
                 return None;

@@ -1,11 +1,17 @@
 //! A cargo workspace as its manifests describe it. Cargo itself is never run.
 
+mod targets;
+
+use std::collections::VecDeque;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
+use rustc_hash::FxHashSet;
 use toml::{Table, Value};
 use upheld_facts::paths::{expand, normalize};
 use upheld_facts::text_file;
+
+const DEPENDENCY_TABLES: &[&str] = &["dependencies", "dev-dependencies", "build-dependencies"];
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(crate) enum TargetKind {
@@ -31,6 +37,18 @@ pub(crate) struct Dependency {
     pub dir: Option<PathBuf>,
 }
 
+impl Dependency {
+    /// Whether its requirement asks for a version before this one. Not so for one that is open upwards.
+    pub fn is_before(&self, major: u32, minor: u32) -> bool {
+        let mut numbers = self.requirement.trim_start_matches(['^', '=', '~', ' ']).split('.').map(str::parse::<u32>);
+        match (numbers.next(), numbers.next()) {
+            (Some(Ok(first)), Some(Ok(second))) => (first, second) < (major, minor),
+            (Some(Ok(first)), _) => first != 0 && first < major,
+            _ => false,
+        }
+    }
+}
+
 #[derive(Debug, Clone)]
 pub(crate) struct Package {
     pub name: String,
@@ -39,6 +57,8 @@ pub(crate) struct Package {
     pub readme: Option<PathBuf>,
     pub edition_2015: bool,
     pub is_private: bool,
+    /// Otherwise it is only a path dependency of a member, and its library is all that is read of it.
+    pub is_member: bool,
     pub targets: Vec<Target>,
     pub dependencies: Vec<Dependency>,
 }
@@ -56,33 +76,45 @@ impl Workspace {
         if !dir.join("Cargo.toml").is_file() {
             return Ok(None);
         }
-        if !manifest(dir)?.contains_key("workspace") {
-            let is_root = |above: &&Path| manifest(above).is_ok_and(|table| table.contains_key("workspace"));
-            let enclosing = dir.ancestors().skip(1).find(is_root).and_then(|root| Self::at(root).ok());
-            if let Some(workspace) = enclosing.filter(|found| found.packages.iter().any(|p| p.dir == dir)) {
-                return Ok(Some(workspace));
-            }
+        let enclosing = root_of(dir, &manifest(dir)?).filter(|root| root != dir).and_then(|root| Self::at(&root).ok());
+        match enclosing.filter(|found| found.packages.iter().any(|package| package.is_member && package.dir == dir)) {
+            Some(workspace) => Ok(Some(workspace)),
+            None => Self::at(dir).map(Some),
         }
-        Self::at(dir).map(Some)
     }
 
     fn at(root: &Path) -> Result<Self> {
         let root_manifest = manifest(root)?;
         let shared = root_manifest.get("workspace");
-        let listed = |key: &str| strings(shared.and_then(|table| table.get(key))).flat_map(|glob| expand(root, glob));
-        let excluded: Vec<PathBuf> = listed("exclude").collect();
-        let mut dirs: Vec<PathBuf> = vec![root.to_owned()];
-        dirs.extend(listed("members").filter(|dir| !excluded.contains(dir) && dir.join("Cargo.toml").is_file()));
+        let listed = strings(shared.and_then(|table| table.get("members"))).flat_map(|glob| expand(root, glob));
+        let mut members = VecDeque::from([root.to_owned()]);
+        members.extend(listed.filter(|dir| !is_excluded(root, shared, dir)));
+        let mut seen = FxHashSet::default();
         let mut packages: Vec<Package> = Vec::new();
-        let mut next = 0;
-        while let Some(dir) = dirs.get(next).cloned() {
-            next += 1;
-            if packages.iter().any(|package| package.dir == dir) {
+        // Path dependencies wait until all members are known.
+        let mut later: Vec<PathBuf> = Vec::new();
+        while let Some((dir, is_member)) =
+            members.pop_front().map(|dir| (dir, true)).or_else(|| Some((later.pop()?, false)))
+        {
+            if !dir.join("Cargo.toml").is_file() || !seen.insert(dir.clone()) {
                 continue;
             }
-            let Some(package) = Package::read(&dir, &manifest(&dir)?, root, shared) else { continue };
-            let local = package.dependencies.iter().filter_map(|dependency| dependency.dir.clone());
-            dirs.extend(local.filter(|dir| dir.join("Cargo.toml").is_file()));
+            let own = manifest(&dir)?;
+            let home =
+                if is_member { None } else { root_of(&dir, &own).and_then(|home| Some((manifest(&home).ok()?, home))) };
+            let (base, inherited) =
+                home.as_ref().map_or((root, shared), |(table, home)| (home, table.get("workspace")));
+            let Some(package) = Package::read(&dir, &own, base, inherited, is_member) else { continue };
+            let belongs = |dir: &PathBuf| {
+                let names_root = || manifest(dir).is_ok_and(|table| root_of(dir, &table).as_deref() == Some(root));
+                is_member
+                    && shared.is_some()
+                    && !is_excluded(root, shared, dir)
+                    && (dir.starts_with(root) || names_root())
+            };
+            let all = DEPENDENCY_TABLES.iter().flat_map(|table| dependencies(&dir, &own, table, base, inherited));
+            members.extend(all.filter_map(|dependency| dependency.dir).filter(belongs));
+            later.extend(package.dependencies.iter().filter_map(|dependency| dependency.dir.clone()));
             packages.push(package);
         }
         Ok(Self { root: root.to_owned(), packages })
@@ -119,21 +151,25 @@ impl Workspace {
 }
 
 impl Package {
-    fn read(dir: &Path, manifest: &Table, root: &Path, shared: Option<&Value>) -> Option<Self> {
-        let package = manifest.get("package")?;
+    fn read(dir: &Path, manifest: &Table, root: &Path, shared: Option<&Value>, is_member: bool) -> Option<Self> {
+        let package = manifest.get("package").or(manifest.get("project"))?;
         let field = |key: &str| match package.get(key)? {
             Value::Table(_) => shared?.get("package")?.get(key),
             own => Some(own),
         };
         let text = |key: &str| field(key)?.as_str();
         let name = text("name")?.to_owned();
+        let edition_2015 = text("edition").is_none_or(|edition| edition == "2015");
+        let mut targets = targets::find(dir, &name, manifest, package, edition_2015);
+        targets.retain(|target| is_member || target.kind != TargetKind::Binary);
         Some(Self {
             description: text("description").unwrap_or_default().to_owned(),
             readme: package.get("readme").and_then(Value::as_str).map(|file| normalize(&dir.join(file))),
-            edition_2015: text("edition").is_none_or(|edition| edition == "2015"),
+            edition_2015,
+            is_member,
             is_private: field("publish").and_then(Value::as_bool) == Some(false),
-            targets: targets(dir, &name, manifest, package),
-            dependencies: dependencies(dir, manifest, root, shared),
+            targets,
+            dependencies: dependencies(dir, manifest, "dependencies", root, shared),
             dir: dir.to_owned(),
             name,
         })
@@ -154,53 +190,31 @@ fn manifest(dir: &Path) -> Result<Table> {
     text.parse().with_context(|| format!("{} is not valid TOML", path.display()))
 }
 
+/// The root of the workspace that cargo would look for the package at `dir` in.
+fn root_of(dir: &Path, own: &Table) -> Option<PathBuf> {
+    let named = own.get("package").and_then(|package| package.get("workspace")?.as_str());
+    let takes_it = |above: &&Path| {
+        manifest(above)
+            .is_ok_and(|table| table.get("workspace").is_some_and(|shared| !is_excluded(above, Some(shared), dir)))
+    };
+    named.map(|path| normalize(&dir.join(path))).or_else(|| dir.ancestors().find(takes_it).map(Path::to_owned))
+}
+
+/// Both lists are taken as plain paths here, and one in `members` wins.
+fn is_excluded(root: &Path, shared: Option<&Value>, dir: &Path) -> bool {
+    let is_below = |key: &str| {
+        strings(shared.and_then(|table| table.get(key))).any(|path| dir.starts_with(normalize(&root.join(path))))
+    };
+    is_below("exclude") && !is_below("members")
+}
+
 fn strings(value: Option<&Value>) -> impl Iterator<Item = &str> {
     value.and_then(Value::as_array).into_iter().flatten().filter_map(Value::as_str)
 }
 
-fn targets(dir: &Path, name: &str, manifest: &Table, package: &Value) -> Vec<Target> {
-    let field = |table: Option<&Value>, key: &str| Some(table?.get(key)?.as_str()?.to_owned());
-    let mut found: Vec<Target> = Vec::new();
-    let mut add = |kind: TargetKind, name: String, candidates: Vec<String>| {
-        let path = candidates.iter().map(|file| normalize(&dir.join(file))).find(|path| path.is_file());
-        let is_new = |path: &PathBuf, automatic: &Target| {
-            automatic.kind != kind || (automatic.name != name && automatic.path != *path)
-        };
-        if let Some(path) = path.filter(|path| found.iter().all(|other| is_new(path, other))) {
-            found.push(Target { kind, name, path });
-        }
-    };
-    let lib = manifest.get("lib");
-    let is_macro =
-        ["proc-macro", "proc_macro"].iter().any(|key| lib.and_then(|lib| lib.get(key)?.as_bool()) == Some(true));
-    add(
-        if is_macro { TargetKind::ProcMacro } else { TargetKind::Library },
-        field(lib, "name").unwrap_or_else(|| name.replace('-', "_")),
-        vec![field(lib, "path").unwrap_or_else(|| "src/lib.rs".into())],
-    );
-    for bin in manifest.get("bin").and_then(Value::as_array).into_iter().flatten() {
-        let name = field(Some(bin), "name").unwrap_or_else(|| name.to_owned());
-        let usual = || vec![format!("src/bin/{name}.rs"), format!("src/bin/{name}/main.rs"), "src/main.rs".into()];
-        add(TargetKind::Binary, name.clone(), field(Some(bin), "path").map_or_else(usual, |path| vec![path]));
-    }
-    if package.get("autobins").and_then(Value::as_bool) != Some(false) {
-        add(TargetKind::Binary, name.to_owned(), vec!["src/main.rs".into()]);
-        for path in expand(dir, "src/bin/*") {
-            let stem = path.file_stem().unwrap_or_default().to_string_lossy().into_owned();
-            let files = vec![format!("src/bin/{stem}.rs"), format!("src/bin/{stem}/main.rs")];
-            add(TargetKind::Binary, stem, files);
-        }
-    }
-    if package.get("build").and_then(Value::as_bool) != Some(false) {
-        let script = field(Some(package), "build").unwrap_or_else(|| "build.rs".into());
-        add(TargetKind::BuildScript, "build".into(), vec![script]);
-    }
-    found
-}
-
-fn dependencies(dir: &Path, manifest: &Table, root: &Path, shared: Option<&Value>) -> Vec<Dependency> {
+fn dependencies(dir: &Path, manifest: &Table, table: &str, root: &Path, shared: Option<&Value>) -> Vec<Dependency> {
     let platforms = manifest.get("target").and_then(Value::as_table).into_iter().flat_map(Table::values);
-    let tables = manifest.get("dependencies").into_iter().chain(platforms.filter_map(|p| p.get("dependencies")));
+    let tables = manifest.get(table).into_iter().chain(platforms.filter_map(|p| p.get(table)));
     let read = |(key, own): (&String, &Value)| {
         let inherited = own.get("workspace").and_then(|_| shared?.get("dependencies")?.get(key));
         let (spec, base) = inherited.map_or((own, dir), |spec| (spec, root));
