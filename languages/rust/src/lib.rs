@@ -7,6 +7,8 @@ mod cargo;
 mod casing;
 mod cli;
 mod code;
+#[cfg(test)]
+mod comparisons;
 mod dependencies;
 mod discover;
 mod eval;
