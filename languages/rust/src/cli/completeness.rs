@@ -95,7 +95,13 @@ pub(super) fn doubt(scope: &Scope, root: &CommandDraft, others: &[ArgDraft], is_
         1 => Some("1 argument is built outside the commands that were found".to_owned()),
         count => Some(format!("{count} arguments are built outside the commands that were found")),
     };
-    let is_unrun = calls.is_empty() && !is_manual;
+    // In a method of the same name, `<Self as Parser>::parse()` looks like a call of that method.
+    let is_wrapper = |id| {
+        let function = scope.code.function(id);
+        PARSE_CALLS.contains(&function.syntax.name.as_str())
+            && function.self_ty.adt().is_some_and(|adt| is_parser(scope, adt))
+    };
+    let is_unrun = calls.is_empty() && !is_manual && !scope.reach.functions().any(is_wrapper);
     outside
         .or_else(|| unfollowed(scope, &calls))
         .or_else(|| is_unrun.then(|| "no call that runs its parser was found".to_owned()))
@@ -139,7 +145,10 @@ fn unfollowed(scope: &Scope, calls: &[(Site, bool)]) -> Option<String> {
 fn parses_known_type(scope: &Scope, call: Site) -> Option<bool> {
     let code = scope.code;
     let Kind::Call(_, args) = code.kind(call) else { return None };
-    let is_known = target::types_at(code, call).into_iter().any(|adt| is_parser(scope, adt));
+    let is_known = target::types_at(code, call)
+        .into_iter()
+        .chain(mixed::owner(scope, call, PARSE_CALLS))
+        .any(|adt| is_parser(scope, adt));
     let is_surely_parsing = match code.body(call.function).callee(call.expr)? {
         "parse" | "try_parse" | "from_args" | "from_args_safe" => args.is_empty(),
         name => name.ends_with("parse_from"),

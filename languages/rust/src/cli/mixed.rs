@@ -101,7 +101,7 @@ pub(super) fn augmenting(scope: &Scope, call: Site) -> Option<AdtId> {
 }
 
 /// The type in `Type::function(…)`, where the function is one of `names`.
-fn owner(scope: &Scope, call: Site, names: &[&str]) -> Option<AdtId> {
+pub(super) fn owner(scope: &Scope, call: Site, names: &[&str]) -> Option<AdtId> {
     let (code, function) = (scope.code, scope.code.function(call.function));
     let Kind::Call(callee, _) = code.kind(call) else { return None };
     let Kind::Path(path) = code.kind(call.with(*callee)) else { return None };

@@ -13,7 +13,9 @@ fn a_program_with_nothing_to_find_has_no_doubt() {
         #[derive(pest_derive::Parser)]
         #[grammar = "words.pest"]
         struct Words;
+        fn count(settings: &Run) { std::fs::File::open(&settings.input); }
         fn main() {
+            count(&run());
             let manifest: toml::Table = toml::from_str(&std::fs::read_to_string("Cargo.toml").unwrap()).unwrap();
             std::process::Command::new("ls").args(["-l"]).status();
             hyper::Request::get("/");

@@ -7,6 +7,7 @@ use super::formats::{CONFIGURATION_PACKAGES, Format, LOADERS, format_at};
 use super::roots::{CONFIG_WORDS, OTHER_WORDS, has_keys, mentions, surroundings};
 use crate::code::Site;
 use crate::index::AdtId;
+use crate::syntax::ir::Kind;
 use crate::{Scope, library, target};
 
 /// How the functions of a format's crate start that read it.
@@ -57,20 +58,33 @@ pub(crate) fn doubt(scope: &Scope, settings: &[Setting], types: &FxHashSet<AdtId
     undecided().or_else(by_library).or_else(by_hand)
 }
 
-/// By the names of the function at `site`, of its type and its modules, and by what it says.
+/// By the name of what the call at `site` is given, the file names beside it, and the names of what it is in.
 fn is_about_configuration(scope: &Scope, site: Site) -> bool {
-    let code = scope.code;
-    let modules = code.enclosing(code.function(site.function).scope).map(|id| code.module(id).name.to_string());
-    let around = surroundings(scope, site);
+    let (code, body) = (scope.code, scope.code.body(site.function));
+    let given =
+        body.arguments(site.expr).flat_map(|argument| body.receivers(argument)).filter_map(|id| match &body[id].kind {
+            Kind::Local(binding) => Some(body.bindings[*binding as usize].name.as_str()),
+            Kind::Field(_, name) => Some(name.as_str()),
+            _ => body.callee(id).or(body.last_name(id)),
+        });
+    let texts = body
+        .kinds()
+        .filter_map(|(id, kind)| if let Kind::Template(it) = kind { Some(&*it.text) } else { body.text(id) });
+    let files: Vec<&str> = texts.filter(|text| !text.contains(' ') && text.contains(['.', '/'])).collect();
     let is_rc_file =
-        |word: &str| word.ends_with("rc") && word.rsplit('/').next().is_some_and(|name| name.starts_with('.'));
-    around.split(' ').any(|word| is_rc_file(word) || EXTENSIONS.iter().any(|extension| word.ends_with(extension)))
-        || modules.chain([code.function_name(site.function), around]).any(|text| mentions(&text, CONFIG_WORDS))
+        |file: &str| file.ends_with("rc") && file.rsplit('/').next().is_some_and(|name| name.starts_with('.'));
+    let modules = code.enclosing(code.function(site.function).scope).map(|id| code.module(id).name.as_str());
+    let function = code.function_name(site.function);
+    files.iter().any(|file| is_rc_file(file) || EXTENSIONS.iter().any(|extension| file.ends_with(extension)))
+        || given.chain(modules).any(|name| mentions(name, CONFIG_WORDS))
+        || files.into_iter().chain([function.as_str()]).any(|name| mentions(name, CONFIG_WORDS))
 }
 
 /// Whether what is read at `site` is plainly something else, such as a manifest.
 fn is_of_another_file(scope: &Scope, site: Site) -> bool {
+    let around = surroundings(scope, site);
     format_at(scope, site) != Some(Format::Dedicated)
         && !is_about_configuration(scope, site)
-        && mentions(&surroundings(scope, site), OTHER_WORDS)
+        && mentions(&around, OTHER_WORDS)
+        && !mentions(&around, CONFIG_WORDS)
 }
