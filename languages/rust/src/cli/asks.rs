@@ -55,6 +55,7 @@ impl Asks {
                 ids.text().filter(|_| is_clap && is_written_here && !may_be_absent).map(|text| (text.to_owned(), id)),
             );
         }
+        asks.by_id.values_mut().for_each(|calls| calls.sort_unstable());
         let calls = scope
             .reach
             .functions()
@@ -95,6 +96,10 @@ impl Asks {
                     .map(|(_, site)| site),
             )
             .copied()
+    }
+
+    pub fn is_asked_at(&self, id: &str, call: Site) -> bool {
+        self.by_id.get(id).is_some_and(|calls| calls.binary_search(&call).is_ok())
     }
 
     pub fn asks_for(&self, id: &str) -> Option<Site> {

@@ -95,23 +95,43 @@ impl<'a> Judge<'a> {
     }
 
     /// Where the value of `arg` shows up in the code.
-    fn starts(&self, arg: &ArgDraft) -> Vec<Node> {
+    fn starts(&self, arg: &ArgDraft) -> impl Iterator<Item = Node> {
         let code = self.scope.code;
-        let is_copy = |field: &&FieldId| {
+        let is_copy = move |field: &&FieldId| {
             code.field(**field).syntax.attributes.entries.iter().any(|entry| entry.key == "from_global")
         };
         let named = if arg.declared.global { code.fields_named(arg.id.as_str().into()) } else { &[] };
         let copies = named.iter().filter(is_copy).map(|field| Node::Field(*field));
-        arg.starts.iter().copied().chain(copies).chain(self.asks.sites(arg).map(Node::Value)).collect()
+        arg.starts.iter().copied().chain(copies).chain(self.asks.sites(arg).map(Node::Value))
     }
 
-    fn follow(&self, arg: &ArgDraft, reach: &Reach) -> Fate {
+    fn fate(&self, arg: &ArgDraft, reach: &Reach, start: Node) -> Fate {
         // A switch such as `--force` may have no other job than to lift a refusal.
         let fate_of =
             if arg.declared.value.is_none() && !arg.is_positional() { flow::fate_with_checks } else { flow::fate };
-        self.starts(arg)
-            .into_iter()
-            .fold(Fate::never_read(), |fate, start| fate.or(|| fate_of(self.scope.code, reach, start)))
+        fate_of(self.scope.code, reach, start)
+    }
+
+    fn follow(&self, arg: &ArgDraft, reach: &Reach) -> Fate {
+        let (mut fate, mut starts) = (Fate::never_read(), self.starts(arg));
+        while let Some(start) = starts.next().filter(|_| !fate.is_used()) {
+            fate = fate.or(|| self.fate(arg, reach, start));
+        }
+        fate
+    }
+
+    /// What becomes of `arg` when `command` is given. `None` where no branch is known to be closed then.
+    fn follow_under(&self, arg: &ArgDraft, command: usize) -> Option<Fate> {
+        let (code, reach) = (self.scope.code, self.scope.reach);
+        let reads = |site: &Site| {
+            self.asks.is_asked_at(&arg.id, *site)
+                || code.typed(site.function).fields(site.expr).iter().any(|id| arg.starts.contains(&Node::Field(*id)))
+        };
+        // Only a view tells who reads a copy in a field.
+        let own = self.views.own_sites(&self.paths[command]).into_iter().filter(reads).map(Node::Value);
+        let mut direct = own.filter(|start| flow::copies(code, reach, *start).is_empty());
+        let used = direct.find_map(|start| Some(self.fate(arg, reach, start)).filter(Fate::is_used));
+        used.or_else(|| Some(self.follow(arg, self.view(command)?)))
     }
 
     pub fn option(&self, command: usize, arg: &ArgDraft) -> Opt {
@@ -136,9 +156,8 @@ impl<'a> Judge<'a> {
         let everywhere = self.follow(arg, self.scope.reach);
         // An id says nothing about its command, so a namesake's reads must not count for this one.
         let has_namesake = || arg.starts.is_empty() && self.namesakes.contains(arg.id.as_str());
-        let own_view =
-            if command > 0 && !everywhere.is_dropped() && has_namesake() { self.view(command) } else { None };
-        let in_code = own_view.map_or(everywhere, |view| self.follow(arg, view));
+        let is_in_question = command > 0 && !everywhere.is_dropped() && has_namesake();
+        let in_code = is_in_question.then(|| self.follow_under(arg, command)).flatten().unwrap_or(everywhere);
         let elsewhere = LazyCell::new(|| self.used_otherwise(command, arg, &spellings));
         let gaps = if in_code.is_used() && !positional { self.gaps(command, arg) } else { Vec::new() };
         Opt {
@@ -146,8 +165,7 @@ impl<'a> Judge<'a> {
             fate: self.with_sharers(arg, self.with_slip(arg, in_code.or(|| elsewhere.clone()))),
             fallbacks: self
                 .starts(arg)
-                .into_iter()
-                .filter(|_| arg.declared.value.is_some() && !has_namesake())
+                .take_while(|_| arg.declared.value.is_some() && !has_namesake())
                 .flat_map(|start| {
                     self.fallbacks.of(self.scope, start, arg.declared.default.is_some(), derive::choice_name)
                 })
@@ -261,10 +279,7 @@ impl<'a> Judge<'a> {
         // What is used outside every subcommand's branch is used under each, which saves a view for each.
         let is_used_by_all = LazyCell::new(|| self.follow(arg, self.views.common()).is_used());
         let is_lost_under = |number: usize| {
-            !*is_used_by_all
-                && self
-                    .view(number)
-                    .is_some_and(|view| matches!(self.follow(arg, view), Fate::Dropped { doubt: None, .. }))
+            !*is_used_by_all && matches!(self.follow_under(arg, number), Some(Fate::Dropped { doubt: None, .. }))
         };
         let gap = |number: usize, shared, siblings_reading, siblings| Gap::Command {
             command: words(&self.paths[number]),
@@ -275,7 +290,7 @@ impl<'a> Judge<'a> {
         };
         let mut gaps: Vec<Gap> = Vec::new();
         if !self.omissions.is_empty() {
-            gaps.extend(self.starts(arg).into_iter().flat_map(|start| merge::gaps(self.scope, &self.omissions, start)));
+            gaps.extend(self.starts(arg).flat_map(|start| merge::gaps(self.scope, &self.omissions, start)));
         }
         let sharers = self.sharers.get(&(&arg.place, arg.id.as_str())).copied().unwrap_or_default();
         if command > 0 && sharers > 1 && is_lost_under(command) {

@@ -2,18 +2,21 @@
 
 use std::cell::OnceCell;
 
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::draft::CommandDraft;
 use crate::Scope;
 use crate::code::Site;
 use crate::index::AdtId;
 use crate::infer::Res;
-use crate::reach::{Closed, Reach};
+use crate::reach::{Closed, Life, Reach};
 use crate::syntax::ir::{ExprId, Kind, Pat};
 
+/// Past this, a whole view costs little more.
+const MAX_OWN_SITES: usize = 2_000;
+
 /// What a branch is taken for.
-#[derive(Debug, PartialEq, Eq, Hash)]
+#[derive(Debug, Clone, PartialEq, Eq, Hash)]
 enum Selector {
     Variant(AdtId, u32),
     Name(String),
@@ -32,6 +35,14 @@ pub(super) struct Views<'a> {
     /// The program may make a subcommand of its own, and run that too.
     made: OnceCell<FxHashSet<(AdtId, u32)>>,
     common: OnceCell<Reach>,
+    branches: OnceCell<Branches>,
+}
+
+#[derive(Default)]
+struct Branches {
+    selectors: FxHashMap<Site, Vec<Selector>>,
+    /// Those that lie in no other.
+    outermost: FxHashMap<Selector, Vec<Site>>,
 }
 
 fn selector(command: &CommandDraft) -> Selector {
@@ -40,7 +51,8 @@ fn selector(command: &CommandDraft) -> Selector {
 
 impl<'a> Views<'a> {
     pub fn new(scope: &'a Scope<'a>) -> Self {
-        Self { scope, dispatches: OnceCell::new(), made: OnceCell::new(), common: OnceCell::new() }
+        let (dispatches, made, common, branches) = Default::default();
+        Self { scope, dispatches, made, common, branches }
     }
 
     /// What runs whichever subcommand is given.
@@ -52,6 +64,37 @@ impl<'a> Views<'a> {
             }
             self.scope.reach.without(self.scope.code, closed)
         })
+    }
+
+    fn branches(&self) -> Branches {
+        let (code, mut found) = (self.scope.code, Branches::default());
+        for (site, selectors) in self.dispatches.get_or_init(|| find(self.scope)).iter().flat_map(|it| &it.branches) {
+            found.selectors.insert(*site, selectors.clone());
+            let around = code.body(site.function).parent(site.expr).map(|parent| site.with(parent));
+            if around.is_some_and(|around| self.common().at(code, around) != Life::Dead) {
+                selectors.iter().for_each(|one| found.outermost.entry(one.clone()).or_default().push(*site));
+            }
+        }
+        found
+    }
+
+    /// Expressions that surely run for the subcommand at the end of `path`: its branches, and what they call.
+    /// Unlike a view, they cost nothing for its siblings.
+    pub fn own_sites(&self, path: &[&CommandDraft]) -> Vec<Site> {
+        let (code, branches) = (self.scope.code, self.branches.get_or_init(|| self.branches()));
+        let taken: Vec<Selector> = path[1..].iter().map(|command| selector(command)).collect();
+        let is_open =
+            |site: &Site| branches.selectors.get(site).is_none_or(|all| all.iter().any(|one| taken.contains(one)));
+        let mut found = taken.first().and_then(|first| branches.outermost.get(first)).cloned().unwrap_or_default();
+        let (mut entered, mut next) = (FxHashSet::default(), 0);
+        while let Some(&site) = found.get(next).filter(|_| next < MAX_OWN_SITES) {
+            next += 1;
+            code.kind(site).each_child(&mut |child| found.extend(Some(site.with(child)).filter(is_open)));
+            for &function in code.typed(site.function).targets(site.expr).iter().filter(|id| entered.insert(**id)) {
+                found.extend(code.body(function).root.map(|expr| Site { function, expr }));
+            }
+        }
+        found
     }
 
     /// `path` leads from the top level to the subcommand. `None` where no branch is known to be closed.

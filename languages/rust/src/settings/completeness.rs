@@ -61,12 +61,13 @@ pub(crate) fn doubt(scope: &Scope, settings: &[Setting], types: &FxHashSet<AdtId
 /// By the name of what the call at `site` is given, the file names beside it, and the names of what it is in.
 fn is_about_configuration(scope: &Scope, site: Site) -> bool {
     let (code, body) = (scope.code, scope.code.body(site.function));
-    let given =
-        body.arguments(site.expr).flat_map(|argument| body.receivers(argument)).filter_map(|id| match &body[id].kind {
-            Kind::Local(binding) => Some(body.bindings[*binding as usize].name.as_str()),
-            Kind::Field(_, name) => Some(name.as_str()),
-            _ => body.callee(id).or(body.last_name(id)),
-        });
+    let name = |id: u32| match &body[id].kind {
+        Kind::Local(binding) => Some(body.bindings[*binding as usize].name.as_str()),
+        Kind::Field(_, name) => Some(name.as_str()),
+        _ => body.callee(id).or(body.last_name(id)),
+    };
+    let own_name = |argument| body.receivers(argument).filter_map(name).find(|name| !library::is_pure(name));
+    let given = body.arguments(site.expr).filter_map(own_name);
     let texts = body
         .kinds()
         .filter_map(|(id, kind)| if let Kind::Template(it) = kind { Some(&*it.text) } else { body.text(id) });
