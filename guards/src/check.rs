@@ -3,11 +3,13 @@
 use std::path::Path;
 
 use anyhow::{Result, bail};
+use rustc_hash::FxHashSet;
 use upheld_facts::{Facts, Layout, Program};
 use upheld_registry::Registry;
-use upheld_report::{Finding, Report, Selection};
+use upheld_report::{Finding, Place, Report, Selection};
 
 use crate::docs::{self, Library};
+use crate::mentions::{self, Mentions};
 use crate::rules::source::{self as rules, Case};
 use crate::subject::discover;
 use crate::{Subject, Verdicts, coverage, published, settle, surface};
@@ -56,17 +58,9 @@ impl Project {
     }
 
     pub fn case(&self, number: usize) -> Case<'_> {
-        let subject = &self.subjects[number];
-        Case {
-            subject,
-            package: subject.target.map(|(package, _)| &self.layout.packages[package]),
-            layout: &self.layout,
-            facts: &self.facts[number],
-            found: self.found[number].as_ref(),
-            all: self.subjects.iter().zip(&self.facts).collect(),
-            pages: self.library.pages(number, subject),
-            library: &self.library,
-        }
+        let program = mentions::Program::new(&self.layout, self.subjects.iter().zip(&self.facts).collect(), number);
+        let mentions = Mentions::read(&program, self.library.pages(number, program.subject), &self.library);
+        Case::new(program, self.found[number].as_ref(), mentions)
     }
 
     pub fn judge(&self, selection: &Selection) -> Result<Report> {
@@ -74,7 +68,8 @@ impl Project {
         let ran: Vec<&str> =
             rules::RULES.iter().map(|(rule, _)| rule.id).chain(published::CHECKED.iter().copied()).collect();
         let mut groups: Vec<(&Subject, Verdicts)> = Vec::new();
-        let mut reported: Vec<Finding> = Vec::new();
+        let mut reported: FxHashSet<(&str, String, Option<Place>)> = FxHashSet::default();
+        let key = |finding: &Finding| (finding.rule, finding.name.clone(), finding.place.clone());
         // What several programs share is reported once: with one that has a registry, or else with the largest.
         let mut order: Vec<usize> = (0..self.subjects.len()).collect();
         order.sort_by_key(|number| {
@@ -90,15 +85,11 @@ impl Project {
             let mut verdicts = rules::judge(&self.case(number));
             verdicts.extend(published::verdicts(subject)?);
             verdicts.attribute(&subject.name);
-            let is_repeated = |finding: &Finding| {
-                !finding.rule.starts_with("flag-")
-                    && reported.iter().any(|earlier| {
-                        (earlier.rule, &earlier.name, &earlier.place) == (finding.rule, &finding.name, &finding.place)
-                    })
-            };
+            let is_repeated =
+                |finding: &Finding| !finding.rule.starts_with("flag-") && reported.contains(&key(finding));
             let repeated: Vec<Finding> = verdicts.findings.extract_if(.., |finding| is_repeated(finding)).collect();
             repeated.iter().for_each(|finding| verdicts.undecided(finding.rule, &finding.name, None));
-            reported.extend(verdicts.findings.iter().filter(|_| self.subjects.len() > 1).cloned());
+            reported.extend(verdicts.findings.iter().map(key));
             // Programs that share a file of waivers are settled together, or each would find the others' stale.
             let file = |subject: &Subject| subject.registry.as_ref().map(|loaded| loaded.path.clone());
             match groups.iter_mut().find(|(first, _)| subject.registry.is_some() && file(first) == file(subject)) {
@@ -108,6 +99,8 @@ impl Project {
         }
         let mut report = Report::default();
         groups.into_iter().for_each(|(subject, verdicts)| report.merge(settle(subject, verdicts, &ran, selection)));
+        report.suppressed.sort();
+        report.suppressed.dedup();
         let was_examined = |(subject, facts): (&Subject, &Facts)| {
             facts.examined || (subject.target.is_none() && subject.surface != Registry::new(&subject.name))
         };
@@ -130,6 +123,22 @@ impl Project {
 /// Holds the source, the docs and the registry at `path` against each other. Builds and runs nothing.
 pub fn check(path: &Path, selection: &Selection) -> Result<Report> {
     Project::open(path)?.judge(selection)
+}
+
+/// Applies the corrections that have exactly one candidate, and checks again. The notes say what was changed.
+pub fn fix(path: &Path, selection: &Selection) -> Result<Report> {
+    let mut changes = Vec::new();
+    loop {
+        let project = Project::open(path)?;
+        let mut report = project.judge(selection)?;
+        // A command line is judged up to its first fault, so a correction may bring the next to light.
+        let applied = crate::fix::apply(&project.subjects[0].root, &report)?;
+        if applied.is_empty() {
+            report.notes.extend(changes);
+            return Ok(report);
+        }
+        changes.extend(applied);
+    }
 }
 
 /// The programs at `path`, which is a directory or a registry file.

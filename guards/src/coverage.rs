@@ -1,13 +1,58 @@
-//! How much of the program that a registry describes is in the source that was read.
+//! How much of a program is in the source that was read.
 
 use std::path::Path;
 
-use upheld_facts::{Facts, SettingShape};
+use upheld_facts::{Command, Facts, SettingShape};
 use upheld_registry::{Change, Drift, MemberKind, Registry, drift};
+use upheld_report::{Coverage, Kind, Member};
 
 use crate::{Subject, surface};
 
 const COMMAND_LINE: [MemberKind; 3] = [MemberKind::Command, MemberKind::Flag, MemberKind::Argument];
+
+/// An entry for each kind, also one of which no member was found.
+pub(crate) fn of_program(subject: &Subject, facts: &Facts, is_read: bool, members: &[Member]) -> Vec<Coverage> {
+    let cli = &facts.cli;
+    let any_open = |what: &str, is_open: fn(&Command) -> bool| {
+        let own = || {
+            cli.commands
+                .iter()
+                .any(is_open)
+                .then(|| format!("some of its {what} are declared in a way that is not understood"))
+        };
+        cli.not_understood.clone().or_else(|| cli.doubt.clone()).or_else(own)
+    };
+    let open_table = facts.settings.iter().find(|setting| setting.shape == SettingShape::OpenTable);
+    let open_table = open_table.map(|table| match table.key.as_str() {
+        "" => "its configuration takes keys that cannot be seen".to_owned(),
+        key => format!("`{key}` takes keys that cannot be seen"),
+    });
+    let open_prefix =
+        facts.routes.open.first().map(|it| format!("requests below `{it}/` go to code that cannot be followed"));
+    let doubts = [
+        (Kind::Command, any_open("commands", |command| command.open_commands)),
+        (Kind::Flag, any_open("flags", |command| command.open_flags)),
+        (Kind::Argument, any_open("flags", |command| command.open_flags)),
+        (Kind::Setting, facts.settings_doubt.clone().or(open_table)),
+        (Kind::Env, about_variables(facts)),
+        (Kind::Route, facts.routes.doubt.clone().or(open_prefix)),
+    ];
+    let about_all = if is_read { skipped_file(facts) } else { Some("its source is not read".to_owned()) };
+    let found_any = |kind: Kind| is_read && members.iter().any(|member| member.kind == kind);
+    doubts.map(|(kind, doubt)| Coverage::new(&subject.name, kind, found_any(kind), about_all.clone().or(doubt))).into()
+}
+
+fn skipped_file(facts: &Facts) -> Option<String> {
+    facts.skipped.first().map(|(place, fault)| format!("{} {fault}", place.file))
+}
+
+/// Why the program may read more variables than it is seen to.
+pub(crate) fn about_variables(facts: &Facts) -> Option<String> {
+    let dynamic = facts.variables.dynamic.as_ref();
+    let dynamic =
+        dynamic.map(|at| format!("a variable whose name cannot be worked out is read at {}:{}", at.file, at.line));
+    dynamic.or_else(|| skipped_file(facts))
+}
 
 /// Whether the registry is that of another program, which only has the name or the directory of the Rust target.
 pub(crate) fn is_another_program(subject: &Subject, facts: &Facts) -> bool {
@@ -50,8 +95,8 @@ fn runs_the_target(subject: &Subject) -> bool {
 
 /// Why the program may have a member that the source does not show. Without a doubt, the member is gone.
 pub(crate) fn doubt(subject: &Subject, facts: &Facts, missing: &Drift) -> Option<String> {
-    if let Some((place, fault)) = facts.skipped.first() {
-        return Some(format!("{} {fault}", place.file));
+    if let skipped @ Some(_) = skipped_file(facts) {
+        return skipped;
     }
     if !runs_the_target(subject) {
         return Some("`run` starts another program than the cargo binary".to_owned());

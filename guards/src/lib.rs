@@ -1,12 +1,15 @@
 //! Guards that hold a program to its flags, settings, variables and routes.
 
+mod admissions;
 mod check;
 mod coverage;
 mod docs;
 #[cfg(feature = "effect")]
 pub mod effect;
+mod fix;
 #[cfg(feature = "effect")]
 mod init;
+mod mentions;
 mod project_files;
 pub mod published;
 mod rules;
@@ -19,7 +22,7 @@ mod testing;
 mod verdict;
 mod well_known;
 
-pub use check::{check, subjects};
+pub use check::{check, fix, subjects};
 #[cfg(feature = "effect")]
 pub use init::{Adoption, init};
 pub use rules::{Rule, rules};

@@ -1,9 +1,10 @@
 //! From what the rules found to a report: waivers, rule levels and `--only`.
 
 use upheld_registry::{RuleLevel, Waiver};
-use upheld_report::{Finding, Member, Report, Selection, Severity, State};
+use upheld_report::{Coverage, Extent, Finding, Member, Place, Report, Selection, Severity, State, Suppression};
 
 use crate::Subject;
+use crate::rules::source::not_examined;
 use crate::rules::waiver_stale;
 
 #[derive(Debug, Clone, Default)]
@@ -14,6 +15,8 @@ pub struct Verdicts {
     /// Questions that a rule could not answer. A waiver on one of them is not stale.
     pub undecided: Vec<Undecided>,
     pub notes: Vec<String>,
+    pub coverage: Vec<Coverage>,
+    pub suppressed: Vec<Suppression>,
 }
 
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -31,6 +34,13 @@ impl Verdicts {
         self.members.extend(other.members);
         self.undecided.extend(other.undecided);
         self.notes.extend(other.notes);
+        self.coverage.extend(other.coverage);
+        self.suppressed.extend(other.suppressed);
+    }
+
+    /// Records why `rule` says nothing of `name`, which it otherwise would.
+    pub fn suppress(&mut self, rule: &'static str, name: &str, place: Place, reason: impl Into<String>) {
+        self.suppressed.push(Suppression::new(rule, name, place, reason.into()));
     }
 
     /// Records that `rule` reached no verdict on `name`.
@@ -50,7 +60,7 @@ impl Verdicts {
 /// A member that is `Broken` and whose findings are all waived becomes `Waived`.
 pub fn settle(subject: &Subject, mut verdicts: Verdicts, ran: &[&str], selection: &Selection) -> Report {
     verdicts.attribute(&subject.name);
-    let Verdicts { mut findings, mut members, undecided, mut notes } = verdicts;
+    let Verdicts { mut findings, mut members, undecided, mut notes, mut coverage, mut suppressed } = verdicts;
     let registry = &subject.surface;
     let is_off = |rule: &str| registry.rules.get(rule) == Some(&RuleLevel::Off);
     let mut needed = vec![false; registry.waivers.len()];
@@ -63,8 +73,9 @@ pub fn settle(subject: &Subject, mut verdicts: Verdicts, ran: &[&str], selection
     });
     for member in &mut members {
         let excuse = waived.iter().find(|(finding, _)| concerns(finding, member));
-        let stands = findings.iter().any(|finding| concerns(finding, member));
-        if let Some((_, waiver)) = excuse.filter(|_| !stands && matches!(member.state, State::Broken | State::Unknown))
+        let stands = || findings.iter().any(|finding| concerns(finding, member));
+        if let Some((_, waiver)) =
+            excuse.filter(|_| matches!(member.state, State::Broken | State::Unknown) && !stands())
         {
             member.state = State::Waived;
             member.evidence.clone_from(&waiver.reason);
@@ -85,6 +96,14 @@ pub fn settle(subject: &Subject, mut verdicts: Verdicts, ran: &[&str], selection
             member.evidence.clone_from(&waiver.reason);
         }
     }
+    for (index, waiver) in registry.waivers.iter().enumerate().filter(|(_, it)| it.rule == not_examined::RULE.id) {
+        let is_meant =
+            |gap: &&mut Coverage| gap.extent != Extent::Complete && serde_json::json!(gap.kind) == *waiver.name;
+        for gap in coverage.iter_mut().filter(is_meant) {
+            (gap.waived, needed[index]) = (Some(waiver.reason.clone()), true);
+        }
+    }
+    suppressed.retain(|it| selection.includes(it.rule) && !is_off(it.rule));
     let judged = |rule: &str| ran.contains(&rule) && !is_off(rule);
     findings.extend(waiver_stale::judge(subject, &needed, &undecided, &judged));
     findings.retain(|finding| selection.includes(finding.rule) && !is_off(finding.rule));
@@ -100,6 +119,7 @@ pub fn settle(subject: &Subject, mut verdicts: Verdicts, ran: &[&str], selection
     notes.extend(exemptions(subject));
     let mut report = Report::default();
     (report.findings, report.members, report.notes) = (findings, members, notes);
+    (report.coverage, report.suppressed) = (coverage, suppressed);
     report
 }
 

@@ -40,6 +40,22 @@ pub struct Label {
     pub text: String,
 }
 
+/// The one word that can stand in place of a misspelt one.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize)]
+#[non_exhaustive]
+pub struct Correction {
+    #[serde(flatten)]
+    pub place: Place,
+    pub old: String,
+    pub new: String,
+}
+
+impl Correction {
+    pub fn new(place: Place, old: &str, new: &str) -> Self {
+        Self { place, old: old.to_owned(), new: new.to_owned() }
+    }
+}
+
 #[derive(Debug, Clone, PartialEq, Eq, Serialize)]
 #[non_exhaustive]
 pub struct Finding {
@@ -65,6 +81,9 @@ pub struct Finding {
     /// A command line that shows the fault.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub reproduce: Option<String>,
+    /// What `check --fix` would change.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub corrections: Vec<Correction>,
 }
 
 impl Finding {
@@ -83,6 +102,7 @@ impl Finding {
             trail: Vec::new(),
             notes: Vec::new(),
             reproduce: None,
+            corrections: Vec::new(),
         }
     }
 

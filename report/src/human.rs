@@ -9,15 +9,18 @@ use crate::change::render_changes;
 use crate::check::render_checks;
 use crate::member::tally;
 use crate::text::acts;
-use crate::{Finding, Member, Place, Report, Severity, State, View, printable};
+use crate::{Finding, Member, Place, Report, Severity, State, Suppression, View, printable};
 
 /// The name to show and the lines of each file that a finding names.
-type Sources<'a> = HashMap<&'a str, (String, Vec<String>)>;
+type Sources<'a> = HashMap<&'a str, (String, Vec<Vec<char>>)>;
+
+const QUOTED_AROUND: usize = 400;
 
 pub(crate) fn render(report: &Report, view: &View) -> String {
     let mut out = String::new();
     if report.show_evidence {
         out.extend(report.members.iter().map(render_member));
+        out.extend(report.suppressed.iter().map(|it| render_suppression(it, view)));
         out.push('\n');
     }
     let mut sources = Sources::new();
@@ -35,8 +38,8 @@ pub(crate) fn render(report: &Report, view: &View) -> String {
     if view.gate.deny_unknown && !report.show_evidence {
         out.extend(report.members.iter().filter(|member| member.state == State::Unknown).map(render_member));
     }
-    for note in &report.notes {
-        let _ = writeln!(out, "note: {}", printable(note));
+    for note in report.remarks() {
+        let _ = writeln!(out, "note: {}", printable(&note));
     }
     if !report.members.is_empty() {
         if !out.is_empty() && !out.ends_with("\n\n") {
@@ -49,10 +52,10 @@ pub(crate) fn render(report: &Report, view: &View) -> String {
 }
 
 /// A file past the limit for sources is named and not quoted. A character stays one character, so that columns hold.
-fn lines_of(path: &std::path::Path) -> Vec<String> {
+fn lines_of(path: &std::path::Path) -> Vec<Vec<char>> {
     let is_quotable = path.metadata().is_ok_and(|file| file.is_file() && file.len() <= 16 << 20);
     let text = is_quotable.then(|| std::fs::read_to_string(path).ok()).flatten().unwrap_or_default();
-    text.trim_start_matches('\u{feff}').lines().map(|line| line.replace(acts, "\u{fffd}")).collect()
+    text.trim_start_matches('\u{feff}').lines().map(|line| line.replace(acts, "\u{fffd}").chars().collect()).collect()
 }
 
 fn render_finding(finding: &Finding, sources: &Sources) -> String {
@@ -79,7 +82,7 @@ fn render_finding(finding: &Finding, sources: &Sources) -> String {
 }
 
 fn with_place<'a>(
-    group: Group<'a>,
+    mut group: Group<'a>,
     sources: &'a Sources,
     place: &Place,
     label: &str,
@@ -90,16 +93,31 @@ fn with_place<'a>(
     let Some(line) = number.checked_sub(1).and_then(|index| lines.get(index)) else {
         return group.element(Origin::path(path).line(number));
     };
-    let byte_at = |column: u32| line.char_indices().nth(column as usize).map_or(line.len(), |(at, _)| at);
-    let start = place.column.saturating_sub(1);
-    let span = byte_at(start)..byte_at(start.saturating_add(place.width.max(1)));
+    let start = (place.column.saturating_sub(1) as usize).min(line.len());
+    let end = start.saturating_add(place.width.max(1) as usize).min(line.len());
+    // Of a long line, only the part around the place is quoted.
+    let (from, to) = (start.saturating_sub(QUOTED_AROUND), end.saturating_add(QUOTED_AROUND).min(line.len()));
+    let bytes = |end: usize| line[from..end].iter().map(|character| character.len_utf8()).sum::<usize>();
+    let span = bytes(start)..bytes(end);
     let annotation = kind.span(span).label((!label.is_empty()).then(|| printable(label)));
-    group.element(Snippet::source(line).path(path).line_start(number).annotation(annotation))
+    if from > 0 {
+        group = group.element(Origin::path(path).line(number).char_column(start + 1));
+    }
+    group.element(
+        Snippet::source(String::from_iter(&line[from..to]))
+            .path((from == 0).then_some(path))
+            .line_start(number)
+            .annotation(annotation),
+    )
 }
 
 fn render_member(member: &Member) -> String {
     let evidence: String = member.evidence.lines().map(|line| format!("    {line}\n")).collect();
     printable(&format!("{:8} {}\n{evidence}", member.state.word(), member.title()))
+}
+
+fn render_suppression(Suppression { place, rule, name, reason }: &Suppression, view: &View) -> String {
+    printable(&format!("suppressed[{rule}] {name} at {}:{}\n    {reason}\n", view.local(&place.file), place.line))
 }
 
 fn inventory(members: &[Member]) -> String {

@@ -12,10 +12,12 @@ pub(crate) fn render(report: &Report, view: &View) -> String {
     });
     // A broken member is there as its findings.
     let members = report.members.iter().filter(|member| member.state != State::Broken);
-    let suites: [(&str, Vec<TestCase>); 4] = [
+    let gaps = Problem::of_coverage(report, view).into_iter().map(|gap| troubled(gap.rule, &gap.subject, &gap, view));
+    let suites: [(&str, Vec<TestCase>); 5] = [
         ("run", vec![whole_run(report)]),
         ("findings", findings.collect()),
         ("members", members.map(|member| of_member(member, view)).collect()),
+        ("coverage", gaps.collect()),
         ("checks", report.checks.iter().map(|check| of_check(check, view)).collect()),
     ];
     let mut junit = quick_junit::Report::new("upheld");

@@ -2,6 +2,7 @@
 
 mod change;
 mod check;
+mod coverage;
 mod finding;
 mod github;
 mod html;
@@ -20,7 +21,8 @@ mod view;
 
 pub use change::{Change, Impact};
 pub use check::*;
-pub use finding::{Finding, Label, Place, Severity};
+pub use coverage::{Coverage, Extent, Suppression};
+pub use finding::{Correction, Finding, Label, Place, Severity};
 pub use github::without_workflow_commands;
 pub use load::{Load, Sample};
 pub use member::{Kind, Member, State};

@@ -22,8 +22,8 @@ pub(crate) fn render(report: &Report, view: &View) -> String {
     let denied: Vec<String> =
         report.members.iter().filter_map(|it| Some(Problem::of_member(it, view)?.text())).collect();
     blocks.extend((!denied.is_empty()).then(|| list(&denied)));
-    if !report.notes.is_empty() {
-        blocks.extend(["### Notes".to_owned(), list(&report.notes)]);
+    if let remarks @ [_, ..] = &report.remarks()[..] {
+        blocks.extend(["### Notes".to_owned(), list(remarks)]);
     }
     blocks.join("\n\n") + "\n"
 }

@@ -1,9 +1,10 @@
 //! Findings, failed checks and denied unknowns in the one shape that CI formats need.
 
-use crate::{Check, Finding, Label, Member, Place, Report, Severity, State, Status, View};
+use crate::{Check, Coverage, Finding, Label, Member, Place, Report, Severity, State, Status, View};
 
 /// The rule that a denied unknown member is filed under.
 const UNKNOWN_MEMBER: &str = "unknown-member";
+const NOT_EXAMINED: &str = "not-examined";
 
 pub(crate) struct Problem<'a> {
     pub(crate) rule: &'a str,
@@ -24,7 +25,21 @@ impl<'a> Problem<'a> {
     pub(crate) fn all(report: &'a Report, view: &View) -> Vec<Self> {
         let findings = report.findings.iter().map(|finding| Self::of_finding(finding, view));
         let checks = report.checks.iter().filter_map(|check| Self::of_check(check, view));
-        findings.chain(checks).chain(report.members.iter().filter_map(|member| Self::of_member(member, view))).collect()
+        let members = report.members.iter().filter_map(|member| Self::of_member(member, view));
+        findings.chain(checks).chain(members).chain(Self::of_coverage(report, view)).collect()
+    }
+
+    pub(crate) fn of_coverage(report: &Report, view: &View) -> Vec<Self> {
+        let denied = report.coverage.iter().filter(|coverage| view.gate.deny_unknown && coverage.is_open());
+        let problem = |it: &Coverage| {
+            Self::new(
+                NOT_EXAMINED,
+                joined(&[&it.program, it.kind.noun()]),
+                crate::coverage::gaps([it]).concat(),
+                Vec::new(),
+            )
+        };
+        denied.map(problem).collect()
     }
 
     fn new(rule: &'a str, subject: String, message: String, details: Vec<String>) -> Self {

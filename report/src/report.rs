@@ -2,7 +2,7 @@
 
 use serde::Serialize;
 
-use crate::{Change, Check, Finding, Member, Severity, State, Status, counted};
+use crate::{Change, Check, Coverage, Finding, Member, Severity, State, Status, Suppression, counted};
 
 const FORMAT: u32 = 1;
 
@@ -18,6 +18,10 @@ pub struct Report {
     pub checks: Vec<Check>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub changes: Vec<Change>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub coverage: Vec<Coverage>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub suppressed: Vec<Suppression>,
     /// Whether a terminal gets each member with its evidence.
     #[serde(skip)]
     pub show_evidence: bool,
@@ -50,6 +54,8 @@ impl Default for Report {
             members: Vec::new(),
             checks: Vec::new(),
             changes: Vec::new(),
+            coverage: Vec::new(),
+            suppressed: Vec::new(),
             show_evidence: false,
             notes: Vec::new(),
         }
@@ -68,6 +74,8 @@ impl Report {
         self.members.extend(other.members);
         self.checks.extend(other.checks);
         self.changes.extend(other.changes);
+        self.coverage.extend(other.coverage);
+        self.suppressed.extend(other.suppressed);
         self.show_evidence |= other.show_evidence;
         for note in other.notes {
             if !self.notes.contains(&note) {
@@ -83,8 +91,14 @@ impl Report {
         let fails = |finding: &Finding| gate.deny_warnings || finding.severity == Severity::Error;
         let failed = self.findings.iter().any(fails)
             || self.checks.iter().any(|check| check.fails_run || (gate.deny_unknown && check.undecided))
-            || (gate.deny_unknown && self.members.iter().any(|m| m.state == State::Unknown));
+            || (gate.deny_unknown && self.members.iter().any(|m| m.state == State::Unknown))
+            || (gate.deny_unknown && self.coverage.iter().any(Coverage::is_open));
         if failed { Outcome::Failed } else { Outcome::Upheld }
+    }
+
+    /// The gaps in the coverage, and the notes.
+    pub(crate) fn remarks(&self) -> Vec<String> {
+        [crate::coverage::gaps(&self.coverage), self.notes.clone()].concat()
     }
 
     /// Such as "1 error, 0 warnings"; nothing where only checks were run, or nothing could be judged.

@@ -8,15 +8,18 @@ use upheld_report::Outcome;
 
 use crate::output::Judging;
 
-/// Hold the source, the docs and the registry against each other. Builds and runs nothing.
+/// Check that the source, the docs and the registry agree. Builds and runs nothing.
 #[derive(Args)]
 pub struct Check {
     /// A directory or a registry file.
     #[arg(default_value = ".")]
     path: PathBuf,
-    /// List each member with its evidence.
+    /// List each member with its evidence, and what was suppressed with the reason.
     #[arg(long)]
     evidence: bool,
+    /// Correct each misspelt name in the docs that has exactly one candidate.
+    #[arg(long)]
+    fix: bool,
     #[command(flatten)]
     judging: Judging,
 }
@@ -26,7 +29,8 @@ impl Check {
         let rules = upheld_guards::rules();
         let ids: Vec<&str> = rules.iter().filter(|rule| rule.commands.contains(&"check")).map(|rule| rule.id).collect();
         self.judging.run(&self.path, &ids, |selection| {
-            let mut report = upheld_guards::check(&self.path, selection)?;
+            let mut report = if self.fix { upheld_guards::fix } else { upheld_guards::check }(&self.path, selection)?;
+            report.suppressed.retain(|_| self.evidence);
             report.show_evidence = self.evidence;
             Ok(report)
         })

@@ -1,5 +1,7 @@
 //! The keys of a configuration sample, in TOML, YAML or JSON.
 
+use jsonc_parser::ast::Value;
+use jsonc_parser::common::Ranged;
 use saphyr_parser::{Event, Parser};
 use toml::de::{DeTable, DeValue};
 
@@ -20,30 +22,66 @@ pub(crate) struct Key {
 pub(crate) fn keys(block: &Block) -> Vec<Key> {
     let (BlockKind::Code(format) | BlockKind::Sample(format)) = &block.kind else { return Vec::new() };
     let mut found = Vec::new();
+    let line_ends: Vec<usize> = block.text.match_indices('\n').map(|(at, _)| at).collect();
+    let source = Source { text: &block.text, line_ends };
     match format.as_str() {
         "toml" => {
-            DeTable::parse(&block.text).iter().for_each(|table| of_toml(&block.text, table.get_ref(), &[], &mut found))
+            DeTable::parse(&block.text).iter().for_each(|table| of_toml(&source, table.get_ref(), &[], &mut found))
         }
-        "yaml" | "yml" | "json" => found = of_yaml(&block.text).unwrap_or_default(),
+        "json" | "jsonc" | "json5" => {
+            let parsed = jsonc_parser::parse_to_ast(&block.text, &Default::default(), &Default::default());
+            parsed.iter().flat_map(|parsed| &parsed.value).for_each(|value| of_json(&source, value, &[], &mut found));
+        }
+        "yaml" | "yml" => found = of_yaml(&block.text).unwrap_or_default(),
         _ => {}
     }
     found
 }
 
-fn of_toml(text: &str, table: &DeTable, above: &[String], found: &mut Vec<Key>) {
+struct Source<'a> {
+    text: &'a str,
+    line_ends: Vec<usize>,
+}
+
+impl Source<'_> {
+    fn line_at(&self, offset: usize) -> usize {
+        self.line_ends.partition_point(|end| *end < offset)
+    }
+}
+
+fn of_json(source: &Source, value: &Value, above: &[String], found: &mut Vec<Key>) {
+    match value {
+        Value::Array(items) => items.elements.iter().for_each(|item| of_json(source, item, above, found)),
+        Value::Object(object) => {
+            for field in &object.properties {
+                let path = [above, &[field.name.as_str().to_owned()]].concat();
+                let plain = match &field.value {
+                    Value::StringLit(string) => Some(string.value.to_string()),
+                    Value::Array(_) | Value::Object(_) => None,
+                    other => Some(other.text(source.text).to_owned()),
+                };
+                found.push(Key { path: path.clone(), line: source.line_at(field.start()), value: plain });
+                of_json(source, &field.value, &path, found);
+            }
+        }
+        _ => {}
+    }
+}
+
+fn of_toml(source: &Source, table: &DeTable, above: &[String], found: &mut Vec<Key>) {
     for (key, value) in table {
         let path = [above, &[key.get_ref().to_string()]].concat();
         let plain = match value.get_ref() {
             DeValue::String(string) => Some(string.to_string()),
             DeValue::Array(_) | DeValue::Table(_) => None,
-            _ => text.get(value.span()).map(str::to_owned),
+            _ => source.text.get(value.span()).map(str::to_owned),
         };
-        found.push(Key { path: path.clone(), line: text[..key.span().start].matches('\n').count(), value: plain });
+        found.push(Key { path: path.clone(), line: source.line_at(key.span().start), value: plain });
         let items = value.get_ref().as_array().into_iter().flat_map(|items| items.iter());
         items
             .chain([value])
             .filter_map(|item| item.get_ref().as_table())
-            .for_each(|inner| of_toml(text, inner, &path, found));
+            .for_each(|inner| of_toml(source, inner, &path, found));
     }
 }
 

@@ -5,66 +5,17 @@ use std::path::{Path, PathBuf};
 use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 use upheld_facts::paths::relative;
-use upheld_facts::words::{is_for_tests, is_shouted, says, variables_in, words_in};
+use upheld_facts::words::{is_shouted, variables_in, words_in};
 use upheld_facts::{Layout, text_file};
 use upheld_report::Place;
 
-use super::{Block, BlockKind, Page, markdown, named, roff};
+use super::role::{Location, Role, is_log};
+use super::{Block, BlockKind, Page, markdown, named, plain, roff};
 use crate::{Subject, project_files};
 
 const MAX_DEPTH: usize = 7;
-/// Pages about the past or the future neither promise nor document anything.
-const HISTORY: &[&str] = &[
-    "changelog",
-    "changes",
-    "history",
-    "news",
-    "release",
-    "upgrad",
-    "migrat",
-    "blog",
-    "rfc",
-    "adr",
-    "plan",
-    "roadmap",
-    "todo",
-    "proposal",
-    "archive",
-    "license",
-    "licence",
-    "versioned",
-    "breaking",
-    "deprecat",
-    "decision",
-];
-const FOR_DEVELOPERS: &[&str] = &[
-    "contrib",
-    "hacking",
-    "develop",
-    "agents",
-    "claude",
-    "design",
-    "architecture",
-    "internal",
-    "spec",
-    "notes",
-    "bench",
-    "security",
-    "conduct",
-    "research",
-    "comparison",
-    "alternatives",
-    "building",
-    "packaging",
-    "maintain",
-    "testing",
-    "style guide",
-];
-const DOC_DIRECTORIES: &[&str] = &["doc", "book", "guide", "man", "wiki", "site", "website"];
-const SCRIPT_EXTENSIONS: &[&str] = &[
-    "sh", "bash", "zsh", "fish", "ps1", "nu", "elv", "xsh", "bat", "cmd", "py", "js", "mjs", "ts", "lua", "rb", "pl",
-    "nix", "mk", "vim", "el", "c", "go", "service",
-];
+/// Such a page neither promises nor documents anything.
+const HISTORY: &str = "it tells of the past or the future";
 
 /// All that is read of a project besides its Rust source.
 #[derive(Debug, Default)]
@@ -75,18 +26,9 @@ pub(crate) struct Library {
     package_dirs: Vec<PathBuf>,
     /// Every word of the pages that is written as variables are.
     pub shouted: FxHashSet<String>,
-    /// The variables that shipped scripts name.
-    pub script_variables: FxHashSet<String>,
+    pub read_by_scripts: FxHashSet<String>,
+    pub set_by_scripts: FxHashSet<String>,
     pub skipped: Vec<(Place, String)>,
-}
-
-#[derive(Clone, Copy, PartialEq)]
-enum Role {
-    Markdown,
-    Man,
-    Plain,
-    Sample,
-    Script,
 }
 
 impl Library {
@@ -107,7 +49,7 @@ impl Library {
                 !project_files::is_hidden(dir) && !is_other_project()
             }
         });
-        let asked_for: Vec<PathBuf> = named
+        let asked_for: FxHashSet<PathBuf> = named
             .iter()
             .flatten()
             .flatten()
@@ -121,23 +63,26 @@ impl Library {
         let home = |path: &Path| package_dirs.iter().filter(|dir| path.starts_with(dir)).max().unwrap_or(top);
         let read = |path: PathBuf| {
             let inside = relative(home(&path), &path).to_lowercase();
-            let is_asked_for = asked_for.contains(&path);
-            let role = role(&inside, &names)
-                .filter(|_| is_asked_for || !is_test_data_or_vendored(&inside))
-                .or(is_asked_for.then_some(Role::Plain))
-                .filter(|role| *role == Role::Script || !says(&spaced(&inside), HISTORY))?;
-            let promises = is_asked_for
-                || (!says(&spaced(&inside), FOR_DEVELOPERS)
-                    && (role != Role::Markdown || !inside.contains('/') || says(&spaced(&inside), DOC_DIRECTORIES)));
-            Some((
-                Page {
-                    file: relative(root, &path),
-                    promises: promises && role != Role::Plain,
-                    blocks: Vec::new(),
-                    path,
-                },
-                role,
-            ))
+            let (location, is_asked_for) = (Location(&inside), asked_for.contains(&path));
+            let role = location.role(&names).filter(|_| is_asked_for || !location.is_test_data_or_vendored());
+            let role = role.or(is_asked_for.then_some(Role::Plain))?;
+            let set_aside = match role {
+                _ if is_asked_for => None,
+                Role::Script => None,
+                _ if location.is_history() => Some(HISTORY),
+                _ => location.lack_of_promise(role),
+            };
+            let page = Page {
+                file: relative(root, &path),
+                promises: set_aside.is_none() && role != Role::Words,
+                set_aside,
+                is_at_the_top: location.is_at_the_top() || is_asked_for,
+                is_in_manual: location.is_in_manual(),
+                is_manual_page: role == Role::Man,
+                blocks: Vec::new(),
+                path,
+            };
+            Some((page, role))
         };
         let mut pages: Vec<(Page, Role)> = paths.into_par_iter().filter_map(read).collect();
         let promising: FxHashMap<PathBuf, bool> =
@@ -150,29 +95,37 @@ impl Library {
                 && !named.iter().flatten().any(|paths| paths.contains(&page.path))
         };
         pages.retain(|(page, role)| *role == Role::Script || !is_second_name(page));
-        let texts: Vec<_> = pages
-            .into_par_iter()
-            .map(|(mut page, role)| {
-                let variables = text_file::read(&page.path).map(|text| fill(&mut page, role, &text));
-                (page, role, variables)
-            })
-            .collect();
+        let read = |(mut page, role): (Page, Role)| {
+            let text = if page.set_aside == Some(HISTORY) { Ok(String::new()) } else { text_file::read(&page.path) };
+            text.iter().for_each(|text| fill(&mut page, role, text));
+            if !asked_for.contains(&page.path) && is_log(&page.blocks) {
+                (page.promises, page.set_aside, page.blocks) = (false, Some(HISTORY), Vec::new());
+            }
+            (page, role, text)
+        };
+        let texts: Vec<_> = pages.into_par_iter().map(read).collect();
         let mut library = Self { named, package_dirs, ..Self::default() };
-        for (mut page, role, variables) in texts {
-            match variables {
-                Ok(variables) => library.script_variables.extend(variables),
-                Err(_) if role == Role::Script => {}
-                Err(why) => {
-                    library.skipped.push((Place::new(&page.file, 1, 1, 1), format!("is skipped, because {why}")));
-                    page.promises = false;
+        for (page, role, text) in texts {
+            match (role, text) {
+                (Role::Script, text) => library.add_script(&text.unwrap_or_default()),
+                (_, text) => {
+                    let skipped = text.err().map(|why| format!("is skipped, because {why}"));
+                    library.skipped.extend(skipped.map(|why| (Place::new(&page.file, 1, 1, 1), why)));
+                    library.pages.push(page);
                 }
             }
-            library.pages.extend(Some(page).filter(|_| role != Role::Script));
         }
         let words = library.pages.iter().flat_map(|page| &page.blocks).flat_map(|block| words_in(&block.text));
         let shouted: FxHashSet<&str> = words.map(|(_, word)| word).filter(|word| is_shouted(word)).collect();
         library.shouted = shouted.into_iter().map(str::to_owned).collect();
         library
+    }
+
+    fn add_script(&mut self, text: &str) {
+        for (at, name) in variables_in(text) {
+            let is_set = text[at + name.len()..].starts_with('=');
+            if is_set { &mut self.set_by_scripts } else { &mut self.read_by_scripts }.insert(name.to_owned());
+        }
     }
 
     /// Adds a subject that no page is about.
@@ -198,70 +151,23 @@ impl Library {
     }
 }
 
-/// Whether it is kept for tests or copied from another project. In a manual, such a directory is only a chapter.
-fn is_test_data_or_vendored(path: &str) -> bool {
-    let directories = path.rsplit_once('/').map_or("", |(directories, _)| directories).split('/');
-    let mut outside_manual = directories.take_while(|name| !says(&spaced(name), DOC_DIRECTORIES));
-    outside_manual
-        .any(|name| is_for_tests(name) || matches!(name, "testdata" | "snapshots" | "fuzz" | "vendor" | "third_party"))
-}
-
-fn spaced(path: &str) -> String {
-    path.replace(['_', '-', '/', '.'], " ")
-}
-
-/// `path` is in lower case.
-fn role(path: &str, programs: &[&str]) -> Option<Role> {
-    let name = path.rsplit('/').next().unwrap_or(path).trim_end_matches(".in");
-    let is_sample = says(&spaced(name), &["example", "sample", "default", "dist"]);
-    let unmarked = [".example", ".sample", ".dist"].iter().fold(name, |name, mark| name.trim_end_matches(mark));
-    let (stem, extension) = unmarked.rsplit_once('.').unwrap_or((unmarked, ""));
-    Some(match extension {
-        "md" | "markdown" | "mdx" => Role::Markdown,
-        "1" | "5" | "7" | "8" | "man" => Role::Man,
-        "txt" | "rst" | "adoc" | "scd" | "org" => Role::Plain,
-        _ if stem == "readme" || (name.starts_with(".env") && is_sample) => Role::Plain,
-        "toml" | "yaml" | "yml" | "json"
-            if is_sample || says(stem, &["config", "settings"]) || programs.contains(&stem.trim_start_matches('.')) =>
-        {
-            Role::Sample
-        }
-        _ if SCRIPT_EXTENSIONS.contains(&extension)
-            || matches!(stem, "makefile" | "justfile" | "dockerfile" | "action") =>
-        {
-            Role::Script
-        }
-        _ => return None,
-    })
-}
-
-/// Gives the variables that a script names.
-fn fill(page: &mut Page, role: Role, text: &str) -> Vec<String> {
-    let whole = |kind: BlockKind| {
-        vec![Block { kind, text: text.to_owned(), raw: text.to_owned(), line: 1, ..Block::default() }]
-    };
+fn fill(page: &mut Page, role: Role, text: &str) {
     page.blocks = match role {
         Role::Markdown => markdown::blocks(text),
         Role::Man => roff::blocks(text),
-        Role::Plain => whole(BlockKind::Prose),
+        Role::Plain => plain::blocks(text),
+        Role::Words => vec![Block::of(BlockKind::Prose, text)],
         // A schema is often named as the file that it describes, and may be another program's.
         Role::Sample if text.contains("//json-schema.org/") => {
             page.promises = false;
-            whole(BlockKind::Prose)
+            vec![Block::of(BlockKind::Prose, text)]
         }
-        Role::Sample => whole(BlockKind::Sample(format_of(&page.path).to_owned())),
-        // To set a variable is not to read it.
-        Role::Script => {
-            return variables_in(text)
-                .filter(|(at, name)| !text[at + name.len()..].starts_with('='))
-                .map(|(_, name)| name.to_owned())
-                .collect();
-        }
+        Role::Sample => vec![Block::of(BlockKind::Sample(format_of(&page.path).to_owned()), text)],
+        Role::Script => Vec::new(),
     };
-    page.blocks.iter_mut().for_each(|block| {
-        block.generated |= text.lines().next().is_some_and(|first| first.contains("Generated by upheld"))
-    });
-    Vec::new()
+    if text.lines().next().is_some_and(|first| first.contains("Generated by upheld")) {
+        page.blocks.iter_mut().for_each(|block| block.generated = true);
+    }
 }
 
 fn format_of(path: &Path) -> &'static str {

@@ -1,17 +1,20 @@
-//! What a project's documents say: Markdown, man pages and sample configuration, as blocks of text.
+//! What a project's documents say: Markdown, reStructuredText, man pages and sample configuration, as blocks of text.
 
 pub(crate) mod command_lines;
 pub(crate) mod config;
 mod find;
 mod markdown;
 pub(crate) mod named;
+mod places;
+mod plain;
 mod roff;
+mod role;
 pub(crate) mod stated;
 
 use std::path::PathBuf;
+use std::sync::OnceLock;
 
 pub(crate) use find::Library;
-use upheld_report::Place;
 
 #[derive(Debug)]
 pub(crate) struct Page {
@@ -20,6 +23,12 @@ pub(crate) struct Page {
     pub file: String,
     /// It tells users how the program is today. Other pages can document a variable, and promise nothing.
     pub promises: bool,
+    /// Why it promises nothing, where its format could.
+    pub set_aside: Option<&'static str>,
+    /// It is in the directory of its package or workspace itself.
+    pub is_at_the_top: bool,
+    pub is_in_manual: bool,
+    pub is_manual_page: bool,
     pub blocks: Vec<Block>,
 }
 
@@ -55,40 +64,20 @@ pub(crate) struct Block {
     pub program_cell: Option<String>,
     /// upheld wrote it, from the help texts.
     pub generated: bool,
+    /// Those of `raw` and of `text`.
+    words: OnceLock<(places::Words, places::Words)>,
 }
 
 impl Block {
+    pub fn of(kind: BlockKind, text: &str) -> Self {
+        Self { kind, text: text.to_owned(), raw: text.to_owned(), line: 1, ..Self::default() }
+    }
+
     pub fn code_spans(&self) -> impl Iterator<Item = &str> {
         self.text.split('`').skip(1).step_by(2).filter(|_| self.kind == BlockKind::Prose)
     }
 
     pub fn is_under(&self, words: &[&str]) -> bool {
         self.headings.iter().any(|heading| upheld_facts::words::says(heading, words))
-    }
-}
-
-impl Page {
-    /// Where `name` stands in `block`, from its line `skip` on; or else where that line starts.
-    pub fn place(&self, block: &Block, skip: usize, name: &str) -> Place {
-        let is_part = |c: char| c.is_alphanumeric() || c == '_' || c == '-';
-        let found = (0..).zip(block.raw.lines()).skip(skip).find_map(|(number, line)| {
-            let mut places = line.match_indices(name).map(|(at, _)| at);
-            let at =
-                places.find(|at| !line[..*at].ends_with(is_part) && !line[at + name.len()..].starts_with(is_part))?;
-            Some(Place::new(
-                &self.file,
-                block.line + number,
-                line[..at].chars().count() as u32 + 1,
-                name.chars().count() as u32,
-            ))
-        });
-        let escaped = || {
-            (0..)
-                .zip(block.raw.lines())
-                .skip(skip)
-                .find(|(_, line)| line.replace('\\', "").contains(name))
-                .map(|(number, _)| number)
-        };
-        found.unwrap_or_else(|| Place::new(&self.file, block.line + escaped().unwrap_or(skip as u32), 1, 1))
     }
 }

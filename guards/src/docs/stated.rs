@@ -2,25 +2,25 @@
 
 use upheld_facts::words::{bare, says, words_in};
 
-/// How a number in one unit relates to the same amount in another.
-const CONVERSIONS: &[f64] = &[
-    60.0,
-    100.0,
-    1e3,
-    1024.0,
-    3600.0,
-    6e4,
-    86_400.0,
-    1e6,
-    1_048_576.0,
-    3.6e6,
-    1e9,
-    1_073_741_824.0,
-    24.0,
-    7.0,
-    604_800.0,
-    1440.0,
+/// The units of each dimension: how they are written, and their sizes. A kilobyte has two.
+type Units = &'static [(&'static [&'static str], &'static [f64])];
+const TIMES: Units = &[
+    (&["ns", "nanosecond"], &[1e-9]),
+    (&["us", "µs", "microsecond"], &[1e-6]),
+    (&["ms", "msec", "milli", "millisecond"], &[1e-3]),
+    (&["s", "sec", "second"], &[1.0]),
+    (&["m", "min", "minute"], &[60.0]),
+    (&["h", "hr", "hour"], &[3600.0]),
+    (&["d", "day"], &[86_400.0]),
+    (&["w", "week"], &[604_800.0]),
 ];
+const SIZES: Units = &[
+    (&["b", "byte"], &[1.0]),
+    (&["k", "kb", "kib", "kilobyte", "thousand"], &[1e3, 1024.0]),
+    (&["m", "mb", "mib", "megabyte", "million"], &[1e6, 1_048_576.0]),
+    (&["g", "gb", "gib", "gigabyte", "billion"], &[1e9, 1_073_741_824.0]),
+];
+const SHARES: Units = &[(&["%", "percent"], &[0.01]), (&[], &[1.0])];
 const LINKS: &[&str] =
     &[" value is", " value:", " value of", " is set to", " is", "s to", "s:", ":", " =", "=", " of", " to", ""];
 
@@ -51,18 +51,14 @@ pub(crate) fn contradiction(text: &str, actual: &str, choices: &[String]) -> Opt
 pub(crate) fn of_value(statement: &str, actual: &str, choices: &[String]) -> Option<Contradiction> {
     let sentence = statement.split(". ").next().unwrap_or(statement).trim_end_matches('.');
     let (value, after, is_quoted) = split_value(sentence)?;
-    let is_hedged = says(after, &["if ", "unless", "when", "for ", "on ", "or ", "otherwise", "except", "per ", "in "]);
+    let is_hedged = says(after, &["if", "unless", "when", "for", "on", "or", "otherwise", "except", "per", "in"]);
     if actual.is_empty() || words_in(sentence).any(|(_, word)| word == actual) && is_hedged {
         return None;
     }
     let certain = match (number(actual), truth(actual), number(value)) {
         (Some((actual, "")), _, Some((stated, unit))) => {
             let rest = format!("{unit}{}", if unit.is_empty() { after } else { "" });
-            let has_unit = rest.trim_start().starts_with(|c: char| c.is_alphabetic() || c == '%');
-            let is_converted = has_unit
-                && CONVERSIONS
-                    .iter()
-                    .any(|factor| is_near(stated * factor, actual) || is_near(actual * factor, stated));
+            let is_converted = is_same_amount(stated, rest.trim_start(), actual);
             let is_sum = rest.trim_start().starts_with(['×', '^', '+', '/', '<', 'x', '-']) && !rest.starts_with(" - ");
             if is_near(stated, actual) || is_converted || is_sum {
                 return None;
@@ -92,6 +88,18 @@ pub(crate) fn of_value(statement: &str, actual: &str, choices: &[String]) -> Opt
         _ => return None,
     };
     Some(Contradiction { stated: value.to_owned(), certain: certain && !is_hedged })
+}
+
+/// Whether `actual` is `stated` of the unit that `rest` starts with, in any unit of that dimension.
+fn is_same_amount(stated: f64, rest: &str, actual: f64) -> bool {
+    let word = rest.split(|c: char| !c.is_alphabetic() && c != '%').next().unwrap_or_default().to_lowercase();
+    let is_meant = |names: &[&str]| {
+        names.iter().any(|name| word == *name || (name.len() > 1 && word.strip_suffix('s') == Some(name)))
+    };
+    [TIMES, SIZES, SHARES].into_iter().any(|units| {
+        let mut own = units.iter().filter(|(names, _)| is_meant(names)).flat_map(|(_, sizes)| *sizes);
+        own.any(|own| units.iter().flat_map(|(_, sizes)| *sizes).any(|size| is_near(stated * own, actual * size)))
+    })
 }
 
 /// The value, what follows it, and whether it was in quotes.
@@ -168,6 +176,18 @@ mod tests {
         }
         assert_eq!(stated("Defaults to `false`.", "true"), Some(("false".into(), true)));
         assert_eq!(stated("Default: \"less\"", "more"), Some(("less".into(), true)));
+    }
+
+    #[test]
+    fn an_amount_agrees_only_with_itself_in_another_unit() {
+        for (text, actual) in
+            [("5 minutes", "300"), ("2 MiB", "2048"), ("90s", "1.5"), ("50%", "0.5"), ("10k", "10000")]
+        {
+            assert_eq!(stated(&format!("Default: {text}"), actual), None, "{text}");
+        }
+        for (text, actual) in [("5 seconds", "300"), ("5 retries", "5000"), ("2 MiB", "120"), ("1 day", "7")] {
+            assert!(stated(&format!("Default: {text}"), actual).is_some(), "{text}");
+        }
     }
 
     #[test]

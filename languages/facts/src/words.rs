@@ -45,12 +45,20 @@ pub fn long_flags_in(text: &str) -> impl Iterator<Item = (usize, &str)> {
     })
 }
 
-/// Whether `text` has one of `phrases`, which are in lower case, at the start of a word.
-pub fn says(text: &str, phrases: &[&str]) -> bool {
+/// The first of `phrases`, which are in lower case, that `text` has as whole words. A plural counts.
+pub fn phrase_in<'p>(text: &str, phrases: &[&'p str]) -> Option<&'p str> {
     let text = text.to_lowercase().split_whitespace().collect::<Vec<_>>().join(" ");
+    let is_whole = |(at, phrase): (usize, &str)| {
+        let after = &text[at + phrase.len()..];
+        let goes_on = after.strip_prefix('s').unwrap_or(after).starts_with(char::is_alphanumeric);
+        !text[..at].ends_with(char::is_alphanumeric) && !(goes_on && phrase.ends_with(char::is_alphanumeric))
+    };
     // `contains` is much quicker to start than a search for positions.
-    let mut present = phrases.iter().filter(|phrase| text.contains(**phrase));
-    present.any(|phrase| text.match_indices(phrase).any(|(at, _)| !text[..at].ends_with(char::is_alphanumeric)))
+    phrases.iter().copied().find(|phrase| text.contains(phrase) && text.match_indices(phrase).any(is_whole))
+}
+
+pub fn says(text: &str, phrases: &[&str]) -> bool {
+    phrase_in(text, phrases).is_some()
 }
 
 /// Whether a function, module or package is named as one that serves tests.

@@ -12,7 +12,7 @@ use crate::{Finding, Member, Place, Report, Severity, State, View, printable};
 const POLICY: &str = "default-src 'none'; style-src 'unsafe-inline'; script-src 'unsafe-inline'";
 
 pub(crate) fn render(report: &Report, view: &View) -> String {
-    let headline = report.headline();
+    let (headline, remarks) = (report.headline(), report.remarks());
     let page = html! {
         (DOCTYPE)
         html lang="en" {
@@ -34,9 +34,9 @@ pub(crate) fn render(report: &Report, view: &View) -> String {
                 }
                 (checks::sections(&report.checks))
                 @if !report.members.is_empty() { (members(&report.members)) }
-                @if !report.notes.is_empty() {
+                @if !remarks.is_empty() {
                     h2 { "Notes" }
-                    ul { @for note in &report.notes { li { (prose(note)) } } }
+                    ul { @for note in &remarks { li { (prose(note)) } } }
                 }
                 script { (PreEscaped(include_str!("filter.js"))) }
             }

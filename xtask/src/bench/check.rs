@@ -56,13 +56,15 @@ impl Check {
             println!("{name:14}{usage}{:6.1} µs a line", usage.cpu * 1e6 / lines as f64);
         }
         let is_met = within(&[
-            ("wall time against syn alone", ours.wall / parsed.wall, 2.0),
-            ("CPU time against syn alone", ours.cpu / parsed.cpu, 2.0),
+            ("wall time against syn alone", ours.wall / parsed.wall, 1.8),
+            ("CPU time against syn alone", ours.cpu / parsed.cpu, 1.8),
             ("wall time against ast-grep", ours.wall / searched.wall, 1.3),
             (&format!("MiB for {} lines", copies * lines), large.mebibytes, 300.0),
             ("wall time for ten times the source", ten.wall / one.wall, 12.0),
         ]);
-        ensure!(is_met, "a target is missed");
+        let ratios = super::scaling::ratios(&upheld, self.runs.div_ceil(3))?;
+        let scales = within(&Vec::from_iter(ratios.iter().map(|(name, ratio)| (name.as_str(), *ratio, 12.0))));
+        ensure!(is_met && scales, "a target is missed");
         Ok(())
     }
 }

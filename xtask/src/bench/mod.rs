@@ -4,6 +4,7 @@ mod check;
 mod gateway;
 mod mcp;
 mod probe;
+mod scaling;
 mod soak;
 mod usage;
 

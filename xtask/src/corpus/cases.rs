@@ -5,7 +5,7 @@ use serde::Deserialize;
 
 use super::crates::{Checker, Severity};
 
-const LEAST_FOUND: usize = 15;
+const LEAST_FOUND: usize = 17;
 const LEAST_ERRORS: usize = 11;
 const MOST_FALSE_WARNINGS: usize = 2;
 

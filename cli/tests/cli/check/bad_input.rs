@@ -11,8 +11,16 @@ fn with_module(content: impl AsRef<[u8]>) -> Project {
 }
 
 #[test]
-fn a_file_that_is_not_utf8_makes_what_it_names_unknown() {
-    let run = check(&with_module(b"// caf\xe9\nfn show() { println!(\"{}\", CLI.limit); }"));
+fn a_stray_byte_or_another_encoding_changes_nothing() {
+    let utf16: Vec<u8> = "\u{feff}fn more() {}".encode_utf16().flat_map(u16::to_le_bytes).collect();
+    for content in [b"// caf\xe9\nfn more() {}".to_vec(), utf16] {
+        assert_eq!(findings(&check(&with_module(content))), ["src/main.rs:11 error flag-unread --limit"]);
+    }
+}
+
+#[test]
+fn a_file_that_does_not_parse_makes_what_it_names_unknown() {
+    let run = check(&with_module("fn show() { println!(\"{}\", CLI.limit) + }"));
     assert_eq!((run.code, findings(&run)), (0, vec!["src/more.rs:1 warning file-skipped src/more.rs".to_owned()]));
     assert_eq!(members_in(&run, "unknown"), ["--limit"]);
 }

@@ -2,7 +2,9 @@
 
 mod archive;
 mod bad_input;
+mod coverage;
 mod documents;
+mod fix;
 mod output;
 mod registry;
 mod rules;

@@ -6,8 +6,8 @@ use super::archive::Archive;
 use super::{check, findings, members_in};
 use crate::support::fixtures;
 
-/// These need a registry with more than members, and are walked in `published`.
-const PUBLISHED: &[&str] = &["generated-stale", "version-drift", "claim-unproven", "parity-gap"];
+/// These are tested in `published`, as they need a registry with more than members, and in `coverage`.
+const ELSEWHERE: &[&str] = &["generated-stale", "version-drift", "claim-unproven", "parity-gap", "not-examined"];
 
 fn archives() -> Vec<(PathBuf, Archive)> {
     let root = fixtures().join("check");
@@ -34,7 +34,7 @@ fn every_rule_has_a_fixture_that_fails_and_one_that_passes() {
     let archives = archives();
     let rules = upheld_guards::rules()
         .into_iter()
-        .filter(|rule| rule.commands.contains(&"check") && !PUBLISHED.contains(&rule.id));
+        .filter(|rule| rule.commands.contains(&"check") && !ELSEWHERE.contains(&rule.id));
     for rule in rules {
         for (kind, is_found) in [("fails", true), ("passes", false)] {
             let prefix = PathBuf::from(rule.id).join(kind).to_str().unwrap().to_owned();

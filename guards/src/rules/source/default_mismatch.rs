@@ -1,13 +1,14 @@
 //! `default-mismatch`: two statements of one default disagree.
 
+use rustc_hash::FxHashMap;
 use upheld_facts::Fallback;
-use upheld_facts::words::{bare, long_flags_in, says};
+use upheld_facts::words::bare;
 use upheld_report::{Finding, Place};
 
 use super::Case;
 use super::case::shown;
 use crate::docs::stated::{Contradiction, contradiction, is_same, of_value};
-use crate::docs::{Block, BlockKind, Page, config};
+use crate::mentions::{Form, Mention, Standing, Statement};
 use crate::{Rule, Verdicts};
 
 pub(super) const RULE: Rule = Rule {
@@ -140,14 +141,25 @@ pub(super) fn judge(case: &Case, verdicts: &mut Verdicts) {
             finding.certain(false).note("leaving out the key and leaving out its whole table give different values")
         }));
     }
-    for (page, block) in case.promises().filter(|_| members.iter().any(|member| member.actual().is_some())) {
-        let statements = statements(page, block);
-        if !statements.is_empty() && !case.is_history(block) {
-            verdicts
-                .findings
-                .extend(statements.iter().filter_map(|statement| against(&members, page, block, statement)));
+    let mut by_last_part: FxHashMap<&str, Vec<&Defaulted>> = FxHashMap::default();
+    members.iter().for_each(|member| by_last_part.entry(last_part(&member.name)).or_default().push(member));
+    for mention in &case.mentions.defaults {
+        let namesakes = by_last_part.get(last_part(&mention.name));
+        let Some(finding) = namesakes.and_then(|namesakes| against(namesakes, mention)) else { continue };
+        match &mention.standing {
+            Standing::Promised => verdicts.findings.push(finding),
+            Standing::Suppressed(reason) => {
+                verdicts.suppress(RULE.id, &finding.name, finding.place.unwrap_or_default(), reason)
+            }
+            Standing::Doubtful(doubt) | Standing::Unattributed(doubt) => {
+                verdicts.findings.push(finding.certain(false).note(doubt))
+            }
         }
     }
+}
+
+fn last_part(name: &str) -> &str {
+    name.rsplit('.').next().unwrap_or(name)
 }
 
 impl Defaulted<'_> {
@@ -157,101 +169,31 @@ impl Defaulted<'_> {
     }
 }
 
-/// What a document says about the default of the flag or setting `name`.
-struct Statement {
-    name: String,
-    line: usize,
-    text: String,
-    /// `text` is the value itself, and no sentence.
-    is_value: bool,
-}
-
-fn statements(page: &Page, block: &Block) -> Vec<Statement> {
-    let mentions = |text: &str| text.contains("efault");
-    if block.kind == BlockKind::Prose {
-        let lead = block.lead.join(" ");
-        let name = long_flags_in(&lead)
-            .next()
-            .map(|(_, flag)| flag)
-            .or(lead.split([' ', '=', ':']).next())
-            .filter(|name| !name.is_empty());
-        let text = block.default_cell.as_ref().or(Some(&block.text).filter(|text| mentions(text)));
-        return name
-            .zip(text)
-            .map(|(name, text)| Statement {
-                name: name.to_owned(),
-                line: 0,
-                text: text.clone(),
-                is_value: block.default_cell.is_some(),
-            })
-            .into_iter()
-            .collect();
-    }
-    let lines: Vec<&str> = block.text.lines().collect();
-    let header: String =
-        lines.iter().take_while(|line| line.starts_with('#')).take(8).copied().chain([block.intro.as_str()]).collect();
-    let lists_defaults = page.file.rsplit('/').next().is_some_and(mentions)
-        && matches!(block.kind, BlockKind::Sample(_))
-        || says(&header, &["default values", "the defaults", "default config", "default settings", "are default"]);
-    let keys = if lists_defaults || mentions(&block.text) { config::keys(block) } else { Vec::new() };
-    let of_keys = keys.into_iter().filter_map(|key| {
-        let comments =
-            lines.get(..key.line)?.iter().rev().take_while(|line| line.trim_start().starts_with('#')).copied();
-        let comment: Vec<&str> = lines
-            .get(key.line)?
-            .split_once(" #")
-            .map(|(_, comment)| comment)
-            .into_iter()
-            .chain(comments)
-            .filter(|line| mentions(line) && !header.contains(line))
-            .collect();
-        let is_value = comment.is_empty() && lists_defaults;
-        Some(Statement {
-            name: key.path.join("."),
-            line: key.line,
-            text: if is_value { format!("`{}`", key.value?) } else { comment.join(". ") },
-            is_value,
-        })
-    });
-    // Pasted help: each flag's text runs to the next flag.
-    let starts: Vec<usize> =
-        (0..lines.len()).filter(|at| lines[*at].trim_start().starts_with('-') && mentions(&block.text)).collect();
-    let of_help = starts.iter().enumerate().filter_map(|(number, start)| {
-        let text = lines[*start..starts.get(number + 1).copied().unwrap_or(lines.len())].join("\n");
-        Some(Statement {
-            name: long_flags_in(lines[*start].trim_start().split("  ").next()?).next()?.1.to_owned(),
-            line: *start,
-            text,
-            is_value: false,
-        })
-    });
-    of_keys.chain(of_help).collect()
-}
-
 /// A name may mean several members; the statement is wrong only if it fits none of them.
-fn against(members: &[Defaulted], page: &Page, block: &Block, statement: &Statement) -> Option<Finding> {
-    let name = &statement.name;
+fn against(namesakes: &[&Defaulted], mention: &Mention<Statement>) -> Option<Finding> {
+    let (name, Statement { text, is_value, command, context }) = (&mention.name, &mention.detail);
     let ends_with = |whole: &str, part: &str| whole.strip_suffix(part).is_some_and(|before| before.ends_with('.'));
-    let mut meant: Vec<&Defaulted> = members.iter().filter(|member| member.name == *name).collect();
+    let mut meant: Vec<&Defaulted> = namesakes.iter().copied().filter(|member| member.name == *name).collect();
     let is_exact = !meant.is_empty();
-    if (!is_exact && !statement.is_value) || (block.kind == BlockKind::Prose && !name.starts_with('-')) {
-        meant.extend(members.iter().filter(|member| ends_with(&member.name, name) || ends_with(name, &member.name)));
+    if (!is_exact && !is_value) || (mention.form == Form::Entry && !name.starts_with('-')) {
+        meant.extend(namesakes.iter().filter(|member| ends_with(&member.name, name) || ends_with(name, &member.name)));
     }
-    let around = || block.headings.iter().chain([&page.file, &block.intro, &block.text]).map(|text| bare(text));
-    let is_named = |topic: &str| around().any(|text| text.contains(topic));
+    let is_of_command = |member: &&Defaulted| Some(member.command) == command.as_deref();
+    if meant.iter().any(is_of_command) {
+        meant.retain(is_of_command);
+    }
     // Where the name of its table is not known, another table may have the same key.
-    meant.retain(|member| member.topics.is_empty() || member.topics.iter().any(|topic| is_named(topic)));
+    meant.retain(|member| member.topics.is_empty() || member.topics.iter().any(|topic| context.contains(topic)));
     // So it is with a key that several tables have, in a place that names none of them.
     let is_in_named_table =
-        |member: &&Defaulted| member.name.rsplit('.').nth(1).is_none_or(|table| is_named(&bare(table)));
+        |member: &&Defaulted| member.name.rsplit('.').nth(1).is_none_or(|table| context.contains(&bare(table)));
     if meant.len() > 1 && !meant.iter().any(is_in_named_table) {
         return None;
     }
-    let compare = |member: &&Defaulted| if statement.is_value { of_value } else { contradiction }(statement.text.trim(), member.actual()?, &member.choices);
+    let contradicts = if *is_value { of_value } else { contradiction };
+    let compare = |member: &&Defaulted| contradicts(text.trim(), member.actual()?, &member.choices);
     let found = meant.iter().map(compare).collect::<Option<Vec<_>>>()?.into_iter().next()?;
-    let place = page.place(block, statement.line, name.rsplit('.').next().unwrap_or(name));
-    let is_plain = is_exact
-        && meant[0].is_firm()
-        && (block.kind == BlockKind::Prose || !statement.is_value || matches!(block.kind, BlockKind::Sample(_)));
-    Some(meant[0].finding(&page.file, &found.stated, place).certain(found.certain && is_plain))
+    let place = mention.spot.place(name);
+    let finding = meant[0].finding(&place.file.clone(), &found.stated, place);
+    Some(finding.certain(found.certain && is_exact && meant[0].is_firm()))
 }

@@ -16,25 +16,67 @@ pub(super) const RULE: Rule = Rule {
         hand-written merge that leaves out the field which a flag filled, and a builder id that the code \
         asks for and no argument has.\n\n\
         Left alone: flags of presentation such as `--color` and `--verbose`, subcommands that only describe \
-        the program, and an inherited flag that fewer than half of the other subcommands read. An inherited \
+        the program, an inherited flag that names another subcommand, and one that fewer than half of the other subcommands read. A merge gets a warning. An inherited \
         flag is an error only where the subcommand has one of the same spelling, so that its place on the \
         line decides whether it works.\n\n\
         Read the value on that path, or stop offering the flag there.",
 };
 
 const PRESENTATION: &[&str] = &[
-    "color", "colour", "verbos", "quiet", "silent", "debug", "log", "trace", "progress", "pager", "json", "format",
-    "plain", "ansi", "theme", "style", "emoji",
+    "color",
+    "colour",
+    "verbose",
+    "verbosity",
+    "quiet",
+    "silent",
+    "debug",
+    "log",
+    "logging",
+    "logfile",
+    "loglevel",
+    "trace",
+    "progress",
+    "pager",
+    "json",
+    "format",
+    "plain",
+    "ansi",
+    "theme",
+    "style",
+    "emoji",
 ];
-const ABOUT_THE_PROGRAM: &[&str] =
-    &["complet", "version", "help", "man", "schema", "license", "self", "markdown", "about"];
+const ABOUT_THE_PROGRAM: &[&str] = &[
+    "complete",
+    "completion",
+    "version",
+    "help",
+    "man",
+    "manpage",
+    "manual",
+    "schema",
+    "license",
+    "self",
+    "markdown",
+    "about",
+];
 
 pub(super) fn judge(case: &Case, verdicts: &mut Verdicts) {
     for (command, option) in case.options() {
         if matches!(option.fate, Fate::Unknown(_)) {
             verdicts.undecided(RULE.id, &option.name(), None);
         }
-        verdicts.findings.extend(option.gaps.iter().filter_map(|gap| of_gap(&command.words, option, gap)));
+        for gap in &option.gaps {
+            let Some(finding) = of_gap(&command.words, option, gap) else { continue };
+            match excuse(case, option, gap) {
+                Some(reason) => verdicts.suppress(
+                    RULE.id,
+                    &typed(finding.command.as_deref().unwrap_or_default(), &finding.name),
+                    option.place.clone(),
+                    reason,
+                ),
+                None => verdicts.findings.push(finding),
+            }
+        }
         verdicts.findings.extend(shadowed(&command.words, option));
     }
     for (id, place) in &case.facts.cli.undeclared_ids {
@@ -72,33 +114,43 @@ fn shadowed(owner: &str, option: &Opt) -> Option<Finding> {
     )
 }
 
+/// Why nobody would expect the command to read the flag.
+fn excuse(case: &Case, option: &Opt, gap: &Gap) -> Option<&'static str> {
+    let Gap::Command { command, shared, siblings_reading, siblings, .. } = gap else { return None };
+    let spaced = |name: &str| name.replace('-', " ");
+    let names = |words: &str| {
+        says(&format!("{} {}", spaced(&option.key), option.help), &[words.rsplit(' ').next().unwrap_or(words)])
+    };
+    let names_another = || case.commands.keys().any(|words| !words.is_empty() && names(words)) && !names(command);
+    if says(&spaced(&option.key), PRESENTATION) {
+        Some("it only changes how output looks")
+    } else if *shared != Sharing::Inherited {
+        None
+    } else if *siblings_reading == 0 || siblings_reading * 2 < *siblings {
+        Some("most other commands do not read it either")
+    } else if says(&spaced(command), ABOUT_THE_PROGRAM) {
+        Some("the command only describes the program")
+    } else {
+        names_another().then_some("its name or its help ties it to another command")
+    }
+}
+
 fn of_gap(owner: &str, option: &Opt, gap: &Gap) -> Option<Finding> {
     let name = option.name();
-    let is_presentation = says(&option.key.replace('-', " "), PRESENTATION);
     let finding = match gap {
-        Gap::Command { command, place, shared, siblings_reading, siblings } => {
-            let is_expected = match shared {
-                Sharing::Shadowed => false,
-                Sharing::Flattened => !is_presentation,
-                Sharing::Inherited => {
-                    !is_presentation
-                        && *siblings_reading > 0
-                        && siblings_reading * 2 >= *siblings
-                        && !says(&command.replace('-', " "), ABOUT_THE_PROGRAM)
-                }
-            };
-            let message = format!("`{}` is accepted and does nothing", typed(command, &name));
-            is_expected.then(|| {
-                Finding::new(RULE.id, &name, message)
-                    .on(command)
-                    .certain(*shared != Sharing::Inherited)
-                    .then(place.clone(), "this command never reads it")
-            })?
+        Gap::Command { shared: Sharing::Shadowed, .. } => return None,
+        Gap::Command { command, place, shared, .. } => {
+            let is_before = *shared == Sharing::Inherited && !option.declared.global;
+            let written = if is_before { format!("{name} {command}") } else { typed(command, &name) };
+            Finding::new(RULE.id, &name, format!("`{written}` is accepted and does nothing"))
+                .on(command)
+                .certain(*shared != Sharing::Inherited)
+                .then(place.clone(), "this command never reads it")
         }
-        Gap::Merge { function, place, field, merged, omitted } => {
+        Gap::Merge { function, place, field, merged, .. } => {
             Finding::new(RULE.id, &name, format!("`{}` is lost wherever `{function}` is called", typed(owner, &name)))
                 .on(owner)
-                .certain(*omitted == 1)
+                .certain(false)
                 .then(place.clone(), format!("this takes over {merged} fields, and not `{field}`"))
         }
     };

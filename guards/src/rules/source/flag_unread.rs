@@ -6,6 +6,7 @@ use upheld_report::Finding;
 
 use super::Case;
 use super::case::{typed, with_trail};
+use crate::admissions::admits_no_effect;
 use crate::{Rule, Verdicts};
 
 pub(super) const RULE: Rule = Rule {
@@ -14,54 +15,19 @@ pub(super) const RULE: Rule = Rule {
     summary: "A flag is parsed, and its value reaches no use.",
     explanation: "The value is never read, or is only copied, passed on and dropped. An unused parameter, `let _ =`, a \
         derive, and a read in dead or test code are not uses.\n\n\
-        Left alone: a flag that acts through the parser (overrides, conflicts, groups), one that is looked \
+        Left alone: a flag that acts through the parser (such as an override), one that is looked \
         for in the raw arguments or taken by a second parser, and one whose help says that it is ignored or \
         is the default. A value that goes where it cannot be followed is unknown. Trailing arguments get a \
         warning, and so does a flag that is hidden, has a single choice or starts with an underscore.\n\n\
         Use the value, remove the flag, or say in its help that it is ignored.",
 };
 
-const ADMISSIONS: &[&str] = &[
-    "is ignored",
-    "are ignored",
-    "(ignored",
-    "[ignored",
-    "ignored)",
-    "ignored;",
-    "ignored.",
-    "ignored for compat",
-    "and ignored",
-    "but ignored",
-    "silently ignored",
-    "currently ignored",
-    "no-op",
-    "noop",
-    "no effect",
-    "does nothing",
-    "do nothing",
-    "compatib",
-    "deprecated",
-    "unused",
-    "not used",
-    "no longer",
-    "not implemented",
-    "not yet",
-    "unimplemented",
-    "obsolete",
-    "reserved",
-    "placeholder",
-    "dummy",
-    "always on",
-    "always enabled",
-    "has been removed",
-    "not supported",
-    "unsupported",
-];
 const NAMES_THE_DEFAULT: &[&str] = &[
     "(default)",
     "[default]",
     "is the default",
-    "default behavio",
+    "default behavior",
+    "default behaviour",
     "on by default",
     "enabled by default",
     "set by default",
@@ -71,13 +37,7 @@ const NAMES_THE_DEFAULT: &[&str] = &[
 /// Why it is fine that the value is dropped.
 pub(super) fn excuse(option: &Opt) -> Option<&'static str> {
     let help = option.help.trim().to_lowercase();
-    // "Ignored if …" and "no effect unless …" say when it does work.
-    let admits = |sentence: &str| {
-        (says(sentence, ADMISSIONS) || sentence.trim_start().starts_with("ignored"))
-            && !says(sentence, &["if ", "unless ", "when ", "without "])
-    };
-    let describes_a_job = says(&help, &["files are ignored", "unused "]) && !help.starts_with("unused");
-    if help.split_inclusive(['.', '\n']).any(admits) && !describes_a_job {
+    if admits_no_effect(&help) {
         Some("its help says that it does nothing")
     } else if option.declared.value.is_none() && says(&help, NAMES_THE_DEFAULT) {
         Some("its help says that it names the default")

@@ -1,11 +1,8 @@
 //! `fn-uncalled`: a function is built and tested, and the program never calls it.
 
-use upheld_facts::Uncalled;
-use upheld_facts::words::says;
 use upheld_report::Finding;
 
 use super::Case;
-use crate::docs::BlockKind;
 use crate::{Rule, Verdicts};
 
 pub(super) const RULE: Rule = Rule {
@@ -24,7 +21,7 @@ pub(super) const RULE: Rule = Rule {
 
 pub(super) fn judge(case: &Case, verdicts: &mut Verdicts) {
     for function in case.facts.uncalled.iter().filter(|function| !function.trivial) {
-        if function.exported && (function.in_api || is_presented(case, function)) {
+        if function.exported && (function.in_api || case.mentions.presents(&function.library, &function.name)) {
             verdicts.undecided(RULE.id, &function.name, None);
             continue;
         }
@@ -40,20 +37,4 @@ pub(super) fn judge(case: &Case, verdicts: &mut Verdicts) {
             .help("call it, remove it, or waive it with a reason"),
         );
     }
-}
-
-/// Whether the documents show how to use the function's library from Rust.
-fn is_presented(case: &Case, function: &Uncalled) -> bool {
-    let path = format!("{}::", function.library);
-    let blocks = case.library.all_pages().iter().filter(|page| page.promises).flat_map(|page| &page.blocks);
-    blocks.into_iter().any(|block| {
-        let is_dependency = block.kind != BlockKind::Prose
-            && block.text.contains("[dependencies]")
-            && block.text.replace('-', "_").contains(&function.library);
-        is_dependency
-            || block.text.contains(&path)
-            || block.text.contains(&format!("{}(", function.name))
-            || block.raw.contains(&format!("docs.rs/{}", function.library.replace('_', "-")))
-            || says(&block.text, &["as a library", "as library", "library api", "as a crate"])
-    })
 }

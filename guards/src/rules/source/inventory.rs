@@ -1,7 +1,7 @@
 //! Every member of a program, with the state that the source and the findings give it.
 
-use rustc_hash::FxHashSet;
-use upheld_facts::{Fate, Way};
+use rustc_hash::{FxHashMap, FxHashSet};
+use upheld_facts::{Fate, Opt, Way};
 use upheld_registry::{Change, MemberKind};
 use upheld_report::{Finding, Kind, Member, Severity, State};
 
@@ -69,6 +69,8 @@ pub(super) fn members(case: &Case, findings: &[Finding]) -> Vec<Member> {
         .filter(|access| access.way != Way::Elsewhere && !case.is_well_known(&access.name))
         .map(|access| &access.name);
     let reported = findings.iter().filter(|finding| finding.rule == "env-unread").map(|finding| &finding.name);
+    let of_flags: FxHashMap<&String, &Opt> =
+        case.options().filter_map(|(_, option)| Some((option.declared.env.as_ref()?, option))).collect();
     let mut seen = FxHashSet::default();
     for name in case.subject.surface.env.keys().chain(accessed).chain(reported).filter(|name| seen.insert(*name)) {
         let exported =
@@ -78,13 +80,12 @@ pub(super) fn members(case: &Case, findings: &[Finding]) -> Vec<Member> {
                 .filter(|_| case.found.is_some())
                 .map_or(unseen.clone(), |why| Fate::Unknown(why.into()))
         };
-        let its_flag = case.options().find(|(_, option)| option.declared.env.as_ref() == Some(name));
         members.push(member(
             Kind::Env,
             name,
             "",
             &case.fate_of_variable(name).or_else(exported).unwrap_or_else(elsewhere),
-            its_flag.and_then(|(_, option)| flag_unread::excuse(option)),
+            of_flags.get(name).and_then(|option| flag_unread::excuse(option)),
         ));
     }
     members.extend(
@@ -98,7 +99,7 @@ pub(super) fn members(case: &Case, findings: &[Finding]) -> Vec<Member> {
             .filter(|_| case.found.is_none())
             .map(|name| member(Kind::Route, name, "", &unseen, None)),
     );
-    for drift in registry_drift::all(case).iter().filter(|drift| drift.change == Change::Removed) {
+    for drift in case.drifts.iter().filter(|drift| drift.change == Change::Removed) {
         let kind = match drift.kind {
             MemberKind::Command => Kind::Command,
             MemberKind::Flag => Kind::Flag,
@@ -118,16 +119,13 @@ pub(super) fn members(case: &Case, findings: &[Finding]) -> Vec<Member> {
             member(kind, &drift.name, &drift.command, &unseen, None)
         });
     }
-    for finding in
-        findings.iter().filter(|finding| BREAKING.contains(&finding.rule) && finding.severity == Severity::Error)
-    {
-        let concerned = members.iter_mut().filter(|member| {
-            member.name == finding.name && crate::verdict::is_within(&finding.command, &member.command)
-        });
-        if let Some(member) = concerned
-            .max_by_key(|member| member.command.as_ref().map(String::len))
-            .filter(|member| member.state != State::Broken)
-        {
+    let mut by_name: FxHashMap<String, Vec<&mut Member>> = FxHashMap::default();
+    members.iter_mut().for_each(|member| by_name.entry(member.name.clone()).or_default().push(member));
+    for finding in findings.iter().filter(|it| BREAKING.contains(&it.rule) && it.severity == Severity::Error) {
+        let namesakes = by_name.get_mut(&finding.name).into_iter().flatten();
+        let concerned = namesakes.filter(|member| crate::verdict::is_within(&finding.command, &member.command));
+        let nearest = concerned.max_by_key(|member| member.command.as_ref().map(String::len));
+        if let Some(member) = nearest.filter(|member| member.state != State::Broken) {
             member.state = State::Broken;
             member.evidence.clone_from(&finding.message);
         }

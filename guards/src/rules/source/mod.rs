@@ -11,7 +11,9 @@ mod file_skipped;
 mod flag_partly_read;
 mod flag_unread;
 mod fn_uncalled;
+mod ghost;
 mod inventory;
+pub(crate) mod not_examined;
 pub(crate) mod registry_drift;
 mod route_unserved;
 mod setting_half_read;
@@ -43,6 +45,7 @@ pub(crate) const RULES: &[(&Rule, Judge)] = &[
     (&wire_mismatch::RULE, wire_mismatch::judge),
     (&unordered_iteration::RULE, unordered_iteration::judge),
     (&file_skipped::RULE, file_skipped::judge),
+    (&not_examined::RULE, not_examined::judge),
 ];
 
 pub(crate) fn judge(case: &Case) -> Verdicts {
@@ -57,25 +60,16 @@ pub(crate) fn judge(case: &Case) -> Verdicts {
     all.members = inventory::members(case, &all.findings);
     // Without the whole source, a rule's silence is no verdict.
     if case.found.is_none() || !case.facts.skipped.is_empty() {
-        let is_sure = |id: &str| id == file_skipped::RULE.id || (case.found.is_none() && id == doc_ghost::RULE.id);
+        let is_sure = |id: &str| {
+            [file_skipped::RULE.id, not_examined::RULE.id].contains(&id)
+                || (case.found.is_none() && id == doc_ghost::RULE.id)
+        };
         all.undecided.extend(RULES.iter().filter(|(rule, _)| !is_sure(rule.id)).map(|(rule, _)| crate::Undecided {
             rule: rule.id,
             name: None,
             command: None,
         }));
     }
-    all.notes.extend(
-        case.facts
-            .cli
-            .not_understood
-            .iter()
-            .map(|why| format!("{}: its flags are not checked, because {why}", case.subject.name)),
-    );
-    if case.facts.cli.commands.iter().any(|command| command.open_flags) {
-        all.notes.push(format!(
-            "{}: some flags are declared in a way that is not understood, and are not checked",
-            case.subject.name
-        ));
-    }
+    all.coverage = crate::coverage::of_program(case.subject, case.facts, case.found.is_some(), &all.members);
     all
 }

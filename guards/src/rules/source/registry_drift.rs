@@ -85,7 +85,7 @@ pub(super) fn registry_place(case: &Case, drift: &Drift) -> Option<Place> {
 }
 
 pub(super) fn judge(case: &Case, verdicts: &mut Verdicts) {
-    for drift in all(case).iter().filter(|drift| is_reported(drift)) {
+    for drift in case.drifts.iter().filter(|drift| is_reported(drift)) {
         if certainty(case, drift) != Certainty::Certain {
             verdicts.undecided(RULE.id, &drift.name, Some(&drift.command));
             continue;

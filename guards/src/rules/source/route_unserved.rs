@@ -18,10 +18,7 @@ pub(super) const RULE: Rule = Rule {
 };
 
 pub(super) fn judge(case: &Case, verdicts: &mut Verdicts) {
-    for drift in super::registry_drift::all(case)
-        .iter()
-        .filter(|drift| drift.kind == MemberKind::Route && drift.change == Change::Removed)
-    {
+    for drift in case.drifts.iter().filter(|drift| drift.kind == MemberKind::Route && drift.change == Change::Removed) {
         if coverage::doubt(case.subject, case.facts, drift).is_some() {
             verdicts.undecided(RULE.id, &drift.name, None);
             continue;

@@ -1,12 +1,11 @@
 //! `setting-unread`: a setting is read from the file, and its value reaches no use.
 
-use upheld_facts::words::says;
 use upheld_facts::{Fate, Setting};
 use upheld_report::Finding;
 
 use super::Case;
 use super::case::with_trail;
-use crate::docs::config;
+use crate::admissions::admits_no_effect;
 use crate::{Rule, Verdicts};
 
 pub(super) const RULE: Rule = Rule {
@@ -25,25 +24,7 @@ pub(super) const RULE: Rule = Rule {
 
 /// Why it is fine that the value is dropped.
 pub(super) fn excuse(setting: &Setting) -> Option<&'static str> {
-    let admits = says(
-        &setting.doc,
-        &[
-            "is ignored",
-            "ignored.",
-            "no effect",
-            "no-op",
-            "deprecated",
-            "backward",
-            "compatib",
-            "unused",
-            "not used",
-            "no longer",
-            "reserved",
-            "not yet",
-            "not implemented",
-        ],
-    );
-    (admits || setting.identifier.starts_with('_') || setting.key.starts_with('$'))
+    (admits_no_effect(&setting.doc) || setting.identifier.starts_with('_') || setting.key.starts_with('$'))
         .then_some("the source says that it is ignored")
 }
 
@@ -66,7 +47,7 @@ pub(super) fn judge(case: &Case, verdicts: &mut Verdicts) {
                     &setting.key,
                     format!("the setting `{}` is accepted and does nothing", setting.key),
                 )
-                .certain(setting.certain || is_documented(case, setting))
+                .certain(setting.certain || case.mentions.has_setting(&setting.key))
                 .at(setting.place.clone(), if trail.is_empty() { "loaded here, and never read" } else { "loaded here" })
                 .help("use it, remove it, or waive it with a reason");
                 verdicts.findings.push(with_trail(finding, &setting.fate));
@@ -74,16 +55,4 @@ pub(super) fn judge(case: &Case, verdicts: &mut Verdicts) {
             _ => {}
         }
     }
-}
-
-/// A key that is a plain word, such as `files`, is in most documents by chance.
-fn is_documented(case: &Case, setting: &Setting) -> bool {
-    let last = setting.key.rsplit('.').next().unwrap_or(&setting.key);
-    let is_plain_word = last.bytes().all(|byte| byte.is_ascii_lowercase());
-    case.promises().filter(|(_, block)| block.text.contains(last)).any(|(_, block)| {
-        !is_plain_word
-            || block.code_spans().any(|span| span.split([' ', '=', ':']).next() == Some(&setting.key))
-            || block.lead.iter().any(|lead| lead == last)
-            || config::keys(block).iter().any(|key| key.path.join(".") == setting.key)
-    })
 }

@@ -1,80 +1,137 @@
 //! `doc-ghost`: a document or a help text names a command, flag, setting or variable that does not exist.
 
-mod flags;
 mod invocation;
-mod settings;
 
+use upheld_facts::{Command, Opt};
+use upheld_registry::variable_matches;
+use upheld_report::Finding;
+
+use self::invocation::Refused;
 use super::Case;
+use super::case::typed;
+use super::ghost::{self, Ghost, nearest};
+use crate::mentions::{Arguments, FlagUse, Mention, Standing};
 use crate::{Rule, Verdicts};
-use upheld_report::{Finding, Place};
 
 pub(super) const RULE: Rule = Rule {
     id: "doc-ghost",
     commands: &["check"],
     summary: "A document or a help text names a command, flag, setting or variable that does not exist.",
-    explanation: "Command lines in Markdown and in help are parsed against the program, each flag on its own command. \
-        Lists of options, pasted help, man pages, flags in running text and sample configuration are held \
-        against it too.\n\n\
+    explanation: "Command lines in documents and in help are parsed against the program, each flag on its own command. \
+        Lists of options, pasted help, man pages, flags in running text and sample configuration are compared \
+        with it too.\n\n\
+        It is an error where the structure shows that the name is the program's, or where it is one letter away \
+        from a name that exists. A flag alone in running text, and a sample that nothing calls the \
+        configuration, get a warning.\n\n\
         Left alone: changelogs and upgrade notes, sentences on what was removed or is planned, the flags of \
-        other programs, and any command whose flags cannot all be seen. For a Rust program, a variable that \
-        nothing reads is reported as `env-unread`.\n\n\
-        Correct the text, or build what it promises.",
+        other programs, and any command whose flags cannot all be seen. `--evidence` lists these. For a Rust \
+        program, a variable that nothing reads is reported as `env-unread`.\n\n\
+        Correct the text, or build what it promises. `check --fix` corrects a misspelt name.",
 };
 
-/// A name that stands for nothing.
-struct Ghost {
-    name: String,
-    /// The command that it was given to, where that is known.
-    command: String,
-    message: String,
-    place: Place,
-    certain: bool,
-    /// Names that exist, for a suggestion.
-    known: Vec<String>,
-}
+const PLACEHOLDERS: &[&str] =
+    &["--flag", "--option", "--options", "--foo", "--bar", "--arg", "--args", "--name", "--key", "--long", "--opt"];
 
 pub(super) fn judge(case: &Case, verdicts: &mut Verdicts) {
-    let mut ghosts = flags::ghosts(case);
-    ghosts.extend(settings::ghosts(case));
+    if !case.facts.skipped.is_empty() {
+        return;
+    }
+    let mentions = &case.mentions;
+    let mut ghosts: Vec<Ghost> = mentions.command_lines.iter().filter_map(|it| in_command_line(case, it)).collect();
+    if case.facts.cli.commands.iter().all(|command| !command.open_flags) {
+        ghosts.extend(mentions.flags.iter().filter_map(|mention| of_flag(case, mention)));
+    }
+    ghosts.extend(mentions.unknown_settings.iter().map(|mention| of_setting(case, mention)));
     if case.found.is_none() {
-        let surface = &case.subject.surface;
-        let channels = surface
-            .settings
-            .values()
-            .filter_map(|setting| setting.env.clone())
-            .chain(case.options().filter_map(|(_, option)| option.declared.env.clone()));
-        let known: Vec<String> = surface.env.keys().cloned().chain(channels).collect();
-        let undeclared = super::env_unread::documented(case)
-            .into_iter()
-            .filter(|promise| !known.iter().any(|name| upheld_registry::variable_matches(name, &promise.name)));
-        ghosts.extend(undeclared.map(|promise| Ghost {
-            message: format!("there is no variable `{}`", promise.name),
-            name: promise.name,
-            command: String::new(),
-            place: promise.place,
-            certain: promise.certain,
-            known: known.clone(),
-        }));
+        ghosts.extend(of_variables(case));
     }
-    ghosts.sort_by(|a, b| {
-        (&a.place.file, &a.name, !a.certain, a.place.line).cmp(&(&b.place.file, &b.name, !b.certain, b.place.line))
-    });
-    ghosts.dedup_by(|a, b| {
-        a.place.file == b.place.file
-            && a.name == b.name
-            && (a.command == b.command || a.command.is_empty() || b.command.is_empty())
-    });
-    for ghost in ghosts {
-        let near = upheld_registry::closest(&ghost.name, ghost.known.iter().map(String::as_str))
-            .filter(|near| near.len() > 2 && *near != ghost.name);
-        let help = near
-            .map_or("correct the text, or waive it with a reason".to_owned(), |near| format!("did you mean `{near}`?"));
-        verdicts.findings.push(
-            Finding::new(RULE.id, ghost.name, ghost.message)
-                .on(&ghost.command)
-                .certain(ghost.certain)
-                .at(ghost.place, "named here")
-                .help(help),
-        );
+    ghost::report(ghosts, "named here", "correct the text, or waive it with a reason", verdicts);
+}
+
+fn ghost<'a, T>(mention: &Mention<'a, T>, name: &str, command: &str, message: String) -> Ghost<'a> {
+    let finding = Finding::new(RULE.id, name, message).on(command);
+    let own = match PLACEHOLDERS.contains(&name) || name.ends_with(['-', '_']) {
+        true => Standing::Suppressed("it stands for any flag".to_owned()),
+        false => Standing::Promised,
+    };
+    Ghost { finding, spot: mention.spot, standing: own.max(mention.standing.clone()), near: None }
+}
+
+impl Ghost<'_> {
+    fn doubted(mut self, doubt: Option<&str>) -> Self {
+        self.standing = self.standing.max(doubt.map_or(Standing::Promised, |it| Standing::Doubtful(it.to_owned())));
+        self
     }
+}
+
+fn in_command_line<'a>(case: &Case, mention: &Mention<'a, Arguments>) -> Option<Ghost<'a>> {
+    let (Arguments { words, is_typed }, cli, literals) = (&mention.detail, &case.facts.cli, &case.facts.literals);
+    let Refused { word, command, is_flag } = invocation::refused(cli, words)?;
+    let is_sentence = !is_typed || (words.len() > 5 && words.iter().all(|word| !word.starts_with('-')));
+    if !is_flag && is_sentence {
+        return None;
+    }
+    let known: Vec<String> = match is_flag {
+        true => invocation::flags(cli, command).flat_map(Opt::spellings).collect(),
+        false => invocation::children(cli, command).map(|(word, _)| word.to_owned()).collect(),
+    };
+    let whole = typed(&case.subject.name, &command.words);
+    let message = format!("`{}` has no {} `{word}`", whole.trim_end(), if is_flag { "flag" } else { "command" });
+    let is_in_a_string = match is_flag {
+        true => literals.flags.contains(&word) && !case.flags.contains_key(&word),
+        false => command.open_flags && literals.words.contains(&word),
+    };
+    let doubt = is_in_a_string.then_some("the program may look for the word itself, before its parser does");
+    // A flag of another command is misplaced, and not misspelt.
+    let near = nearest(&word, known.iter().map(String::as_str))
+        .map(|(name, is_slip)| (name, is_slip && !case.has_flag(&word)));
+    Some(Ghost { near, ..ghost(mention, &word, &command.words, message) }.doubted(doubt.or(cli.doubt.as_deref())))
+}
+
+fn of_flag<'a>(case: &Case, mention: &Mention<'a, FlagUse>) -> Option<Ghost<'a>> {
+    let (flag, FlagUse { short, command }, program) = (&mention.name, &mention.detail, &case.subject.name);
+    let doubt = case.facts.cli.doubt.as_deref();
+    if !case.has_flag(flag) {
+        let mut known: Vec<&str> = case.flags.keys().map(String::as_str).collect();
+        known.sort_unstable();
+        let ghost = ghost(mention, flag, "", format!("`{program}` has no flag `{flag}`"));
+        return Some(Ghost { near: nearest(flag, known.into_iter()), ..ghost }.doubted(doubt));
+    }
+    let owners = case.flags.get(flag).filter(|owners| !owners.is_empty())?;
+    let is_within =
+        |inner: &str, outer: &str| outer.is_empty() || format!("{inner} ").starts_with(&format!("{outer} "));
+    let is_related = |owner: &Command, words: &str| is_within(words, &owner.words) || is_within(&owner.words, words);
+    if let Some(words) = command.as_ref().filter(|words| !owners.iter().any(|(owner, _)| is_related(owner, words))) {
+        return Some(ghost(mention, flag, words, format!("`{program} {words}` has no flag `{flag}`")).doubted(doubt));
+    }
+    let (short, is_stated) = short.as_ref()?;
+    let is_right = owners.iter().any(|(_, option)| option.spellings().contains(short));
+    let message = format!("`{short}` is not the short form of `{flag}`");
+    (!is_right && (*is_stated || !case.flags.contains_key(short)))
+        .then(|| ghost(mention, short, &owners[0].0.words, message))
+}
+
+fn of_setting<'a>(case: &Case, mention: &Mention<'a>) -> Ghost<'a> {
+    let (key, settings) = (&mention.name, &case.facts.settings);
+    let is_guessed = settings.iter().any(|setting| !setting.certain);
+    let doubt = is_guessed.then_some("some structs are taken for its configuration by their names alone");
+    let near = nearest(key, settings.iter().map(|setting| setting.key.as_str()));
+    let ghost = Ghost { near, ..ghost(mention, key, "", format!("there is no setting `{key}`")) };
+    // Another loader can add keys only at the top.
+    ghost.doubted(doubt.or(case.facts.settings_doubt.as_deref().filter(|_| !key.contains('.'))))
+}
+
+/// For a program that is known only by its registry.
+fn of_variables<'a>(case: &Case<'a>) -> Vec<Ghost<'a>> {
+    let surface = &case.subject.surface;
+    let of_settings = surface.settings.values().filter_map(|setting| setting.env.as_ref());
+    let of_flags = case.options().filter_map(|(_, option)| option.declared.env.as_ref());
+    let known: Vec<&str> = surface.env.keys().chain(of_settings).chain(of_flags).map(String::as_str).collect();
+    let undeclared =
+        case.mentions.variables.iter().filter(|it| !known.iter().any(|name| variable_matches(name, &it.name)));
+    let of_one = |mention: &Mention<'a>| Ghost {
+        near: nearest(&mention.name, known.iter().copied()),
+        ..ghost(mention, &mention.name, "", format!("there is no variable `{}`", mention.name))
+    };
+    undeclared.map(of_one).collect()
 }

@@ -1,0 +1,84 @@
+//! The command lines of a block that run this program, and the flags that the rest give to others.
+
+use rustc_hash::FxHashSet;
+use upheld_facts::words::{long_flags_in, says};
+
+use super::{Arguments, Form, Mention, Program, Spot, Standing, history};
+use crate::docs::command_lines::{self, CommandLine};
+use crate::docs::{Block, BlockKind};
+use crate::well_known::PROGRAMS;
+
+const SHELLS: &[&str] =
+    &["sh", "bash", "shell", "console", "zsh", "fish", "shell-session", "powershell", "cmd", "terminal"];
+
+#[derive(Default)]
+pub(super) struct CommandLines<'a> {
+    pub own: Vec<Mention<'a, Arguments>>,
+    pub foreign_flags: FxHashSet<String>,
+}
+
+impl<'a> CommandLines<'a> {
+    pub fn read(&mut self, program: &Program, block: &Block, spot: Spot<'a>) {
+        let (texts, is_shell): (Vec<&str>, bool) = match &block.kind {
+            BlockKind::Code(language) if language.is_empty() || language == "text" => (vec![&block.text], false),
+            BlockKind::Code(language) if SHELLS.contains(&language.as_str()) => (vec![&block.text], true),
+            // `(shelf version, date)` is a pair, and [`shelf commands`] the title of a page.
+            _ => {
+                let is_title = |span: &str| !span.contains(" -") && block.raw.contains(&format!("[`{span}`]"));
+                let is_line = |span: &&str| span.contains(' ') && !span.starts_with('(') && !is_title(span);
+                (block.code_spans().filter(is_line).collect(), true)
+            }
+        };
+        let mut standing = None;
+        for line in texts.into_iter().flat_map(command_lines::find) {
+            if let Some(words) = own_arguments(program, &line) {
+                self.own.push(Mention {
+                    name: program.subject.name.clone(),
+                    spot: spot.on_line(line.line),
+                    form: Form::CommandLine,
+                    standing: standing.get_or_insert_with(|| standing_of(program, block)).clone(),
+                    detail: Arguments { words: words.to_vec(), is_typed: is_shell || line.prompted },
+                });
+            } else if (!line.program.starts_with('-') && block.kind != BlockKind::Code(String::new()))
+                || PROGRAMS.contains(&line.program.as_str())
+            {
+                let flags = line.args.iter().flat_map(|word| long_flags_in(word));
+                self.foreign_flags.extend(flags.map(|(_, flag)| flag.to_owned()));
+            }
+        }
+    }
+}
+
+fn standing_of(program: &Program, block: &Block) -> Standing {
+    match history::reason(program, block) {
+        None if says(&block.text, &["error:"]) => Standing::Doubtful("the example may show a failure".to_owned()),
+        reason => Standing::unless(reason),
+    }
+}
+
+/// The arguments, where the line runs this program.
+pub(super) fn own_arguments<'l>(program: &Program, line: &'l CommandLine) -> Option<&'l [String]> {
+    let name = &program.subject.name;
+    match (line.program.as_str(), line.args.first().map(String::as_str)) {
+        (started, _) if started == name => Some(&line.args),
+        // `cargo x` runs `cargo-x x`, and `git x` runs `git-x`.
+        (started, Some(word)) if format!("{started}-{word}") == *name => {
+            Some(&line.args[usize::from(!program.commands.contains_key(word))..])
+        }
+        ("cargo", Some("run"))
+            if program.all.len() == 1 && !line.args.iter().any(|arg| arg == "--example" || arg == "-p") =>
+        {
+            Some(&line.args[line.args.iter().position(|arg| arg == "--")? + 1..])
+        }
+        _ => None,
+    }
+}
+
+/// The command that pasted help is about: `Some("")` for the top level, and `None` without a usage line of ours.
+pub(super) fn usage_of<'a>(program: &Program<'a>, text: &str) -> Option<&'a str> {
+    let (_, rest) = text.split_once("Usage:").or_else(|| text.split_once("USAGE:"))?;
+    let line = command_lines::find(rest.trim_start().lines().next()?).into_iter().next()?;
+    let words = own_arguments(program, &line)?;
+    let named = (1..=words.len().min(4)).rev().find_map(|count| program.command_named(&words[..count].join(" ")));
+    Some(named.unwrap_or_default())
+}

@@ -1,0 +1,84 @@
+//! Whether a block speaks of what was, or of what may be one day.
+
+use upheld_facts::words::{bare, phrase_in};
+
+use super::Program;
+use crate::docs::{Block, BlockKind};
+
+const HEADINGS: &[&str] = &[
+    "changelog",
+    "changes",
+    "migration",
+    "migrating",
+    "upgrade",
+    "upgrading",
+    "roadmap",
+    "todo",
+    "to do",
+    "planned",
+    "future",
+    "removed",
+    "deprecated",
+    "deprecation",
+    "breaking",
+    "release notes",
+    "version history",
+    "what's new",
+];
+const PHRASES: &[&str] = &[
+    "removed",
+    "no longer",
+    "deprecated",
+    "renamed",
+    "formerly",
+    "previously",
+    "used to be",
+    "replaced by",
+    "replaces the",
+    "older version",
+    "earlier version",
+    "old name",
+    "legacy",
+    "not yet",
+    "planned",
+    "in the future",
+    "under consideration",
+    "should support",
+    "not supported",
+    "unsupported",
+    "there is no",
+    "not implemented",
+    "superseded",
+    "obsolete",
+    "does not have",
+    "doesn't have",
+    "has no",
+];
+
+/// Why the block is not about today.
+pub(super) fn reason(program: &Program, block: &Block) -> Option<String> {
+    in_text(&block.text).or_else(|| around(program, block))
+}
+
+/// The same for one key of a sample, which has only its own comments.
+pub(super) fn of_key(program: &Program, block: &Block, lines: &[&str], line: usize) -> Option<String> {
+    let is_comment = |text: &&&str| text.trim_start().starts_with(['#', '/']);
+    let mut own = lines.get(line).into_iter().chain(lines.get(..line)?.iter().rev().take_while(is_comment));
+    own.find_map(|text| in_text(text)).or_else(|| around(program, block))
+}
+
+fn in_text(text: &str) -> Option<String> {
+    phrase_in(text, PHRASES).map(|phrase| format!("the text says \"{phrase}\""))
+}
+
+fn around(program: &Program, block: &Block) -> Option<String> {
+    // A heading such as `upgrade` may be just the name of a command.
+    let is_own_name = |heading: &str| {
+        bare(heading) == bare(&program.subject.name) || program.command_named(&heading.to_lowercase()).is_some()
+    };
+    let heading = || block.headings.iter().find(|it| phrase_in(it, HEADINGS).is_some() && !is_own_name(it));
+    let is_open_task = block.kind == BlockKind::Prose && block.raw.contains("[ ]");
+    in_text(&block.intro)
+        .or_else(|| heading().map(|heading| format!("it is under the heading \"{heading}\"")))
+        .or_else(|| is_open_task.then(|| "it is an open item of a task list".to_owned()))
+}

@@ -1,0 +1,111 @@
+//! The names of a program, by which a document's mentions are told from those of other programs.
+
+use rustc_hash::{FxHashMap, FxHashSet};
+use upheld_facts::{Access, Command, Facts, Layout, Opt, Package, Way};
+use upheld_registry::variable_matches;
+
+use crate::{Subject, well_known};
+
+pub(crate) struct Program<'a> {
+    pub subject: &'a Subject,
+    pub facts: &'a Facts,
+    pub package: Option<&'a Package>,
+    pub layout: &'a Layout,
+    /// Every program of the run, this one too.
+    pub all: Vec<(&'a Subject, &'a Facts)>,
+    /// The flags of every program, by each of their spellings.
+    pub flags: FxHashMap<String, Vec<(&'a Command, &'a Opt)>>,
+    pub commands: FxHashMap<&'a str, &'a Command>,
+    /// What its own variables start with.
+    pub prefixes: Vec<String>,
+    by_name: FxHashMap<&'a str, Vec<&'a Access>>,
+    patterns: Vec<&'a Access>,
+}
+
+impl<'a> Program<'a> {
+    /// `number` is its place in `all`.
+    pub fn new(layout: &'a Layout, all: Vec<(&'a Subject, &'a Facts)>, number: usize) -> Self {
+        let (subject, facts) = all[number];
+        let package = subject.target.map(|(package, _)| &layout.packages[package]);
+        let mut flags: FxHashMap<String, Vec<_>> = FxHashMap::default();
+        for cli in all.iter().map(|(_, facts)| &facts.cli) {
+            cli.other_flags.iter().for_each(|flag| _ = flags.entry(flag.clone()).or_default());
+            for (command, option) in
+                cli.commands.iter().flat_map(|it| it.options.iter().map(move |option| (it, option)))
+            {
+                option.spellings().into_iter().for_each(|flag| flags.entry(flag).or_default().push((command, option)));
+            }
+        }
+        let (patterns, plain): (Vec<&Access>, Vec<&Access>) =
+            facts.variables.accesses.iter().partition(|access| access.name.contains('*'));
+        let mut by_name: FxHashMap<&str, Vec<&Access>> = FxHashMap::default();
+        plain.into_iter().for_each(|access| by_name.entry(&access.name).or_default().push(access));
+        let commands = facts.cli.commands.iter().map(|command| (command.words.as_str(), command)).collect();
+        let prefixes = prefixes(subject, package, facts);
+        Self { subject, facts, package, layout, all, flags, commands, prefixes, by_name, patterns }
+    }
+
+    pub fn has_flag(&self, flag: &str) -> bool {
+        let is_abbreviation = || self.facts.cli.abbreviates && self.flags.keys().any(|whole| whole.starts_with(flag));
+        self.flags.contains_key(flag) || is_built_in(flag) || is_abbreviation()
+    }
+
+    pub fn has_prefix(&self, variable: &str) -> bool {
+        self.prefixes.iter().any(|prefix| variable.starts_with(prefix))
+    }
+
+    pub fn is_well_known(&self, variable: &str) -> bool {
+        well_known::is_variable(variable, &self.subject.name)
+    }
+
+    /// `name` may be a pattern.
+    pub fn accesses(&self, name: &str) -> impl Iterator<Item = &'a Access> {
+        let (exact, searched) = match name.contains('*') {
+            true => (None, Some(&self.facts.variables.accesses)),
+            false => (self.by_name.get(name), None),
+        };
+        let patterns = self.patterns.iter().copied().filter(move |_| searched.is_none());
+        let fits = move |access: &&Access| variable_matches(&access.name, name) || variable_matches(name, &access.name);
+        exact.into_iter().flatten().copied().chain(searched.into_iter().flatten().chain(patterns).filter(fits))
+    }
+
+    /// The words of the command that a heading or a usage line is about.
+    pub fn command_named(&self, text: &str) -> Option<&'a str> {
+        let words = text.trim().trim_start_matches(&self.subject.name).trim();
+        self.commands.get_key_value(words).map(|(words, _)| *words).filter(|words| !words.is_empty())
+    }
+}
+
+fn is_built_in(flag: &str) -> bool {
+    matches!(flag, "--help" | "-h" | "--version" | "-V")
+}
+
+fn prefixes(subject: &Subject, package: Option<&Package>, facts: &Facts) -> Vec<String> {
+    if let Some(prefix) = &subject.surface.program.env_prefix {
+        return vec![prefix.clone()];
+    }
+    let names = [Some(&subject.name), package.map(|package| &package.name)];
+    let names: Vec<String> =
+        names.into_iter().flatten().map(|name| name.to_uppercase().replace(['-', '.'], "_")).collect();
+    let trimmed =
+        names.iter().map(|name| name.trim_start_matches("CARGO_").trim_end_matches("_CLI").trim_end_matches("_RS"));
+    // An abbreviation of the name counts once a variable that is read has it. So does the first word of the name.
+    let is_short_for = |short: &str, name: &String| {
+        let mut letters = name.chars();
+        short.len() > 1
+            && name.starts_with(&short[..1])
+            && short.chars().all(|letter| letters.any(|other| other == letter))
+    };
+    let own = facts.variables.accesses.iter().filter(|access| access.way != Way::Elsewhere);
+    let firsts: FxHashSet<&str> = own
+        .filter(|access| !well_known::is_variable(&access.name, &subject.name))
+        .filter_map(|access| Some(access.name.split_once('_')?.0))
+        .collect();
+    let used =
+        firsts.into_iter().filter(|first| first.is_ascii() && names.iter().any(|name| is_short_for(first, name)));
+    let mut all: Vec<String> =
+        names.iter().map(String::as_str).chain(trimmed).chain(used).map(|name| format!("{name}_")).collect();
+    all.sort();
+    all.dedup();
+    all
+}

@@ -1,0 +1,175 @@
+//! Keys that documents and sample files name, and that the table around them lacks.
+
+use std::path::Path;
+
+use rustc_hash::{FxHashMap, FxHashSet};
+use upheld_facts::SettingShape;
+use upheld_facts::words::{is_shouted, says};
+
+use super::{Form, Mention, Program, Spot, Standing, history, promises};
+use crate::docs::config::{self, Key};
+use crate::docs::{Block, BlockKind, Page};
+
+/// A sample may put the program's table this deep in another tool's file.
+const MAX_NESTING: usize = 3;
+const TOPIC: &[&str] = &["config", "configuration", "configure", "configuring", "setting", "option"];
+const FILE_ENDINGS: &[&str] =
+    &["toml", "yaml", "yml", "json", "rs", "md", "txt", "log", "db", "sh", "lua", "exe", "com", "io"];
+
+struct Keys<'p, 'a> {
+    program: &'p Program<'a>,
+    /// With aliases.
+    shapes: FxHashMap<&'a str, SettingShape>,
+    /// The start of each key up to a `<name>.`.
+    maps: FxHashSet<&'a str>,
+    last_parts: FxHashSet<&'a str>,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Lookup {
+    Known,
+    /// The table that would have to hold it does not.
+    Missing,
+    Unseen,
+}
+
+pub(super) fn read<'a>(program: &Program<'a>, pages: &[&'a Page]) -> Vec<Mention<'a>> {
+    if program.facts.settings.is_empty() {
+        return Vec::new();
+    }
+    let all = program.all.iter().flat_map(|(_, facts)| &facts.settings);
+    let spelt = all.flat_map(|it| it.declared.aliases.iter().chain([&it.key]).map(|key| (key.as_str(), it.shape)));
+    let shapes: FxHashMap<&str, SettingShape> = spelt.collect();
+    let maps = shapes.keys().flat_map(|&key| key.match_indices("<name>.").map(move |(at, map)| &key[..at + map.len()]));
+    let last_parts = shapes.keys().filter_map(|key| key.rsplit('.').next()).collect();
+    let keys = Keys { program, maps: maps.collect(), last_parts, shapes };
+    let mut found = Vec::new();
+    for page in pages {
+        let lists = keys.own_lists(page);
+        for (page, block) in promises(&[page]) {
+            found.extend(match block.kind {
+                BlockKind::Prose => keys.in_prose(page, block, lists.contains(&(block.list, &block.headings))),
+                _ => keys.in_sample(page, block),
+            });
+        }
+    }
+    found
+}
+
+impl<'a> Keys<'_, 'a> {
+    fn look_up(&self, path: &[impl AsRef<str>]) -> Lookup {
+        let mut key = String::new();
+        let mut is_open = self.shapes.contains_key("");
+        for (depth, part) in path.iter().enumerate() {
+            let (own, any) = (format!("{key}{}", part.as_ref()), format!("{key}<name>."));
+            match self.shapes.get(own.as_str()) {
+                Some(SettingShape::Value) if depth + 1 < path.len() => return Lookup::Unseen,
+                Some(shape) => (key, is_open) = (own + ".", *shape == SettingShape::OpenTable),
+                // Any dotted name fits a table whose names are free at the top of the file.
+                None if self.maps.contains(any.as_str()) => (key, is_open) = (any, depth == 0),
+                None if is_open || depth + 1 < path.len() => return Lookup::Unseen,
+                None => return Lookup::Missing,
+            }
+        }
+        Lookup::Known
+    }
+
+    fn mention(&self, name: String, spot: Spot<'a>, form: Form, standing: Standing) -> Option<Mention<'a>> {
+        let last = name.rsplit('.').next().unwrap_or_default();
+        if last.starts_with('$') || last.contains(['<', '*', ' ']) || is_shouted(last) {
+            return None;
+        }
+        let reason = if self.last_parts.contains(last) {
+            Some("another table has a key of that name")
+        } else {
+            self.program.facts.literals.words.contains(last).then_some("the source has it in a string")
+        };
+        Some(Mention { name, spot, form, standing: standing.max(Standing::unless(reason.map(Into::into))), detail: () })
+    }
+
+    fn in_sample(&self, page: &'a Page, block: &'a Block) -> Vec<Mention<'a>> {
+        let keys = config::keys(block);
+        let look_up = |key: &Key, depth: usize| (key.path.len() > depth).then(|| self.look_up(&key.path[depth..]));
+        let known_at = |depth: &usize| keys.iter().filter(|key| look_up(key, *depth) == Some(Lookup::Known)).count();
+        let depth = (0..=MAX_NESTING).rev().max_by_key(known_at).unwrap_or_default();
+        // For each table, how many of its keys are known and how many are missing.
+        let mut tables: FxHashMap<&[String], (usize, usize)> = FxHashMap::default();
+        for key in &keys {
+            let (known, missing) = tables.entry(&key.path[..key.path.len() - 1]).or_default();
+            *known += usize::from(look_up(key, depth) == Some(Lookup::Known));
+            *missing += usize::from(look_up(key, depth) == Some(Lookup::Missing));
+        }
+        let lines: Vec<&str> = block.text.lines().collect();
+        let judge = |key: &Key| {
+            let (name, table) = key.path.split_last()?;
+            let ((known, missing), is_nested) = (tables[table], table.len() > depth);
+            let is_in_our_part = depth == 0 || table[..depth].iter().any(|it| self.program.subject.name.contains(it));
+            // A table of the program's own shows whose sample this is; at the top, only the other keys can.
+            let is_ours = match key.value {
+                Some(_) if is_in_our_part => known >= missing || known > 2 || (is_nested && depth == 0 && missing == 1),
+                _ => known >= missing && known > 2,
+            };
+            let standing = match is_ours {
+                true if is_configuration(page, block, is_nested) => Standing::Promised,
+                true => Standing::Unattributed("nothing says that the sample is the program's configuration".into()),
+                false if known > 0 || is_nested => Standing::Suppressed("few keys beside it are the program's".into()),
+                false => return None,
+            };
+            let dotted = [&table[depth..], std::slice::from_ref(name)].concat().join(".");
+            self.mention(
+                dotted,
+                Spot::Page(page, block, key.line),
+                Form::Sample,
+                standing.max(Standing::unless(history::of_key(self.program, block, &lines, key.line))),
+            )
+        };
+        keys.iter().filter(|key| look_up(key, depth) == Some(Lookup::Missing)).filter_map(judge).collect()
+    }
+
+    /// The lists of the page that are about settings.
+    fn own_lists(&self, page: &'a Page) -> FxHashSet<(usize, &'a Vec<String>)> {
+        let mut lists: FxHashMap<_, (usize, usize)> = FxHashMap::default();
+        for block in page.blocks.iter().filter(|block| block.list > 0) {
+            let Some(lead) = block.lead.first() else { continue };
+            let (real, all) = lists.entry((block.list, &block.headings)).or_default();
+            (*real, *all) = (*real + usize::from(self.last_parts.contains(lead.as_str())), *all + 1);
+        }
+        let is_own =
+            |(real, all): (usize, usize)| real >= 2 && (real * 3 >= all * 2 || real * 2 > self.shapes.len().max(4));
+        lists.retain(|(_, headings), counts| is_own(*counts) && headings.iter().any(|heading| says(heading, TOPIC)));
+        lists.into_keys().collect()
+    }
+
+    fn in_prose(&self, page: &'a Page, block: &'a Block, is_in_own_list: bool) -> Vec<Mention<'a>> {
+        let is_missing = |text: &&str| {
+            text.starts_with(|c: char| c.is_ascii_lowercase())
+                && text.chars().all(|c| c.is_ascii_alphanumeric() || "_-.".contains(c))
+                && self.look_up(&Vec::from_iter(text.split('.'))) == Lookup::Missing
+        };
+        let is_dotted = |text: &&str| text.rsplit_once('.').is_some_and(|(_, last)| !FILE_ENDINGS.contains(&last));
+        let listed = block.lead.first().map(String::as_str).filter(|lead| is_in_own_list && !lead.contains('.'));
+        let mention = |key: &str| {
+            let (form, standing) = match block.lead.iter().any(|lead| lead == key) {
+                true => (Form::Entry, Standing::Promised),
+                false => (Form::Prose, Standing::Unattributed("the text does not say that it is a setting".into())),
+            };
+            self.mention(
+                key.to_owned(),
+                Spot::Page(page, block, 0),
+                form,
+                standing.max(Standing::unless(history::reason(self.program, block))),
+            )
+        };
+        block.code_spans().filter(is_dotted).chain(listed).filter(is_missing).filter_map(mention).collect()
+    }
+}
+
+/// Front matter, data files and pages by other authors share keys with the configuration too.
+fn is_configuration(page: &Page, block: &Block, is_nested: bool) -> bool {
+    let is_announced = || says(&block.intro, TOPIC) || block.headings.last().is_some_and(|last| says(last, TOPIC));
+    let is_readme = Path::new(&page.file).file_stem().is_some_and(|stem| stem.eq_ignore_ascii_case("readme"));
+    matches!(block.kind, BlockKind::Sample(_))
+        || says(&page.file.replace('_', " "), TOPIC)
+        || (page.is_at_the_top || page.is_manual_page || is_readme && !page.is_in_manual)
+            && (is_nested || is_announced())
+}
