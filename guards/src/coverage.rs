@@ -109,7 +109,9 @@ pub(crate) fn doubt(subject: &Subject, facts: &Facts, missing: &Drift) -> Option
         MemberKind::Setting => about_setting(facts, &missing.name),
         MemberKind::Route => {
             let path = missing.name.split_once(' ').map_or("", |(_, path)| path);
-            let is_open = !facts.routes.understood || facts.routes.open.iter().any(|prefix| path.starts_with(prefix));
+            let is_open = !facts.routes.understood
+                || facts.routes.doubt.is_some()
+                || facts.routes.open.iter().any(|prefix| path.starts_with(prefix));
             is_open.then(|| "its router cannot be followed".to_owned())
         }
         _ => about_command_line(facts, missing),

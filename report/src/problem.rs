@@ -1,6 +1,6 @@
 //! Findings, failed checks and denied unknowns in the one shape that CI formats need.
 
-use crate::{Check, Coverage, Finding, Label, Member, Place, Report, Severity, State, Status, View};
+use crate::{Check, Finding, Label, Member, Place, Report, Severity, State, Status, View};
 
 /// The rule that a denied unknown member is filed under.
 const UNKNOWN_MEMBER: &str = "unknown-member";
@@ -31,15 +31,8 @@ impl<'a> Problem<'a> {
 
     pub(crate) fn of_coverage(report: &Report, view: &View) -> Vec<Self> {
         let denied = report.coverage.iter().filter(|coverage| view.gate.deny_unknown && coverage.is_open());
-        let problem = |it: &Coverage| {
-            Self::new(
-                NOT_EXAMINED,
-                joined(&[&it.program, it.kind.noun()]),
-                crate::coverage::gaps([it]).concat(),
-                Vec::new(),
-            )
-        };
-        denied.map(problem).collect()
+        let problem = |gap: String| Self::new(NOT_EXAMINED, gap.split(", because").take(1).collect(), gap, Vec::new());
+        crate::coverage::gaps(denied).into_iter().map(problem).collect()
     }
 
     fn new(rule: &'a str, subject: String, message: String, details: Vec<String>) -> Self {

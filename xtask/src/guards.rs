@@ -20,7 +20,7 @@ impl Guards {
             let judge = |verb: &str, denied: &str| {
                 println!("upheld {verb} {dir}");
                 let mut command = Command::new(&upheld);
-                command.current_dir(repo::root()).args([verb, dir, "--deny", denied]);
+                command.current_dir(repo::root()).args([verb, &format!("{dir}/upheld.toml"), "--deny", denied]);
                 command
             };
             repo::run(&mut judge("check", "warnings,unknown"))?;

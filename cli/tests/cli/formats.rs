@@ -70,7 +70,7 @@ fn junit_fails_what_the_run_fails() {
         ["<failure", "<skipped", "<error"].map(|tag| xml.matches(tag).count())
     };
     assert_eq!(counts(&["crates/my shelf,1"]), [1, 1, 0]);
-    assert_eq!(counts(&["crates/my shelf,1", "--deny=unknown"]), [2, 0, 0]);
+    assert_eq!(counts(&["crates/my shelf,1", "--deny=unknown"]), [3, 0, 0]);
     assert_eq!(counts(&["nowhere"]), [0, 0, 1]);
 }
 

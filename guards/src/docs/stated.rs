@@ -39,6 +39,12 @@ pub(crate) fn contradiction(text: &str, actual: &str, choices: &[String]) -> Opt
         .filter(|(at, _)| !lower[..*at].ends_with(|c: char| c.is_alphanumeric() || "_-`".contains(c)))
         .filter_map(|(at, word)| {
             let rest = &flat[at + word.len()..];
+            // In "the default page layout is brief", only a choice shows that the words between name the member.
+            let described = rest.split_once(" is ").filter(|(between, _)| between.starts_with(' ') && between.split(' ').count() <= 4);
+            let is_choice = |value: &&str| split_value(value).is_some_and(|(it, ..)| choices.iter().any(|choice| bare(choice) == bare(it)));
+            if let Some(value) = described.map(|(_, value)| value).filter(is_choice) {
+                return Some(value);
+            }
             let link = LINKS.iter().find(|link| rest.starts_with(**link))?;
             // "default 5" states one only in brackets; "the default 5 files" does not.
             let is_statement = !link.is_empty() || flat[..at].ends_with(['(', '[']) || flat[..at].ends_with(", ");
@@ -188,6 +194,14 @@ mod tests {
         for (text, actual) in [("5 seconds", "300"), ("5 retries", "5000"), ("2 MiB", "120"), ("1 day", "7")] {
             assert!(stated(&format!("Default: {text}"), actual).is_some(), "{text}");
         }
+    }
+
+    #[test]
+    fn a_choice_may_follow_a_description_of_the_member() {
+        let choices = ["brief", "long"].map(String::from);
+        let stated = |text| contradiction(text, "long", &choices).map(|found| found.stated);
+        assert_eq!(stated("The default page layout is \"brief\"."), Some("brief".into()));
+        assert_eq!([stated("The default layout is long."), stated("The default port is `80`.")], [None, None]);
     }
 
     #[test]

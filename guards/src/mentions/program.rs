@@ -29,7 +29,8 @@ impl<'a> Program<'a> {
         let package = subject.target.map(|(package, _)| &layout.packages[package]);
         let mut flags: FxHashMap<String, Vec<_>> = FxHashMap::default();
         for cli in all.iter().map(|(_, facts)| &facts.cli) {
-            cli.other_flags.iter().for_each(|flag| _ = flags.entry(flag.clone()).or_default());
+            let of_commands = cli.commands.iter().flat_map(|command| &command.flag_spellings);
+            cli.other_flags.iter().chain(of_commands).for_each(|flag| _ = flags.entry(flag.clone()).or_default());
             for (command, option) in
                 cli.commands.iter().flat_map(|it| it.options.iter().map(move |option| (it, option)))
             {

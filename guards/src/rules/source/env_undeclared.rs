@@ -87,8 +87,13 @@ fn reason_to_stay_silent(case: &Case, access: &Access) -> Option<String> {
     let reasons = [
         (is_exported && access.way == Way::Read, "the program sets it for itself"),
         (case.mentions.is_set_by_a_script(name), "a shipped script sets it"),
+        (access.set_by_tests, "the tests set it"),
+        (case.accesses(name).all(|other| other.is_fallback), "it is read only where another variable is missing"),
     ];
-    let marked = || phrase_in(&own_part.replace('_', " "), INTERNAL).map(|word| format!("it is marked \"{word}\""));
+    let marked = || {
+        phrase_in(&format!("{} {}", own_part.replace('_', " "), access.comment), INTERNAL)
+            .map(|word| format!("it is marked \"{word}\""))
+    };
     reasons.into_iter().find(|(holds, _)| *holds).map(|(_, reason)| reason.to_owned()).or_else(marked)
 }
 

@@ -16,7 +16,7 @@ pub(super) const RULE: Rule = Rule {
     explanation: "The value is never read, or is only copied, passed on and dropped. An unused parameter, `let _ =`, a \
         derive, and a read in dead or test code are not uses.\n\n\
         Left alone: a flag that acts through the parser (such as an override), one that is looked \
-        for in the raw arguments or taken by a second parser, and one whose help says that it is ignored or \
+        for in the raw arguments or taken by a second parser, one whose field allows dead code, and one whose help says that it is ignored or \
         is the default. A value that goes where it cannot be followed is unknown. Trailing arguments get a \
         warning, and so does a flag that is hidden, has a single choice or starts with an underscore.\n\n\
         Use the value, remove the flag, or say in its help that it is ignored.",
@@ -39,6 +39,8 @@ pub(super) fn excuse(option: &Opt) -> Option<&'static str> {
     let help = option.help.trim().to_lowercase();
     if admits_no_effect(&help) {
         Some("its help says that it does nothing")
+    } else if option.marked_unused {
+        Some("its field is marked as unused")
     } else if option.declared.value.is_none() && says(&help, NAMES_THE_DEFAULT) {
         Some("its help says that it names the default")
     } else if option.declared.hidden && help.is_empty() && !option.positional {

@@ -28,11 +28,14 @@ pub(super) fn all(case: &Case) -> Vec<Drift> {
     drifts
 }
 
-/// The parser's own flags may be declared or left out, on any command.
+/// The parser's own flags, and the routes that a router adds by itself, may be declared or left out.
 fn is_built_in(case: &Case, drift: &Drift) -> bool {
-    drift.kind == MemberKind::Flag
-        && matches!(drift.name.as_str(), "--help" | "--version")
-        && code_place(case, drift).is_none()
+    let is_added_by_library = match drift.kind {
+        MemberKind::Flag => matches!(drift.name.as_str(), "--help" | "--version"),
+        MemberKind::Route => case.facts.routes.implied.contains(&drift.name),
+        _ => false,
+    };
+    is_added_by_library && code_place(case, drift).is_none()
 }
 
 pub(crate) fn certainty(case: &Case, drift: &Drift) -> Certainty {

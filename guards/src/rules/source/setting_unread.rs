@@ -15,7 +15,7 @@ pub(super) const RULE: Rule = Rule {
     explanation: "Settings are the fields of the serde structs that configuration is loaded into, and the keys that \
         the config and figment crates are asked for. The value is followed as for `flag-unread`, through \
         every program of the workspace.\n\n\
-        Left alone: a setting whose doc comment says that it is ignored, and a key such as `$schema` that is \
+        Left alone: a setting whose doc comment says that it is ignored, one whose field allows dead code, and a key such as `$schema` that is \
         there for other tools. A struct that is serialized as a whole, or is public in a library without a \
         program, is unknown. A struct that is taken for configuration by its name alone gets warnings, \
         unless the docs name the key.\n\n\
@@ -24,8 +24,11 @@ pub(super) const RULE: Rule = Rule {
 
 /// Why it is fine that the value is dropped.
 pub(super) fn excuse(setting: &Setting) -> Option<&'static str> {
-    (admits_no_effect(&setting.doc) || setting.identifier.starts_with('_') || setting.key.starts_with('$'))
-        .then_some("the source says that it is ignored")
+    (admits_no_effect(&setting.doc)
+        || setting.marked_unused
+        || setting.identifier.starts_with('_')
+        || setting.key.starts_with('$'))
+    .then_some("the source says that it is ignored")
 }
 
 pub(super) fn judge(case: &Case, verdicts: &mut Verdicts) {
