@@ -105,12 +105,13 @@ fn momentary(samples: &[Sample], scale: Scale) -> Trend {
     let rises = earlier_rate.min(floor_rate).min(rate) > scale.negligible && peak_rise > FREE.max(growth * FREE_SHARE);
     // Warm-up slows down, and a heap that only swings wider keeps its floor.
     let keeps_pace = rate > earlier_rate * 0.55;
-    let keeps_gains = floor_rate > rate.max(earlier_rate) / 4.0 && floor_rise > last.fall / 2.0;
+    let keeps_gains = floor_rate > rate.max(earlier_rate) / 4.0 && floor_rise > last.fall / 3.0;
     let is_straight = (1..4).all(|back| {
         let deviation = (stages.peak_rate(back) - rate).abs();
         deviation < rate / 3.0 + NOISE / stages.0[back].units
     });
-    let is_warm = growth > WARM_UP || samples.last().is_some_and(|last| last.done >= scale.warm_after);
+    let outgrows_warm_up = growth > WARM_UP && peak_rise > growth / 4.0;
+    let is_warm = outgrows_warm_up || samples.last().is_some_and(|last| last.done >= scale.warm_after);
 
     let unseen = (rise + FREE + growth * FREE_SHARE) / units;
     if rises && keeps_pace && keeps_gains && (is_straight || is_warm) {
@@ -220,6 +221,14 @@ mod tests {
         // MiB at each 25,000 calls. The shape is that of a server on Node.
         let mebibytes = [0, 32, 45, 47, 48, 48, 49, 49, 49, 53, 53, 57, 57, 59, 59, 59, 51, 51, 53, 52, 61, 71, 56, 61];
         let trends = trends(575_000, |done| f64::from(mebibytes[done as usize / 25_000]) * MIB);
+        assert!(trends.iter().all(|(_, trend)| *trend != Trend::Leak));
+    }
+
+    #[test]
+    fn a_large_warm_up_that_tails_off_in_steps_is_no_leak() {
+        // MiB at each 1,500 sessions of a server on Node.
+        let mebibytes = [0, 67, 92, 108, 112, 125, 124, 126, 129, 129, 136, 145, 145, 145, 145, 145, 152];
+        let trends = trends(24_000, |done| f64::from(mebibytes[done as usize / 1500]) * MIB);
         assert!(trends.iter().all(|(_, trend)| *trend != Trend::Leak));
     }
 

@@ -32,7 +32,7 @@ pub struct Soak {
     #[arg(long, default_value = "")]
     only: String,
     /// Soaks that run at once.
-    #[arg(long, default_value_t = 3, value_parser = clap::value_parser!(u8).range(1..))]
+    #[arg(long, default_value_t = 4, value_parser = clap::value_parser!(u8).range(1..))]
     jobs: u8,
 }
 
