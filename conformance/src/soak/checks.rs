@@ -67,15 +67,15 @@ pub(super) fn worst(loads: Vec<&Step<Measured>>, judge: impl Fn(&Measured) -> Ve
 pub(super) fn judge_memory(measured: &Measured) -> Verdict {
     let Load { name, unit, bytes_each, samples, .. } = &measured.load;
     let (done, grown) = (samples.last().map_or(0, |last| last.done), trend::growth(samples) / f64::from(1 << 20));
-    let seen = format!("{done} {name}: {grown:+.1} MiB, lately {bytes_each} bytes a {unit}");
+    let seen = format!("{done} {name}: {grown:+.1} MiB at the end, lately {bytes_each} bytes a {unit}");
     let seen = measured.remark.iter().fold(seen, |seen, remark| format!("{seen}, {remark}"));
-    let more = "more `--load-time` or `--sessions` may tell";
+    let more = measured.limit.map(|flag| format!("; `{flag}` ended the load, and more may tell")).unwrap_or_default();
     let verdict = match measured.trend {
         Trend::Bounded => Ok(seen),
         Trend::Leak => fail("memory levels off", seen),
-        Trend::Growing => undecided(format!("{seen}; it still grows, which may be warm-up; {more}")),
+        Trend::Growing => undecided(format!("{seen}; it still grows, which may be warm-up{more}")),
         Trend::Level(unseen) => {
-            undecided(format!("{seen}; it is level, but a leak of {unseen:.0} bytes a {unit} would not show; {more}"))
+            undecided(format!("{seen}; it is level, but a leak of {unseen:.0} bytes a {unit} would not show{more}"))
         }
     };
     verdict.map_err(|stop| stop.shown(|| measured.readings(), || measured.stderr.clone()))

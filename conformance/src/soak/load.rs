@@ -32,6 +32,8 @@ pub(super) struct Measured {
     /// Once the subject has had time to clean up.
     pub settled: Sample,
     pub remark: Option<String>,
+    /// The flag whose limit ended the load.
+    pub limit: Option<&'static str>,
     pub stderr: Vec<String>,
     work: Work,
 }
@@ -75,7 +77,7 @@ pub(super) async fn measure(run: &Run<'_>, setting: &Setting<'_>, work: Work, sl
         let mut load = Load::default();
         (load.name, load.unit, load.samples) = (work.names().0.into(), work.names().1.into(), vec![baseline]);
         let (trend, remark, stderr) = (Trend::Growing, None, Vec::new());
-        let mut measured = Measured { load, trend, baseline, settled: baseline, remark, stderr, work };
+        let mut measured = Measured { load, trend, baseline, settled: baseline, remark, limit: None, stderr, work };
         Driver { run, worker, subject: &subject, measured: &mut measured, done: 0, refused: 0, steady_for: 0 }
             .drive()
             .await?;
@@ -119,6 +121,8 @@ impl Driver<'_> {
                 Err(stop) => return Err(stop),
             }
         }
+        let limits = [(self.done >= most, "--sessions"), (started.elapsed() >= options.load_time, "--load-time")];
+        self.measured.limit = limits.into_iter().find_map(|(is_reached, flag)| is_reached.then_some(flag));
         let is_brief = started.elapsed() < options.timeout * 4;
         if work.abandons() && self.measured.trend == Trend::Leak && is_brief && self.drops_idle_sessions().await {
             self.measured.trend = Trend::Growing;

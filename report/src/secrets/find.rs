@@ -7,24 +7,14 @@ use heck::ToSnakeCase;
 
 use super::{PIECE, Secrets};
 
-/// A name with a word that ends in one of these has a secret value, however plain that looks.
-const SECRET_WORDS: [&str; 11] = [
-    "key",
-    "token",
-    "secret",
-    "password",
-    "passwd",
-    "passphrase",
-    "pass",
-    "credential",
-    "auth",
-    "authorization",
-    "cookie",
-];
+/// A name whose last word ends in one of these has a secret value, however plain that looks.
+const SECRET_WORDS: [&str; 14] = ["key", "token", "secret", "password", "passwd", "pwd", "passphrase", "pass", "credentials", "auth", "authorization", "cookie", "sig", "signature"];
 const SWITCHES: [&str; 7] = ["true", "false", "yes", "off", "none", "null", "auto"];
 const SCHEMES: [&str; 3] = ["bearer", "basic", "token"];
-/// What someone sets for one command is seldom an ordinary word once it is this long.
+/// A value under a telling name, or one that is set for a single command, is seldom an ordinary word once it is this long.
 const LONG: usize = 12;
+/// No word, version or file name mixes letters and digits for this long.
+const TOKEN: usize = 20;
 
 impl Secrets {
     /// Those among this process's variables, which a subject inherits.
@@ -37,7 +27,7 @@ impl Secrets {
     }
 
     pub(super) fn add_variable(&mut self, name: &str, value: &str) {
-        if is_secret_name(name) || is_opaque(value) {
+        if is_secret_name(name) || is_opaque(value) || (value.len() >= LONG && secret_words(name).any(|it| it)) {
             self.add_private(value);
         }
         self.add_command(&[value]);
@@ -73,6 +63,10 @@ impl Secrets {
             let name = word.strip_suffix(['=', ':']).map(|start| start.split_whitespace().last().unwrap_or(before));
             let name = name.or(word.starts_with('-').then_some(word));
             expects_secret = name.is_some_and(is_secret_name) || (is_scheme && expects_secret);
+            // As curl and others take a login.
+            if let ("-u" | "--user", Some((_, password))) = (before, word.split_once(':')) {
+                self.add_private(password);
+            }
             self.add_word(word);
             before = word;
         }
@@ -85,6 +79,7 @@ impl Secrets {
         match (word.split_once('='), word.split_once(':')) {
             (Some((name, value)), _) if is_name(name) => self.add_assigned(name, value),
             (_, Some((name, value))) if is_secret_name(name) => self.add_private(value.trim()),
+            _ if is_opaque(word) && runs(word).any(|run| run.len() >= TOKEN) => self.add_private(word),
             _ => {}
         }
         self.add_url(word);
@@ -116,10 +111,21 @@ fn is_name(text: &str) -> bool {
     text.chars().all(|it| it.is_ascii_alphanumeric() || "_-.".contains(it))
 }
 
+/// For each word of a name but its numbers, whether it speaks of a secret.
+fn secret_words(name: &str) -> std::vec::IntoIter<bool> {
+    let snake = if is_name(name) { name.to_snake_case() } else { String::new() };
+    let words = snake.split('_').filter(|word| word.contains(char::is_alphabetic));
+    let is_secret = |word: &str| SECRET_WORDS.iter().any(|secret| word.trim_end_matches(char::is_numeric).ends_with(secret));
+    Vec::from_iter(words.map(is_secret)).into_iter()
+}
+
+/// `API_KEY` is one, and `KEY_FILE` is not.
 fn is_secret_name(name: &str) -> bool {
-    let ends_in = |word: &str| SECRET_WORDS.iter().any(|secret| word.ends_with(secret));
-    let is_secret = |word: &str| ends_in(word) || word.strip_suffix('s').is_some_and(ends_in);
-    is_name(name) && name.to_snake_case().split('_').any(is_secret)
+    secret_words(name).next_back() == Some(true)
+}
+
+fn runs(text: &str) -> impl Iterator<Item = &str> {
+    text.split(|character: char| !character.is_alphanumeric())
 }
 
 /// Not a file, nor a URL, a list of flags or a sentence, of which only parts can be secret.
@@ -128,8 +134,12 @@ fn is_single(value: &str) -> bool {
     !(is_compound || value.starts_with("--") || Path::new(value).exists())
 }
 
+/// Unlike `en_US.UTF-8`, `release2026` or `Acme/MyServer`, it changes between kinds of characters again and again.
 fn is_opaque(value: &str) -> bool {
-    value.len() >= PIECE && looks_generated(value) && is_single(value)
+    let is_change = |pair: &&[u8]| pair[0].is_ascii_digit() != pair[1].is_ascii_digit() || (pair[0].is_ascii_lowercase() && pair[1].is_ascii_uppercase());
+    let is_scrambled = runs(value).any(|run| run.len() >= PIECE && run.as_bytes().windows(2).filter(is_change).count() >= 2);
+    let is_long = value.len() >= 2 * PIECE && looks_generated(value) && !value.contains('/');
+    (is_scrambled || is_long) && is_single(value)
 }
 
 /// Whether it mixes digits with letters, or has a capital after a small letter.

@@ -45,6 +45,7 @@ fn a_command_line_loses_its_secrets() {
             "env KEY=[hidden] OTHER=[hidden] LONG=[hidden]",
         ),
         (&["--api-key", "two words", "--token=sesame"], "--api-key [hidden] --token=[hidden]"),
+        (&["-u", "admin:sesame", "sk-proj-zqAb12Cd34Ef56Gh78Ij90"], "-u admin:[hidden] [hidden]"),
         (&["docker", "--env=DB_PASSWORD=sesame"], "docker --env=DB_PASSWORD=[hidden]"),
         (&["--header", "Authorization: Bearer sesame"], "--header Authorization: Bearer [hidden]"),
         (
@@ -66,6 +67,7 @@ fn a_command_line_without_secrets_can_still_be_run() {
         &["env", "PORT={port}", "URL={upstream-url}", "MODE=strict", "USE_AUTH=true", "MAX_TOKENS=4096"][..],
         &["env", "NODE_OPTIONS=--max-old-space-size=4096", "PATH=/nowhere:/", "python3", "server2.py"],
         &["--auth", "none", "--token", "--model=claude-sonnet-4", "token", "create"],
+        &["--max-tokens", "100000", "--key-file", "keys.txt", "--auth-mode", "stdio", "@scope/server-memory@2026.8.31"],
         &["http://127.0.0.1:{port}/mcp?transport=sse"],
     ] {
         assert_eq!(shown(words), words.join(" "));
@@ -79,6 +81,12 @@ fn a_variable_is_secret_by_its_name_or_by_its_look() {
         ("PGPASSWORD", "sesame", "[hidden]"),
         ("ACME", "ghp_9fK2mQ7x", "[hidden]"),
         ("DATABASE_URL", "postgres://me:sesame@db/app", "postgres://me:[hidden]@db/app"),
+        ("MYSQL_PWD", "sesame", "[hidden]"),
+        ("SECRET_KEY_BASE", "plain-but-long", "[hidden]"),
+        ("TOKEN_TYPE", "server", "server"),
+        ("LANG", "en_US.UTF-8", "en_US.UTF-8"),
+        ("GITHUB_REPOSITORY", "Acme/MyServer", "Acme/MyServer"),
+        ("GITHUB_REF_NAME", "release2026", "release2026"),
         ("NODE_ENV", "production", "production"),
         ("SSH_AUTH_SOCK", "/", "/"),
         ("GITHUB_SERVER_URL", "https://github.com", "https://github.com"),
