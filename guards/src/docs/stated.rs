@@ -40,8 +40,12 @@ pub(crate) fn contradiction(text: &str, actual: &str, choices: &[String]) -> Opt
         .filter_map(|(at, word)| {
             let rest = &flat[at + word.len()..];
             // In "the default page layout is brief", only a choice shows that the words between name the member.
-            let described = rest.split_once(" is ").filter(|(between, _)| between.starts_with(' ') && between.split(' ').count() <= 4);
-            let is_choice = |value: &&str| split_value(value).is_some_and(|(it, ..)| choices.iter().any(|choice| bare(choice) == bare(it)));
+            let described = rest
+                .split_once(" is ")
+                .filter(|(between, _)| between.starts_with(' ') && between.split(' ').count() <= 4);
+            let is_choice = |value: &&str| {
+                split_value(value).is_some_and(|(it, ..)| choices.iter().any(|choice| bare(choice) == bare(it)))
+            };
             if let Some(value) = described.map(|(_, value)| value).filter(is_choice) {
                 return Some(value);
             }

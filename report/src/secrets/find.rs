@@ -8,7 +8,22 @@ use heck::ToSnakeCase;
 use super::{PIECE, Secrets};
 
 /// A name whose last word ends in one of these has a secret value, however plain that looks.
-const SECRET_WORDS: [&str; 14] = ["key", "token", "secret", "password", "passwd", "pwd", "passphrase", "pass", "credentials", "auth", "authorization", "cookie", "sig", "signature"];
+const SECRET_WORDS: [&str; 14] = [
+    "key",
+    "token",
+    "secret",
+    "password",
+    "passwd",
+    "pwd",
+    "passphrase",
+    "pass",
+    "credentials",
+    "auth",
+    "authorization",
+    "cookie",
+    "sig",
+    "signature",
+];
 const SWITCHES: [&str; 7] = ["true", "false", "yes", "off", "none", "null", "auto"];
 const SCHEMES: [&str; 3] = ["bearer", "basic", "token"];
 /// A value under a telling name, or one that is set for a single command, is seldom an ordinary word once it is this long.
@@ -115,7 +130,8 @@ fn is_name(text: &str) -> bool {
 fn secret_words(name: &str) -> std::vec::IntoIter<bool> {
     let snake = if is_name(name) { name.to_snake_case() } else { String::new() };
     let words = snake.split('_').filter(|word| word.contains(char::is_alphabetic));
-    let is_secret = |word: &str| SECRET_WORDS.iter().any(|secret| word.trim_end_matches(char::is_numeric).ends_with(secret));
+    let is_secret =
+        |word: &str| SECRET_WORDS.iter().any(|secret| word.trim_end_matches(char::is_numeric).ends_with(secret));
     Vec::from_iter(words.map(is_secret)).into_iter()
 }
 
@@ -136,8 +152,12 @@ fn is_single(value: &str) -> bool {
 
 /// Unlike `en_US.UTF-8`, `release2026` or `Acme/MyServer`, it changes between kinds of characters again and again.
 fn is_opaque(value: &str) -> bool {
-    let is_change = |pair: &&[u8]| pair[0].is_ascii_digit() != pair[1].is_ascii_digit() || (pair[0].is_ascii_lowercase() && pair[1].is_ascii_uppercase());
-    let is_scrambled = runs(value).any(|run| run.len() >= PIECE && run.as_bytes().windows(2).filter(is_change).count() >= 2);
+    let is_change = |pair: &&[u8]| {
+        pair[0].is_ascii_digit() != pair[1].is_ascii_digit()
+            || (pair[0].is_ascii_lowercase() && pair[1].is_ascii_uppercase())
+    };
+    let is_scrambled =
+        runs(value).any(|run| run.len() >= PIECE && run.as_bytes().windows(2).filter(is_change).count() >= 2);
     let is_long = value.len() >= 2 * PIECE && looks_generated(value) && !value.contains('/');
     (is_scrambled || is_long) && is_single(value)
 }

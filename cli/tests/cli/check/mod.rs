@@ -5,6 +5,7 @@ mod bad_input;
 mod coverage;
 mod documents;
 mod fix;
+mod fixtures;
 mod output;
 mod registry;
 mod rules;

@@ -15,18 +15,38 @@ fn archives() -> Vec<(PathBuf, Archive)> {
     entries.map(|entry| (entry.path().strip_prefix(&root).unwrap().to_owned(), Archive::read(entry.path()))).collect()
 }
 
-fn holds_when_saved(save: impl Fn(&str) -> String) {
-    for (path, archive) in archives() {
-        let run = check(&archive.unpack(&save));
-        assert_eq!(findings(&run), archive.findings, "{}", path.display());
-        assert_eq!(members_in(&run, "unknown"), archive.unknown, "{}", path.display());
-        assert_eq!(
-            run.code,
-            i32::from(archive.findings.iter().any(|finding| finding.contains(" error "))),
-            "{}",
-            path.display()
-        );
+/// `name` is the fixture's path, with underscores.
+pub fn holds(name: &str) {
+    let archive = Archive::read(&fixtures().join("check").join(name.replace('_', "-")).with_extension("txt"));
+    holds_when_saved(&archive, str::to_owned);
+    holds_when_saved(&archive, |text| format!("\u{feff}{}", text.replace("\n    ", "\n\t").replace('\n', "\r\n")));
+    if archive.files.iter().all(|(name, _)| name != "upheld.toml") {
+        nothing_drifts_after_init(&archive);
     }
+}
+
+fn holds_when_saved(archive: &Archive, save: impl Fn(&str) -> String) {
+    let run = check(&archive.unpack(&save));
+    assert_eq!(findings(&run), archive.findings);
+    assert_eq!(members_in(&run, "unknown"), archive.unknown);
+    assert_eq!(run.code, i32::from(archive.findings.iter().any(|finding| finding.contains(" error "))));
+}
+
+fn nothing_drifts_after_init(archive: &Archive) {
+    let project = archive.unpack(str::to_owned);
+    let init = project.upheld(&["init"]);
+    assert_eq!(init.code, 0, "{}", init.stderr);
+    let mut drifts = findings(&check(&project));
+    drifts
+        .retain(|it| [" registry-drift ", " env-undeclared ", " route-unserved "].iter().any(|rule| it.contains(rule)));
+    assert!(drifts.is_empty(), "{drifts:?}");
+}
+
+#[test]
+fn every_fixture_is_listed_as_a_test() {
+    let names = archives().into_iter().map(|(path, _)| path.with_extension("").to_str().unwrap().replace('-', "_"));
+    let unlisted: Vec<_> = names.filter(|name| !super::fixtures::LISTED.contains(&name.as_str())).collect();
+    assert!(unlisted.is_empty(), "add these to fixtures.rs: {unlisted:?}");
 }
 
 #[test]
@@ -45,35 +65,5 @@ fn every_rule_has_a_fixture_that_fails_and_one_that_passes() {
                 assert_eq!(has_finding, is_found, "{}", path.display());
             }
         }
-    }
-}
-
-#[test]
-fn each_fixture_gets_exactly_its_findings() {
-    holds_when_saved(str::to_owned);
-}
-
-#[test]
-fn a_byte_order_mark_crlf_and_tabs_change_nothing() {
-    holds_when_saved(|text| format!("\u{feff}{}", text.replace("\n    ", "\n\t").replace('\n', "\r\n")));
-}
-
-#[test]
-fn straight_after_init_nothing_drifts() {
-    for (path, archive) in
-        archives().iter().filter(|(_, archive)| archive.files.iter().all(|(name, _)| name != "upheld.toml"))
-    {
-        let project = archive.unpack(str::to_owned);
-        let init = project.upheld(&["init"]);
-        assert_eq!(init.code, 0, "{}: {}", path.display(), init.stderr);
-        let drifts: Vec<_> = findings(&check(&project))
-            .into_iter()
-            .filter(|finding| {
-                finding.contains(" registry-drift ")
-                    || finding.contains(" env-undeclared ")
-                    || finding.contains(" route-unserved ")
-            })
-            .collect();
-        assert!(drifts.is_empty(), "{}: {drifts:?}", path.display());
     }
 }
