@@ -203,6 +203,14 @@ impl<'a> Code<'a> {
         names.iter().flat_map(|name| listed(&self.foreign_calls, name)).copied()
     }
 
+    /// The same for the names that pass `test`, in the order of the source.
+    pub fn foreign_calls_where(&self, test: impl Fn(&str) -> bool) -> Vec<(Site, Name)> {
+        let named = self.foreign_calls.iter().filter(|(name, _)| test(name));
+        let mut found: Vec<_> = named.flat_map(|(name, sites)| sites.iter().map(|site| (*site, *name))).collect();
+        found.sort_unstable();
+        found
+    }
+
     pub fn strays(&self, name: &str) -> &[(Site, StrayKind)] {
         listed(&self.strays, name)
     }

@@ -31,17 +31,15 @@ pub(super) fn of_workspace(code: &Code) -> Literals {
     let mut literals = Literals::default();
     for function in code.function_ids().filter(|id| code.function(*id).syntax.kind != FunctionKind::Attributes) {
         let body = code.body(function);
-        let is_word = |text: &&str| text.len() < 48 && !text.contains(' ');
-        for word in texts(code, function).map(|(_, text)| text).filter(is_word) {
-            if !literals.words.contains(word) {
-                literals.words.insert(word.to_owned());
+        for (site, text) in texts(code, function) {
+            if text.len() < 48 && !text.contains(' ') && !literals.words.contains(text) {
+                literals.words.insert(text.to_owned());
             }
-        }
-        for (site, text) in texts(code, function).filter(|(_, text)| text.contains(['-', '_']) || is_shouted(text)) {
-            if body
-                .ancestors(site.expr)
-                .take(4)
-                .any(|outer| body.callee(outer).is_some_and(|name| HELP_METHODS.contains(&name)))
+            if !(text.contains(['-', '_']) || is_shouted(text))
+                || body
+                    .ancestors(site.expr)
+                    .take(4)
+                    .any(|outer| body.callee(outer).is_some_and(|name| HELP_METHODS.contains(&name)))
                 || is_usage(text)
             {
                 continue;

@@ -3,6 +3,7 @@
 use std::ops::Range;
 
 use syn::{BinOp, Expr as E, Stmt, UnOp};
+use ustr::UstrMap;
 
 use super::attributes::{condition_holds, is_test_only};
 use super::ir::{
@@ -15,7 +16,11 @@ use super::{name, pos, types};
 #[derive(Default)]
 pub(super) struct Lowering {
     body: Body,
+    /// In ascending order.
     in_scope: Vec<BindingId>,
+    /// The last variable of each name, and for each variable the one that it hides.
+    latest: UstrMap<BindingId>,
+    hidden: Vec<Option<BindingId>>,
     /// Items that were declared among the statements.
     pub items: Vec<syn::Item>,
 }
@@ -52,6 +57,8 @@ impl Lowering {
         let id = self.next_binding();
         (first..id).find(|earlier| self.body.bindings[*earlier as usize].name == name).unwrap_or_else(|| {
             self.body.bindings.push(Binding { name, pos, origin: Origin::Param(0), updates: Vec::new() });
+            self.hidden.push(self.local(name));
+            self.latest.insert(name, id);
             self.in_scope.push(id);
             id
         })
@@ -62,7 +69,8 @@ impl Lowering {
     }
 
     pub fn local(&self, name: Name) -> Option<BindingId> {
-        self.in_scope.iter().rev().copied().find(|binding| self.body.bindings[*binding as usize].name == name)
+        std::iter::successors(self.latest.get(&name).copied(), |binding| self.hidden[*binding as usize])
+            .find(|binding| self.in_scope.binary_search(binding).is_ok())
     }
 
     pub fn scoped<T>(&mut self, lower: impl FnOnce(&mut Self) -> T) -> T {

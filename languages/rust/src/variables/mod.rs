@@ -37,18 +37,16 @@ pub(super) fn extract<'a>(scope: &'a Scope<'a>) -> Variables {
         comments: Comments::new(code),
         fates: FxHashMap::default(),
     };
-    for function in code.function_ids() {
+    let is_of_interest = |name: &str| ["env", "var", "Env", "prefix"].iter().any(|part| name.contains(part));
+    for (call, name) in code.foreign_calls_where(is_of_interest) {
         // Other programs and build scripts of the workspace share its docs.
-        let is_own = scope.reach.runs(&Site { function, expr: 0 });
-        let krate = code.function(function).krate;
+        let is_own = scope.reach.runs(&call);
+        let krate = code.function(call.function).krate;
         if is_own
             || scope.outside.contains(&krate)
-            || (scope.reach.crates.contains(&krate) && scope.everywhere.runs(&Site { function, expr: 0 }))
+            || (scope.reach.crates.contains(&krate) && scope.everywhere.runs(&call))
         {
-            code.typed(function)
-                .foreign_calls
-                .iter()
-                .for_each(|(name, expr)| finder.call(name, Site { function, expr: *expr }, is_own));
+            finder.call(&name, call, is_own);
         }
     }
     finder.found
@@ -63,10 +61,6 @@ pub(super) fn of_flags(cli: &Cli) -> impl Iterator<Item = Access> {
 
 impl Finder<'_> {
     fn call(&mut self, name: &str, call: Site, is_own: bool) {
-        let is_of_interest = ["env", "var", "Env", "prefix"].iter().any(|part| name.contains(part));
-        if !is_of_interest {
-            return;
-        }
         let code = self.scope.code;
         let path = code.typed(call.function).foreign(call.expr).copied().unwrap_or_default();
         let is_environment = path.parent == "env" || path.krate.starts_with("dotenv");
