@@ -178,12 +178,6 @@ impl<'a> Code<'a> {
         given.filter(|given| !has_unseen && !given.is_empty())
     }
 
-    /// Whether `value` is stored by an assignment, as opposed to a struct literal.
-    pub fn is_assigned(&self, value: Site) -> bool {
-        let body = self.body(value.function);
-        body.parent(value.expr).is_some_and(|parent| matches!(body[parent].kind, Kind::Assign { .. }))
-    }
-
     /// Whether the variable or field at `site` may be changed there, other than by an assignment.
     pub fn is_lent_to_change(&self, site: Site) -> bool {
         let body = self.body(site.function);

@@ -8,7 +8,7 @@ use crate::code::{Code, Site};
 use crate::index::FieldId;
 use crate::infer::Res;
 use crate::library;
-use crate::syntax::ir::{Binary, BindingId, Body, ExprId, FunctionKind, Kind, Origin, Unary};
+use crate::syntax::ir::{Binary, BindingId, Body, ExprId, FunctionKind, Kind, Origin, Pat, Unary};
 
 /// How far inside a check its value may stand, and how many parts its condition may have.
 const MAX_DEPTH: usize = 12;
@@ -45,7 +45,10 @@ impl Trace<'_> {
     /// Whether the value has only been copied on its way here. What is computed from it may well be a limit.
     fn is_unchanged(&self) -> bool {
         let code = self.code;
-        let is_counted = |value: &Site| code.is_assigned(*value);
+        let is_counted = |value: &Site| {
+            let body = code.body(value.function);
+            body.parent(value.expr).is_some_and(|parent| matches!(body[parent].kind, Kind::Assign { .. }))
+        };
         let mut way = std::iter::successors(Some(self.current), |at| (*at != 0).then(|| self.nodes[*at].1));
         way.all(|at| match self.nodes[at].0 {
             Node::Controls(_) => false,
@@ -85,20 +88,36 @@ fn subject(code: &Code, site: Site) -> Option<Subject> {
 /// The check around `site`, and what it tests.
 fn checked_around(code: &Code, site: Site) -> Option<(ExprId, Vec<Subject>)> {
     let body = code.body(site.function);
-    let mut steps = body.ancestors(site.expr).zip(body.ancestors(site.expr).skip(1)).take(MAX_DEPTH);
+    let mut steps =
+        [site.expr].into_iter().chain(body.ancestors(site.expr)).zip(body.ancestors(site.expr)).take(MAX_DEPTH);
     let (check, condition) = steps.find_map(|(inner, outer)| match &body[outer].kind {
         Kind::If { otherwise, .. } if *otherwise == Some(inner) => None,
-        _ => Some((outer, condition_of_refusal(body, outer)?)),
+        _ => Some((outer, condition_of_refusal(code, site.with(outer))?)),
     })?;
     let mut subjects = Vec::new();
-    let is_check = tests_alone(code, site.with(condition), &mut subjects)
+    let is_tested_alone = match body[check].kind {
+        Kind::Match(..) => {
+            subjects.extend(subject(code, site.with(condition)));
+            true
+        }
+        _ => tests_alone(code, site.with(condition), &mut subjects),
+    };
+    let is_check = is_tested_alone
         && subjects.iter().all(|subject| subject.variable == subjects[0].variable)
         && subjects.first().is_some_and(|subject| always_runs(body, check, subject.variable));
     is_check.then_some((check, subjects))
 }
 
-fn condition_of_refusal(body: &Body, id: ExprId) -> Option<ExprId> {
-    match &body[id].kind {
+fn condition_of_refusal(code: &Code, site: Site) -> Option<ExprId> {
+    let body = code.body(site.function);
+    let is_for_numbers = |arm: &ExprId| matches!(body[*arm].kind.patterns(), [Pat::Value(value)] if is_written_out(code, site.with(*value)));
+    let only_judges = |arm: &ExprId| matches!(&body[*arm].kind, Kind::Arm(arm) if arm.guard.is_none() && (only_fails(body, arm.body) || does_nothing(body, arm.body)));
+    match &body[site.expr].kind {
+        Kind::Match(subject, arms) => {
+            let refuses = |arm: &ExprId| matches!(&body[*arm].kind, Kind::Arm(arm) if only_fails(body, arm.body));
+            (arms.first().is_some_and(is_for_numbers) && arms.iter().all(only_judges) && arms.iter().any(refuses))
+                .then_some(*subject)
+        }
         Kind::If { condition, then, .. } => only_fails(body, *then).then_some(*condition),
         Kind::Macro(call) if call.parsed && matches!(call.name.as_str(), "ensure" | "assert") => {
             call.args.first().copied()
@@ -107,9 +126,19 @@ fn condition_of_refusal(body: &Body, id: ExprId) -> Option<ExprId> {
     }
 }
 
+/// `{}`, `()` or `Ok(())`
+fn does_nothing(body: &Body, id: ExprId) -> bool {
+    match &body[id].kind {
+        Kind::Block { statements, tail } => statements.is_empty() && tail.is_none(),
+        Kind::Tuple(items) => items.is_empty(),
+        Kind::Call(_, args) => body.callee(id) == Some("Ok") && args.iter().all(|arg| does_nothing(body, *arg)),
+        _ => false,
+    }
+}
+
 /// Whether `block` ends in a failure, and does nothing before but to say so.
 fn only_fails(body: &Body, block: ExprId) -> bool {
-    let Kind::Block { statements, .. } = &body[block].kind else { return false };
+    let statements = if let Kind::Block { statements, .. } = &body[block].kind { &statements[..] } else { &[] };
     let last = body.last_step(block);
     let end = if let Kind::Return(Some(value)) = body[last].kind { value } else { body.peeled(last) };
     let is_message = |id: &ExprId| body.callee(*id).is_some_and(|name| library::macro_logs(name) || name == "println");

@@ -92,6 +92,8 @@ fn a_check_of_the_value_alone_is_no_use() {
     let checks = [
         r#"if config.width == 0 { bail!("too narrow"); }"#,
         r#"if !(1..=80).contains(&config.width) { eprintln!("not {}", config.width); std::process::exit(2); }"#,
+        r#"match config.width { 1..=80 => {} _ => bail!("out of range") }"#,
+        r#"if let Some(width) = config.width { ensure!(width > 0, "not {width}"); }"#,
         r#"ensure!(config.width > 0 && config.width < MOST, "too narrow");"#,
         r#"if let Some(width) = config.width { if width > MOST { return Err("too wide".into()); } }"#,
     ];
@@ -105,6 +107,7 @@ fn a_limit_and_a_guard_are_uses() {
         r#"let left = config.width - other::length(); if left == 0 { bail!("full"); }"#,
         r#"let mut left = config.width; left -= 1; if left == 0 { bail!("full"); }"#,
         r#"if other::is_long() { if config.width == 0 { bail!("cannot wrap"); } }"#,
+        r#"match config.width { 0 => bail!("none"), 1 => other::narrow(), _ => {} }"#,
         r#"if !config.width { bail!("confirm it"); }"#,
         r#"if config.width != "yes" { bail!("confirm it"); }"#,
         r#"if config.width == 0 { other::reset(); bail!("was reset"); }"#,

@@ -3,7 +3,7 @@
 use super::roots::is_loaded;
 use crate::Scope;
 use crate::code::Site;
-use crate::index::{AdtId, FieldId};
+use crate::index::{AdtId, FieldId, FnId};
 use crate::infer::Res;
 use crate::library::ARGUMENT_GETTERS;
 use crate::syntax::ir::{BindingId, ExprId, Kind, Origin, Pat};
@@ -23,7 +23,7 @@ pub(super) fn of(scope: &Scope, field: FieldId) -> Option<Site> {
 
 fn replaces(scope: &Scope, field: FieldId, value: Site) -> Option<Site> {
     let code = scope.code;
-    let (body, typed) = (code.body(value.function), code.typed(value.function));
+    let body = code.body(value.function);
     let assignment = body.parent(value.expr)?;
     let base = |id: &ExprId| if let Kind::Field(base, _) = body[*id].kind { Some(base) } else { None };
     let is_used_up = |rest: &ExprId| match body[*rest].kind {
@@ -36,12 +36,28 @@ fn replaces(scope: &Scope, field: FieldId, value: Site) -> Option<Site> {
         Kind::Struct(literal) => (value.expr, literal.rest.filter(is_used_up)?),
         _ => return None,
     };
-    let is_read_before = typed.accesses(field).any(|id| id < assignment && id != target);
-    let is_always = always_runs(scope, value.with(assignment)) && !is_read_before;
+    let is_always = always_runs(scope, value.with(assignment)) && !is_read_before(scope, field, value.with(assignment));
     (is_always
         && Sources { scope, steps: 0 }.has_input(value) == Some(true)
-        && holds_the_file(scope, value.with(owner), 2))
+        && holds_the_file(scope, field, value.with(owner), 2))
     .then(|| value.with(target))
+}
+
+/// Whether the function reads `field` before it gets to `site`, itself or in a function that it calls.
+fn is_read_before(scope: &Scope, field: FieldId, site: Site) -> bool {
+    let code = scope.code;
+    let reads = |function: FnId, end: ExprId| {
+        let body = code.body(function);
+        let is_target = |id: ExprId| {
+            body.parent(id)
+                .is_some_and(|parent| matches!(body[parent].kind, Kind::Assign { target, .. } if target == id))
+        };
+        code.typed(function).accesses(field).any(|id| id < end && !is_target(id))
+    };
+    let calls_reader = |(callee, expr): &(FnId, ExprId)| {
+        code.call_at(site.with(*expr)).is_some_and(|call| call.expr < site.expr) && reads(*callee, ExprId::MAX)
+    };
+    reads(site.function, site.expr) || code.typed(site.function).references.iter().any(calls_reader)
 }
 
 /// Not in a branch, and not after a way out other than a failure.
@@ -134,7 +150,7 @@ impl Sources<'_> {
 }
 
 /// Whether the variable at `site` is what was loaded, here or in every caller.
-fn holds_the_file(scope: &Scope, site: Site, hops: usize) -> bool {
+fn holds_the_file(scope: &Scope, field: FieldId, site: Site, hops: usize) -> bool {
     let code = scope.code;
     let body = code.body(site.function);
     let Kind::Local(binding) = body[body.peeled(site.expr)].kind else { return is_loaded(scope, site) };
@@ -147,6 +163,9 @@ fn holds_the_file(scope: &Scope, site: Site, hops: usize) -> bool {
     hops > 0
         && calls.any(|call| {
             !code.body(call.function).is_conditional(call.expr)
-                && code.argument(call, number as usize).is_some_and(|given| holds_the_file(scope, given, hops - 1))
+                && !is_read_before(scope, field, call)
+                && code
+                    .argument(call, number as usize)
+                    .is_some_and(|given| holds_the_file(scope, field, given, hops - 1))
         })
 }
