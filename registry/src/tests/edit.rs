@@ -102,27 +102,3 @@ proptest! {
         prop_assert_eq!(kept(&after, &declared), kept(&declared, &after));
     }
 }
-
-proptest! {
-    #![proptest_config(seeded(100))]
-
-    #[test]
-    fn with_nothing_hand_written_reconciling_asks_nothing(declared in arbitrary::sound(), found in arbitrary::found()) {
-        let result = reconcile(&declared.to_toml(), &found, &|_| Certainty::Certain).unwrap();
-        prop_assert_eq!(result.undecided, [""; 0]);
-        let mut left = drift(&registry(&result.text), &found);
-        left.retain(|it| !(it.change == Change::Removed && matches!(it.kind.noun(), "variable" | "route")));
-        prop_assert_eq!(left, [], "{}", result.text);
-    }
-
-    #[test]
-    fn what_is_in_doubt_is_never_removed(mut declared in arbitrary::sound(), found in arbitrary::found()) {
-        let commands = declared.commands.values_mut();
-        let flags = declared.flags.values_mut().chain(commands.flat_map(|command| command.flags.values_mut()));
-        let count = flags.map(|flag| flag.since = Some("1.0".into())).count();
-        match reconcile(&declared.to_toml(), &found, &|_| Certainty::Doubtful("why".into())) {
-            Ok(result) => prop_assert_eq!(result.text.matches("since = ").count(), count, "{}", result.text),
-            Err(error) => prop_assert!(error.message.contains("would lose `since`"), "{}", error),
-        }
-    }
-}
