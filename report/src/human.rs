@@ -53,9 +53,8 @@ pub(crate) fn render(report: &Report, view: &View) -> String {
 
 /// A file past the limit for sources is named and not quoted. A character stays one character, so that columns hold.
 fn lines_of(path: &std::path::Path) -> Vec<Vec<char>> {
-    let is_quotable = path.metadata().is_ok_and(|file| file.is_file() && file.len() <= 16 << 20);
-    let text = is_quotable.then(|| std::fs::read_to_string(path).ok()).flatten().unwrap_or_default();
-    text.trim_start_matches('\u{feff}').lines().map(|line| line.replace(acts, "\u{fffd}").chars().collect()).collect()
+    let text = path.is_file().then(|| crate::text_file::read(path).ok()).flatten().unwrap_or_default();
+    text.lines().map(|line| line.replace(acts, "\u{fffd}").chars().collect()).collect()
 }
 
 fn render_finding(finding: &Finding, sources: &Sources) -> String {

@@ -17,6 +17,7 @@ mod sarif;
 mod secrets;
 mod selection;
 mod text;
+pub mod text_file;
 mod view;
 
 pub use change::{Change, Impact};

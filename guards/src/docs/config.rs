@@ -1,8 +1,8 @@
 //! The keys of a configuration sample, in TOML, YAML or JSON.
 
+use granit_parser::{Event, Parser};
 use jsonc_parser::ast::Value;
 use jsonc_parser::common::Ranged;
-use saphyr_parser::{Event, Parser};
 use toml::de::{DeTable, DeValue};
 
 use super::{Block, BlockKind};
@@ -96,9 +96,9 @@ fn of_yaml(text: &str) -> Option<Vec<Key>> {
     for item in Parser::new_from_str(text) {
         let (event, span) = item.ok().filter(|_| open.len() < MAX_DEPTH)?;
         match (event, open.last_mut()) {
-            (Event::MappingStart(..), _) => open.push(Open::Mapping(None)),
-            (Event::SequenceStart(..), _) => open.push(Open::Sequence),
-            (Event::Scalar(name, ..), Some(Open::Mapping(key @ None))) => {
+            (Event::MappingStart { .. }, _) => open.push(Open::Mapping(None)),
+            (Event::SequenceStart { .. }, _) => open.push(Open::Sequence),
+            (Event::Scalar { value: name, .. }, Some(Open::Mapping(key @ None))) => {
                 *key = Some(name.to_string());
                 let path = open
                     .iter()
@@ -106,11 +106,11 @@ fn of_yaml(text: &str) -> Option<Vec<Key>> {
                     .collect();
                 found.push(Key { path, line: span.start.line().saturating_sub(1), value: None });
             }
-            (Event::Scalar(value, ..), Some(Open::Mapping(key))) => {
+            (Event::Scalar { value, .. }, Some(Open::Mapping(key))) => {
                 (*key, found.last_mut()?.value) = (None, Some(value.to_string()))
             }
-            (Event::Alias(_), Some(Open::Mapping(key))) => *key = None,
-            (Event::MappingEnd | Event::SequenceEnd, _) => {
+            (Event::Alias { .. }, Some(Open::Mapping(key))) => *key = None,
+            (Event::MappingEnd { .. } | Event::SequenceEnd { .. }, _) => {
                 open.pop();
                 if let Some(Open::Mapping(key)) = open.last_mut() {
                     *key = None;

@@ -4,10 +4,10 @@ use std::path::{Path, PathBuf};
 
 use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
+use upheld_facts::Layout;
 use upheld_facts::paths::relative;
 use upheld_facts::words::{is_shouted, variables_in, words_in};
-use upheld_facts::{Layout, text_file};
-use upheld_report::Place;
+use upheld_report::{Place, text_file};
 
 use super::role::{Location, Role, is_log};
 use super::{Block, BlockKind, Page, markdown, named, plain, roff};

@@ -93,7 +93,7 @@ fn earlier_sides(directory: &Path) -> Result<Vec<Side>> {
 }
 
 fn epoch_in(registry: &str) -> Option<u64> {
-    let registry: toml::Table = registry.trim_start_matches('\u{feff}').parse().ok()?;
+    let registry: toml::Table = registry.parse().ok()?;
     registry.get("program")?.get("epoch")?.as_integer()?.try_into().ok()
 }
 

@@ -13,7 +13,7 @@ pub(super) fn read(path: &Path) -> Result<String, String> {
     if !path.is_file() {
         return Err(if path.exists() { "is not a regular file" } else { "does not exist" }.into());
     }
-    upheld_facts::text_file::read(path).map_err(|error| format!("is skipped, because {error}"))
+    upheld_report::text_file::read(path).map_err(|error| format!("is skipped, because {error}"))
 }
 
 /// A file of the project.

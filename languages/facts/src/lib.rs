@@ -3,7 +3,6 @@
 mod layout;
 mod model;
 pub mod paths;
-pub mod text_file;
 pub mod words;
 
 pub use layout::{Layout, Package, Program};

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use std::sync::Mutex;
 
 use upheld_facts::paths::normalize;
-use upheld_facts::text_file;
+use upheld_report::text_file;
 
 use super::syntax::ir::{FileSyntax, FunctionKind, Kind, Module, ModuleKind, Name, Pos};
 use super::syntax::{Unparsed, parse, salvage};

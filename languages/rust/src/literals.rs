@@ -94,7 +94,7 @@ pub(super) fn presumed_help(scope: &Scope) -> Vec<HelpText> {
             .text(*call.args.first()?)
             .filter(|name| name.ends_with(".txt") || name.contains("help") || name.contains("usage"))?;
         let text =
-            upheld_facts::text_file::read(&code.files[code.function(site.function).file].path.with_file_name(name))
+            upheld_report::text_file::read(&code.files[code.function(site.function).file].path.with_file_name(name))
                 .ok()?;
         Some(help(text, site))
     });

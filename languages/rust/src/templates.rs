@@ -2,8 +2,8 @@
 
 use std::path::Path;
 
-use upheld_facts::text_file;
 use upheld_facts::words::words_in;
+use upheld_report::text_file;
 use ustr::UstrSet;
 use walkdir::WalkDir;
 

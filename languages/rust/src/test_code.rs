@@ -7,9 +7,9 @@ use std::sync::OnceLock;
 use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 use upheld_facts::paths::relative;
-use upheld_facts::text_file;
 use upheld_facts::words::{is_shouted, position};
 use upheld_report::Place;
+use upheld_report::text_file;
 
 use super::Scope;
 use super::index::Index;

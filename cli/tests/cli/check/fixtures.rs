@@ -14,12 +14,12 @@ macro_rules! fixtures {
 
 fixtures! {
     default_mismatch {
+        fails
         fails_for_the_default_of_a_type
         fails_only_for_the_command_of_pasted_help
         fails_only_on_the_page_of_its_own_table
         fails_only_under_the_name_of_a_table_that_has_the_key
         fails_registry
-        fails
         passes
     }
     default_redeclared {
@@ -27,6 +27,7 @@ fixtures! {
         passes
     }
     doc_ghost {
+        fails
         fails_after_a_value_with_a_dash
         fails_after_several_values_or_a_flag_that_is_a_command
         fails_at_the_struct_that_has_the_help
@@ -42,10 +43,9 @@ fixtures! {
         fails_under_headings_that_only_look_like_history
         fails_with_a_warning_for_a_word_that_it_looks_for_itself
         fails_with_an_error_only_in_a_sample_of_the_configuration
-        fails
+        passes
         passes_another_syntax
         passes_when_a_macro_declares_the_parser
-        passes
     }
     env_undeclared {
         fails_in_a_module_that_a_macro_declares
@@ -54,33 +54,34 @@ fixtures! {
         fails_only_for_what_the_list_under_a_prefix_lacks
         fails_only_outside_a_private_package_of_tests
         fails_with_warnings_when_the_manual_is_elsewhere
-        passes_for_what_no_user_sets
         passes
+        passes_for_what_no_user_sets
     }
     env_unread {
+        fails
         fails_declared
         fails_for_a_name_that_envy_has_no_field_for
         fails_for_a_name_that_maps_to_no_setting
         fails_with_a_warning_for_a_passing_mention
-        fails
+        passes
         passes_for_the_variable_of_a_batch_file
         passes_numbered
         passes_when_a_layer_gets_the_prefix
         passes_when_a_library_gets_the_prefix
-        passes
     }
     field_dropped {
-        fails_generic_call
         fails
+        fails_generic_call
         passes
     }
     file_skipped {
-        fails_cycle
         fails
-        passes_with_names_that_later_editions_reserve
+        fails_cycle
         passes
+        passes_with_names_that_later_editions_reserve
     }
     flag_partly_read {
+        fails_constructor_with_a_constant
         fails_defaults_of_its_own
         fails_merge
         fails_subcommand
@@ -126,15 +127,15 @@ fixtures! {
         passes_when_it_decides_a_statement_that_sounds_pure
     }
     fn_uncalled {
+        fails
         fails_only_for_what_neither_program_nor_binding_calls
         fails_only_for_what_no_template_calls
-        fails
+        passes
         passes_allowed_dead_code
         passes_api
         passes_namesake_and_api
         passes_when_registered_or_called_by_generated_code
         passes_when_the_test_cannot_see_it
-        passes
     }
     registry_drift {
         fails
@@ -150,26 +151,28 @@ fixtures! {
     }
     setting_half_read {
         fails_declared_variable
-        fails_overwritten_through_copies
         fails_overwritten
+        fails_overwritten_through_copies
         passes
+        passes_read_before_it_is_replaced
     }
     setting_unread {
+        fails
         fails_config_crate
         fails_figment
         fails_inside_a_variant
         fails_only_saved
         fails_with_a_warning_unless_the_docs_name_the_key
         fails_with_a_warning_when_read_without_a_type
-        fails
+        passes
+        passes_behind_a_macro_that_dispatches
         passes_library
         passes_when_read_from_the_untyped_file
         passes_when_sent_on_as_json
-        passes
     }
     unordered_iteration {
-        fails_serialized
         fails
+        fails_serialized
         passes
     }
     waiver_stale {
@@ -177,8 +180,8 @@ fixtures! {
         passes
     }
     wire_mismatch {
-        fails_through_a_helper
         fails
+        fails_through_a_helper
         passes
     }
 }

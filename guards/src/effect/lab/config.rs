@@ -12,7 +12,7 @@ pub(super) fn edit(name: &str, text: &str, settings: &[(String, Option<Value>)])
     }
     Ok(match format {
         "json" => serde_json::to_string_pretty(&document)? + "\n",
-        "yaml" | "yml" => serde_yaml_ng::to_string(&document)?,
+        "yaml" | "yml" => serde_saphyr::to_string(&document)?,
         _ => toml::to_string(&document)?,
     })
 }
@@ -21,7 +21,7 @@ fn parse(name: &str, text: &str) -> Result<Map<String, Value>> {
     Ok(match name.rsplit('.').next() {
         _ if text.trim().is_empty() => Map::new(),
         Some("json") => serde_json::from_str(text)?,
-        Some("yaml" | "yml") => serde_yaml_ng::from_str::<Option<_>>(text)?.unwrap_or_default(),
+        Some("yaml" | "yml") => serde_saphyr::from_str::<Option<_>>(text)?.unwrap_or_default(),
         _ => toml::from_str(text)?,
     })
 }

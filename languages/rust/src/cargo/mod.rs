@@ -9,7 +9,7 @@ use anyhow::{Context, Result};
 use rustc_hash::FxHashSet;
 use toml::{Table, Value};
 use upheld_facts::paths::{expand, normalize};
-use upheld_facts::text_file;
+use upheld_report::text_file;
 
 const DEPENDENCY_TABLES: &[&str] = &["dependencies", "dev-dependencies", "build-dependencies"];
 

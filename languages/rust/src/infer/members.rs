@@ -102,9 +102,11 @@ impl Inference<'_> {
             // A type without such a method of its own gets the trait's default, or a blanket one.
             let is_foreign =
                 !ty.any(&|ty| matches!(ty.head, Head::Adt(_) | Head::Trait | Head::Generic | Head::Unknown));
+            // A macro may hand an enum's call on to the type in each variant.
+            let may_be_any = ty.adt().is_none_or(|adt| self.index.adt(adt).syntax.is_enum);
             let applies = |id: &FnId| match is_foreign {
                 true => self.index.extends_foreign_type(*id),
-                false => ty.adt().is_none() || self.index.function(*id).self_ty.adt().is_none(),
+                false => may_be_any || self.index.function(*id).self_ty.adt().is_none(),
             };
             found.extend(self.trait_methods(name).filter(applies));
         }

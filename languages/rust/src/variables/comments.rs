@@ -1,7 +1,7 @@
 //! The comments at a place in the code. The parser keeps none, so the file is read again.
 
 use rustc_hash::FxHashMap;
-use upheld_facts::text_file;
+use upheld_report::text_file;
 
 use crate::code::{Code, Site};
 use crate::index::FileId;
