@@ -52,7 +52,7 @@ fn a_table_that_doubles_is_a_leak_although_it_is_level_at_the_end() {
 #[test]
 fn a_load_that_ends_undecided_while_memory_grows_is_no_success() {
     // The cache is full at 10,000 calls.
-    let flags = ["--only", "calls-bounded,sigterm-clean", "--sessions", "3500"];
+    let flags = ["--only", "calls-bounded,sigterm-clean", "--sessions", "4000"];
     let run = soak_calls(&flags, "lru");
     assert_eq!(error(&run), "memory still grew when the load of `calls-bounded` ended undecided");
     assert_eq!(check(&run, "calls-bounded")["undecided"], true);
