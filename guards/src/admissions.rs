@@ -74,6 +74,7 @@ pub(crate) fn admits_no_effect(text: &str) -> bool {
         // "Ignored if …" and "no effect unless …" say when it does work.
         let mut clauses = sentence.split([',', ':', '(', ')', '[', ']', '—']);
         is_for_compatibility(sentence)
+            || clauses.clone().any(|clause| words(clause).next() != Some("for") && is_for_compatibility(clause))
             || (!says(sentence, CONDITIONS) && (says(sentence, STATEMENTS) || clauses.any(is_admission)))
     })
 }
@@ -120,6 +121,7 @@ mod tests {
             "Redirect to HTTPS (no longer functional)",
             "Reserved for future use",
             "Accepted for compatibility with GNU tar",
+            "Write a matrix (default, kept for compatibility)",
             "For ls compatibility purposes only",
             "Sort the rows. This is a no-op.",
         ] {

@@ -9,6 +9,12 @@ use upheld_registry::{Loaded, Registry, closest};
 use upheld_report::Place;
 use upheld_rust::Workspace;
 
+use crate::docs::is_test_data_or_vendored;
+use crate::project_files;
+
+/// A manifest is looked for down to `a/b/Cargo.toml`.
+const MANIFEST_DEPTH: usize = 3;
+
 /// One program, or one library that no program of its workspace uses.
 #[derive(Debug, Clone)]
 #[non_exhaustive]
@@ -66,7 +72,11 @@ pub(crate) fn discover(path: &Path) -> Result<(Workspace, Layout, Vec<Subject>)>
     let absolute = canonical(path).with_context(|| format!("cannot open {}", path.display()))?;
     let only_file = absolute.is_file().then(|| absolute.clone()).filter(|file| !file.ends_with("Cargo.toml"));
     let root = if absolute.is_file() { absolute.parent().unwrap_or(&absolute) } else { &absolute };
-    let workspace = Workspace::open(root)?.unwrap_or_default();
+    let workspace = match Workspace::open(root)? {
+        Some(workspace) => workspace,
+        None if only_file.is_some() || has_own_program(root)? => Workspace::default(),
+        None => Workspace::of_several(root, &manifests_below(root))?,
+    };
     let layout = workspace.layout(root);
     let mut subjects: Vec<Subject> = layout.programs.iter().map(|program| of_program(root, &layout, program)).collect();
     let files = only_file.clone().map_or_else(|| registry_files(root, &layout), |file| vec![file]);
@@ -84,6 +94,31 @@ pub(crate) fn discover(path: &Path) -> Result<(Workspace, Layout, Vec<Subject>)>
         );
     }
     Ok((workspace, layout, subjects))
+}
+
+/// Whether a registry in `root` is about a program, and does more than hold waivers.
+fn has_own_program(root: &Path) -> Result<bool> {
+    let registries: Vec<Loaded> =
+        registry_files(root, &Layout::default()).iter().map(|file| open(file)).collect::<Result<_>>()?;
+    Ok(registries
+        .iter()
+        .any(|it| program_name(it).is_some() || !it.registry.program.run.is_empty() || it.registry.declares_members()))
+}
+
+/// The outermost directories below `root` that have a manifest, outside examples and test data.
+fn manifests_below(root: &Path) -> Vec<PathBuf> {
+    let enters = |dir: &Path| {
+        let name = dir.file_name().unwrap_or_default().to_string_lossy();
+        !project_files::is_hidden(dir)
+            && !is_test_data_or_vendored(&name)
+            && !name.starts_with("example")
+            && !name.starts_with("template")
+    };
+    let files = project_files::below(root, MANIFEST_DEPTH, enters);
+    let dirs: Vec<&Path> =
+        files.iter().filter(|file| file.ends_with("Cargo.toml")).filter_map(|file| file.parent()).collect();
+    let is_outermost = |dir: &&&Path| !dir.ancestors().skip(1).any(|above| dirs.contains(&above));
+    dirs.iter().filter(is_outermost).map(|dir| dir.to_path_buf()).collect()
 }
 
 /// Without the `\\?\` of Windows, which globs and `..` do not work under.

@@ -132,7 +132,12 @@ fn covers(subject: &Subject, waiver: &Waiver, finding: &Finding) -> bool {
 }
 
 fn concerns(finding: &Finding, member: &Member) -> bool {
-    finding.name == member.name && finding.program == member.program && is_within(&finding.command, &member.command)
+    // A finding on a table is about its keys.
+    let is_named = member
+        .name
+        .strip_prefix(&finding.name)
+        .is_some_and(|rest| rest.is_empty() || (finding.rule == "setting-unread" && rest.starts_with('.')));
+    is_named && finding.program == member.program && is_within(&finding.command, &member.command)
 }
 
 /// A finding on a subcommand may be about a flag that it inherits from above.

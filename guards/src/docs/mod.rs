@@ -15,6 +15,7 @@ use std::path::PathBuf;
 use std::sync::OnceLock;
 
 pub(crate) use find::Library;
+pub(crate) use role::is_test_data_or_vendored;
 
 #[derive(Debug)]
 pub(crate) struct Page {

@@ -38,6 +38,20 @@ fn starts_entry(line: &str) -> bool {
     text.starts_with(['-', '*']) || text.starts_with("``") || text.starts_with(".. ") || text.starts_with("$ ")
 }
 
+/// With single backticks around code only. In reStructuredText they also mark links, as in `title <url>`_.
+fn prose(raw: &str) -> String {
+    let text = raw.replace("``", "`");
+    let parts: Vec<&str> = text.split('`').collect();
+    let is_link = |at: usize| {
+        parts.get(at + 1).is_some_and(|after| after.starts_with('_'))
+            || parts[at - 1].ends_with(":ref:")
+            || parts[at - 1].ends_with(":doc:")
+    };
+    let marked =
+        |(at, part): (usize, &&str)| if at % 2 == 1 && !is_link(at) { format!("`{part}`") } else { part.to_string() };
+    parts.iter().enumerate().map(marked).collect()
+}
+
 impl Reader {
     /// Reads what starts at the first of `lines`, and says how many it took.
     fn read(&mut self, lines: &[&str], at: usize) -> usize {
@@ -105,7 +119,7 @@ impl Reader {
         // The options of a directive, such as `:caption:`, are no part of its code.
         let code = |line: &&str| line.get(outer..).filter(|line| !line.starts_with(':')).unwrap_or_default().to_owned();
         let (text, intro) = match kind {
-            BlockKind::Prose => (raw.replace("``", "`"), None),
+            BlockKind::Prose => (prose(&raw), None),
             _ => {
                 let intro = self.blocks.last().filter(|last| last.kind == BlockKind::Prose);
                 (lines.iter().map(code).collect::<Vec<_>>().join("\n"), intro.map(|last| last.text.clone()))

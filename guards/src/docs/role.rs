@@ -96,6 +96,10 @@ fn has(path: &str, words: &[&str]) -> bool {
     says(&path.replace(['_', '-', '/', '.'], " "), words)
 }
 
+pub(crate) fn is_test_data_or_vendored(directory: &str) -> bool {
+    is_for_tests(directory) || matches!(directory, "testdata" | "snapshots" | "fuzz" | "vendor" | "third_party")
+}
+
 impl Location<'_> {
     fn split(&self) -> (&str, &str) {
         self.0.rsplit_once('/').unwrap_or(("", self.0))
@@ -137,9 +141,7 @@ impl Location<'_> {
     /// Whether it is kept for tests or copied from another project. In a manual, such a directory is only a chapter.
     pub fn is_test_data_or_vendored(&self) -> bool {
         let mut outside_manual = self.split().0.split('/').take_while(|name| !has(name, MANUALS));
-        outside_manual.any(|name| {
-            is_for_tests(name) || matches!(name, "testdata" | "snapshots" | "fuzz" | "vendor" | "third_party")
-        })
+        outside_manual.any(is_test_data_or_vendored)
     }
 
     pub fn is_history(&self) -> bool {

@@ -21,6 +21,7 @@ const SIZES: Units = &[
     (&["g", "gb", "gib", "gigabyte", "billion"], &[1e9, 1_073_741_824.0]),
 ];
 const SHARES: Units = &[(&["%", "percent"], &[0.01]), (&[], &[1.0])];
+const CONDITIONS: &[&str] = &["if", "unless", "when", "for", "on", "otherwise", "except", "in"];
 const LINKS: &[&str] =
     &[" value is", " value:", " value of", " is set to", " is", "s to", "s:", ":", " =", "=", " of", " to", ""];
 
@@ -37,6 +38,14 @@ pub(crate) fn contradiction(text: &str, actual: &str, choices: &[String]) -> Opt
     let statements = lower
         .match_indices("default")
         .filter(|(at, _)| !lower[..*at].ends_with(|c: char| c.is_alphanumeric() || "_-`".contains(c)))
+        // "On Windows the default is …" is about a case that the declaration does not show.
+        .filter(|(at, _)| {
+            let sentence = lower[..*at].rsplit(['.', ':', ';', '(', '[']).next().unwrap_or_default();
+            !sentence
+                .split_whitespace()
+                .next()
+                .is_some_and(|first| CONDITIONS.contains(&first) && !sentence.contains(" not "))
+        })
         .filter_map(|(at, word)| {
             let rest = &flat[at + word.len()..];
             // In "the default page layout is brief", only a choice shows that the words between name the member.
@@ -61,7 +70,7 @@ pub(crate) fn contradiction(text: &str, actual: &str, choices: &[String]) -> Opt
 pub(crate) fn of_value(statement: &str, actual: &str, choices: &[String]) -> Option<Contradiction> {
     let sentence = statement.split(". ").next().unwrap_or(statement).trim_end_matches('.');
     let (value, after, is_quoted) = split_value(sentence)?;
-    let is_hedged = says(after, &["if", "unless", "when", "for", "on", "or", "otherwise", "except", "per", "in"]);
+    let is_hedged = says(after, CONDITIONS) || says(after, &["or", "per"]);
     if actual.is_empty() || words_in(sentence).any(|(_, word)| word == actual) && is_hedged {
         return None;
     }
@@ -221,6 +230,7 @@ mod tests {
         ];
         for text in same.into_iter().chain([
             "Default: the number of cores",
+            "On Windows the default is 5.",
             "Overrides the default 5 files",
             "Default: 5 on Linux, or 30000",
         ]) {

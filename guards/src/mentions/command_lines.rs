@@ -65,10 +65,16 @@ pub(super) fn own_arguments<'l>(program: &Program, line: &'l CommandLine) -> Opt
         (started, Some(word)) if format!("{started}-{word}") == *name => {
             Some(&line.args[usize::from(!program.commands.contains_key(word))..])
         }
-        ("cargo", Some("run"))
-            if program.all.len() == 1 && !line.args.iter().any(|arg| arg == "--example" || arg == "-p") =>
-        {
-            Some(&line.args[line.args.iter().position(|arg| arg == "--")? + 1..])
+        ("cargo", Some("run")) => {
+            let (own, given) = line.args.split_at(line.args.iter().position(|arg| arg == "--")?);
+            let value =
+                |flags: &[&str]| own.windows(2).find(|pair| flags.contains(&pair[0].as_str())).map(|pair| &pair[1]);
+            let is_meant = match (value(&["--bin", "--example"]), value(&["-p", "--package"])) {
+                (Some(target), _) => target == name,
+                (None, Some(package)) => program.package.is_some_and(|it| it.name == *package && it.executables == 1),
+                (None, None) => program.all.len() == 1 && !own.iter().any(|arg| arg.contains('=')),
+            };
+            is_meant.then(|| &given[1..])
         }
         _ => None,
     }

@@ -123,14 +123,8 @@ impl<'a> Reader<'_, 'a> {
     }
 
     fn standing_in(&self, block: &Block) -> Standing {
-        let has_own_flag = || long_flags_in(&block.text).any(|(_, flag)| self.program.flags.contains_key(flag));
-        let is_tied = block.program_cell.is_some() || block.code_spans().any(|span| span == self.program.subject.name);
-        match self.ownership.reason(block) {
-            Some(reason) => Standing::Suppressed(reason),
-            None if block.raw.contains("](") => Standing::Unattributed("the text links to another page".to_owned()),
-            None if is_tied || has_own_flag() => Standing::Promised,
-            None => Standing::Unattributed("the text does not say whose flag it is".to_owned()),
-        }
+        let doubt = || Standing::Unattributed("running text does not show whose flag it is".to_owned());
+        self.ownership.reason(block).map_or_else(doubt, Standing::Suppressed)
     }
 
     /// The part of each line before its description.

@@ -18,8 +18,11 @@ use upheld_facts::words::{says, words_in};
 use upheld_report::Place;
 
 pub(crate) use self::defaults::Statement;
-pub(crate) use self::program::Program;
+pub(crate) use self::program::{Program, is_built_in};
 use crate::docs::{Block, BlockKind, Library, Page, config};
+
+/// A longer paragraph speaks of several things.
+const SENTENCE: usize = 200;
 
 pub(crate) struct Mention<'a, T = ()> {
     /// As it is written; a setting's is dotted.
@@ -73,6 +76,11 @@ impl Spot<'_> {
             Self::Page(page, block, line) => page.place(block, line, word),
             Self::Help(place) => place.clone(),
         }
+    }
+
+    /// Whether it is in a paragraph that has `name` as code too.
+    pub fn sentence_names(self, name: &str) -> bool {
+        matches!(self, Self::Page(_, block, _) if block.text.len() < SENTENCE && block.code_spans().any(|span| span == name))
     }
 
     fn on_line(self, line: usize) -> Self {

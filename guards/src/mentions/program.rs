@@ -77,7 +77,7 @@ impl<'a> Program<'a> {
     }
 }
 
-fn is_built_in(flag: &str) -> bool {
+pub(crate) fn is_built_in(flag: &str) -> bool {
     matches!(flag, "--help" | "-h" | "--version" | "-V")
 }
 

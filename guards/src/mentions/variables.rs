@@ -102,7 +102,8 @@ fn offered(block: &Block, is_own: impl Fn(&str) -> bool) -> Vec<&str> {
             || before.ends_with(['.', '<', '/'])
             || after.starts_with(".md")
             || name.ends_with("_VERSION");
-        !is_partial && (is_topic || after.starts_with('=') || (is_prose && before.ends_with('$'))) && is_own(name)
+        let is_assigned = after.starts_with('=') || (!is_prose && after.starts_with(": "));
+        !is_partial && (is_topic || is_assigned || (is_prose && before.ends_with('$'))) && is_own(name)
     };
     variables_in(&block.text).filter(is_offered).map(|(_, name)| name).collect()
 }

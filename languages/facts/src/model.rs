@@ -168,9 +168,11 @@ pub enum Sharing {
     Flattened,
 }
 
-/// A literal that stands in for a missing value where the value is used.
+/// What stands in for a missing value where the value is used.
 #[derive(Debug, Clone)]
 pub struct Fallback {
+    /// It is written out there. A constant is one statement of the default, however often it is used.
+    pub is_literal: bool,
     pub value: String,
     pub place: Place,
 }
@@ -309,7 +311,7 @@ pub struct Uncalled {
     pub tested_at: Place,
     /// It is a library's public item, or one calls it.
     pub exported: bool,
-    /// Its library presents itself as an API, in doc comments or examples.
+    /// Its library presents itself as an API: in doc comments, in examples, or as a package to publish.
     pub in_api: bool,
     pub library: String,
     /// No other function has its name, so the test is known to mean this one.
@@ -331,7 +333,7 @@ pub struct PayloadField {
     /// How many fields its struct has, and how many of them are dropped.
     pub fields: usize,
     pub dropped: usize,
-    /// The author has marked it as unused, or it is there to tell shapes apart.
+    /// Nobody writes it by hand, the author has marked it as unused, or it is there to tell shapes apart.
     pub excused: bool,
 }
 

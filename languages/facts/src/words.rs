@@ -3,7 +3,10 @@
 /// The words of `text` that look like `SOME_VARIABLE`, with their offsets.
 pub fn variables_in(text: &str) -> impl Iterator<Item = (usize, &str)> {
     let searched = if text.contains('_') { text } else { "" };
-    words_in(searched).filter(|(_, word)| word.contains('_') && is_shouted(word))
+    // After two underscores may come the key of a map, as the user spells it.
+    words_in(searched).filter(|(_, word)| {
+        word.contains('_') && (is_shouted(word) || word.rsplit_once("__").is_some_and(|(start, _)| is_shouted(start)))
+    })
 }
 
 /// The runs of letters, digits and underscores in `text`, with their offsets.
@@ -40,7 +43,7 @@ pub fn long_flags_in(text: &str) -> impl Iterator<Item = (usize, &str)> {
         let goes_on = rest[name.len()..]
             .strip_prefix(['[', '{', '('])
             .is_some_and(|after| after.starts_with(|c: char| c.is_ascii_lowercase() || c == '-'));
-        (starts_word && !goes_on && name.starts_with(|c: char| c.is_ascii_alphabetic()))
+        (starts_word && !goes_on && !name.contains("--") && name.starts_with(|c: char| c.is_ascii_alphabetic()))
             .then(|| (at, &text[at..at + 2 + name.len()]))
     })
 }

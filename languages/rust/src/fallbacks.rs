@@ -7,9 +7,9 @@ use super::Scope;
 use super::code::Site;
 use super::eval::Value;
 use super::flow::Node;
-use super::index::{AdtId, Head, Ty};
+use super::index::{AdtId, FnId, Head, Ty};
 use super::library;
-use super::syntax::ir::Kind;
+use super::syntax::ir::{FunctionKind, Kind};
 
 /// How a variant of an enum is typed.
 pub(crate) type VariantName = fn(&Scope, AdtId, u32) -> Option<String>;
@@ -42,7 +42,7 @@ impl Fallbacks {
     pub fn of(&self, scope: &Scope, start: Node, has_default: bool, name: VariantName) -> Vec<Fallback> {
         let fallback = |call: &Site| {
             let (value, site) = match scope.code.argument(*call, 1) {
-                Some(given) => (literal(scope, given)?, given),
+                Some(given) => (constant(scope, given)?, given),
                 None if has_default => return None,
                 None => (default_of(scope, &content(scope, *call)?), *call),
             };
@@ -50,21 +50,30 @@ impl Fallbacks {
                 Value::Variant(adt, number) => name(scope, adt, number)?,
                 other => other.shown()?.to_owned(),
             };
-            Some(Fallback { value, place: scope.code.place_of(site) })
+            let typed = scope.code.typed(site.function);
+            let is_literal = scope
+                .code
+                .body(site.function)
+                .subtree(site.expr)
+                .into_iter()
+                .all(|id| site == *call || typed.targets(id).is_empty());
+            Some(Fallback { is_literal, value, place: scope.code.place_of(site) })
         };
         self.0.get(&start).into_iter().flatten().filter_map(fallback).collect()
     }
 }
 
-/// A constant is one statement of the default, however often it is used, and so is no fallback.
-fn literal(scope: &Scope, given: Site) -> Option<Value> {
+fn constant(scope: &Scope, given: Site) -> Option<Value> {
     let (body, typed) = (scope.code.body(given.function), scope.code.typed(given.function));
     if body.callee(given.expr).or(body.last_name(given.expr)) == Some("default") {
         return Some(default_of(scope, &content(scope, given.with(body.parent(given.expr)?))?));
     }
     let mut parts = body.subtree(given.expr).into_iter();
+    let is_constant = |target: &FnId| {
+        scope.code.function(*target).syntax.kind == FunctionKind::Const && scope.code.alternatives(*target).len() == 1
+    };
     parts
-        .all(|id| typed.targets(id).is_empty() && !matches!(body[id].kind, Kind::Local(_)))
+        .all(|id| typed.targets(id).iter().all(is_constant) && !matches!(body[id].kind, Kind::Local(_)))
         .then(|| scope.eval.value(given))
 }
 

@@ -3,11 +3,12 @@
 use rustc_hash::{FxHashMap, FxHashSet};
 use upheld_facts::PayloadField;
 
+use super::code::Site;
 use super::flow::{self, Node};
 use super::index::AdtId;
 use super::routes::Served;
 use super::serde_shape::{Side, field_names, fields, has, is_record};
-use super::settings::{LOADERS, format_at};
+use super::settings::{Format, LOADERS, format_at};
 use super::{Scope, target, wire};
 
 pub(super) fn extract(scope: &Scope, settings: &FxHashSet<AdtId>, served: &[Served]) -> Vec<PayloadField> {
@@ -20,13 +21,28 @@ pub(super) fn extract(scope: &Scope, settings: &FxHashSet<AdtId>, served: &[Serv
                 .filter_map(|extractor| Some((wire::extracted(scope, handler, extractor)?.1.adt()?, name.as_str()))),
         );
     }
-    let loaders =
-        code.foreign_calls(LOADERS).filter(|site| scope.everywhere.runs(site) && format_at(scope, *site).is_some());
+    let loaders: Vec<Site> = code
+        .foreign_calls(LOADERS)
+        .filter(|site| scope.everywhere.runs(site) && format_at(scope, *site).is_some())
+        .collect();
     let decoders = code
         .foreign_calls(&["json", "into_json", "read_json"])
         .filter(|site| scope.everywhere.runs(site) && code.argument(*site, 1).is_none());
-    let mut pending: Vec<AdtId> =
-        loaders.chain(decoders).flat_map(|site| target::types_at(code, site)).chain(routes.keys().copied()).collect();
+    let by_hand = loaders.iter().copied().filter(|site| format_at(scope, *site) == Some(Format::HandWritten));
+    let by_hand = with_parts(scope, by_hand.flat_map(|site| target::types_at(code, site)).collect(), settings);
+    let pending: Vec<AdtId> = loaders
+        .into_iter()
+        .chain(decoders)
+        .flat_map(|site| target::types_at(code, site))
+        .chain(routes.keys().copied())
+        .collect();
+    let of_type = |adt: AdtId| unused_fields(scope, adt, routes.get(&adt).copied(), by_hand.contains(&adt));
+    with_parts(scope, pending, settings).into_iter().flat_map(of_type).collect()
+}
+
+/// The records among `pending` and inside them, but for the settings.
+fn with_parts(scope: &Scope, mut pending: Vec<AdtId>, settings: &FxHashSet<AdtId>) -> Vec<AdtId> {
+    let code = scope.code;
     let mut types: Vec<AdtId> = Vec::new();
     let mut seen = settings.clone();
     while let Some(adt) = pending.pop() {
@@ -36,10 +52,10 @@ pub(super) fn extract(scope: &Scope, settings: &FxHashSet<AdtId>, served: &[Serv
         }
     }
     types.sort_unstable();
-    types.into_iter().flat_map(|adt| unused_fields(scope, adt, routes.get(&adt).copied())).collect()
+    types
 }
 
-fn unused_fields(scope: &Scope, adt: AdtId, route: Option<&str>) -> Vec<PayloadField> {
+fn unused_fields(scope: &Scope, adt: AdtId, route: Option<&str>, is_hand_written: bool) -> Vec<PayloadField> {
     let code = scope.code;
     let syntax = code.adt(adt).syntax;
     let all = fields(code, adt, Side::Read);
@@ -51,8 +67,11 @@ fn unused_fields(scope: &Scope, adt: AdtId, route: Option<&str>) -> Vec<PayloadF
     let dropped = fates.iter().filter(|(_, fate)| fate.is_dropped()).count();
     let tells_shapes_apart = has(&syntax.attributes, "deny_unknown_fields")
         || code.holders(adt).iter().any(|field| has(&code.adt(code.field(*field).adt).syntax.attributes, "untagged"));
-    // A type that is written too mirrors a whole format, of which the program may well need only a part.
-    let is_excused = tells_shapes_apart || syntax.attributes.allows_dead_code || syntax.attributes.derives("Serialize");
+    // An answer, or a type that is written too, mirrors a whole format, of which the program may need only a part.
+    let is_excused = !is_hand_written
+        || tells_shapes_apart
+        || syntax.attributes.allows_dead_code
+        || syntax.attributes.derives("Serialize");
     let describe = |(id, fate)| {
         let field = code.field(id).syntax;
         PayloadField {

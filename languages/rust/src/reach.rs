@@ -175,12 +175,15 @@ impl Reach {
         // An attribute macro may register or export the function.
         let is_exported =
             syntax.attributes.entries.iter().any(|entry| !matches!(entry.group.as_str(), "main" | "deprecated"));
+        // serde calls these in a module that `with = "…"` names.
+        let is_for_serde =
+            matches!(syntax.owner, Owner::Free) && matches!(syntax.name.as_str(), "serialize" | "deserialize");
         let is_visible = syntax.public || function.of_trait.is_some();
         match syntax.kind {
             FunctionKind::Attributes | FunctionKind::Loose => Life::Live,
             FunctionKind::Salvaged => Life::Maybe,
             FunctionKind::Macro if code.crates[function.krate].kind != TargetKind::Binary && is_entry => Life::Maybe,
-            _ if is_main || is_exported || function.of_foreign_trait => Life::Live,
+            _ if is_main || is_exported || is_for_serde || function.of_foreign_trait => Life::Live,
             _ if is_visible && (unseen.entry || (is_entry && self.is_library)) => Life::Live,
             _ if is_visible && is_entry && code.crates[function.krate].kind != TargetKind::Binary => Life::Maybe,
             _ if unseen.file || code.called_by_templates.contains(&syntax.name) => Life::Maybe,

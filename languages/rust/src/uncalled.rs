@@ -88,7 +88,11 @@ pub(super) fn extract(scope: &Scope) -> Vec<Uncalled> {
 
 fn presents_api(scope: &Scope, krate: CrateId) -> bool {
     let code = scope.code;
-    code.crates[krate].files.iter().any(|file| code.files[*file].syntax.has_doc_example)
+    let package = code.package(krate);
+    let is_published_alone =
+        package.binaries().next().is_none() && !package.is_private && !package.description.is_empty();
+    is_published_alone
+        || code.crates[krate].files.iter().any(|file| code.files[*file].syntax.has_doc_example)
         || !upheld_facts::paths::expand(&code.package(krate).dir, "examples/*.rs").is_empty()
 }
 

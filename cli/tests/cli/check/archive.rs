@@ -30,7 +30,7 @@ impl Archive {
                 manifest.extend(versioned.map(|(name, version)| format!("{name} = \"{version}\"\n")));
             }
         }
-        if archive.files.iter().all(|(name, _)| name != "Cargo.toml") {
+        if archive.files.iter().all(|(name, _)| !name.ends_with("Cargo.toml")) {
             archive.files.push(("Cargo.toml".to_owned(), manifest));
         }
         archive.findings.sort();

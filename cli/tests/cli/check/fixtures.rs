@@ -15,6 +15,7 @@ macro_rules! fixtures {
 fixtures! {
     default_mismatch {
         fails
+        fails_for_a_constant_behind_a_copy
         fails_for_the_default_of_a_type
         fails_only_for_the_command_of_pasted_help
         fails_only_on_the_page_of_its_own_table
@@ -34,6 +35,7 @@ fixtures! {
         fails_before_trailing_arguments
         fails_beside_borrowed_flags
         fails_by_how_sure_the_text_makes_it
+        fails_for_programs_in_subdirectories
         fails_in_restructured_and_plain_text
         fails_on_any_page_that_the_registry_names
         fails_on_pages_that_only_sound_like_history
@@ -153,6 +155,7 @@ fixtures! {
         fails_declared_variable
         fails_overwritten
         fails_overwritten_through_copies
+        fails_through_a_setter
         passes
         passes_read_before_it_is_replaced
     }
@@ -161,6 +164,7 @@ fixtures! {
         fails_config_crate
         fails_figment
         fails_inside_a_variant
+        fails_once_for_a_whole_table
         fails_only_saved
         fails_with_a_warning_unless_the_docs_name_the_key
         fails_with_a_warning_when_read_without_a_type

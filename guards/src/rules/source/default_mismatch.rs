@@ -126,8 +126,10 @@ pub(super) fn judge(case: &Case, verdicts: &mut Verdicts) {
                 member.finding("its description", &stated, member.place.clone()).certain(certain && member.is_firm()),
             );
         }
-        let others =
-            member.fallbacks.iter().filter(|fallback| !is_same(&fallback.value, actual) && !fallback.value.is_empty());
+        let others = member
+            .fallbacks
+            .iter()
+            .filter(|fallback| fallback.is_literal && !is_same(&fallback.value, actual) && !fallback.value.is_empty());
         verdicts.findings.extend(
             others.map(|fallback| member.finding("a fallback", &fallback.value, fallback.place.clone()).certain(false)),
         );

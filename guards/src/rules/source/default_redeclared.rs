@@ -23,7 +23,8 @@ pub(super) fn judge(case: &Case, verdicts: &mut Verdicts) {
         let Some(value) = member.in_registry.as_ref().map(|(value, _)| value).or(member.in_code.as_ref()) else {
             continue;
         };
-        let repeats: Vec<_> = member.fallbacks.iter().filter(|fallback| is_same(&fallback.value, value)).collect();
+        let repeats: Vec<_> =
+            member.fallbacks.iter().filter(|fallback| fallback.is_literal && is_same(&fallback.value, value)).collect();
         let certain = member.in_registry.is_some() && (member.in_code.is_some() || repeats.len() > 1);
         let declared_at = member.in_registry.as_ref().map_or(member.place, |(_, place)| place);
         verdicts.findings.extend(repeats.into_iter().map(|fallback| {

@@ -14,8 +14,9 @@ pub(super) const RULE: Rule = Rule {
     summary: "A field is deserialized, and its value reaches no use.",
     explanation: "A `nextCursor` that is parsed and never used means that only the first page is ever read. A field of \
         a request that the handler ignores is a parameter that does nothing. Both are errors.\n\n\
-        Any other such field gets a warning, if the program uses the rest of its struct. Left alone: structs \
-        that mirror a format of which only a part is needed, and fields that are marked as unused.\n\n\
+        A field of a file that people write, in TOML or YAML, gets a warning if the program uses the rest of its \
+        struct. Left alone: the other fields of answers, structs that mirror a format of which only a part is \
+        needed, and fields that are marked as unused.\n\n\
         Use the value, or remove the field.",
 };
 

@@ -1,8 +1,9 @@
 //! `flag-partly-read`: a flag is offered on a subcommand or a path whose code never reads it.
 
+use rustc_hash::FxHashMap;
 use upheld_facts::words::says;
 use upheld_facts::{Fate, Gap, Opt, Sharing};
-use upheld_report::Finding;
+use upheld_report::{Finding, Place};
 
 use super::Case;
 use super::case::typed;
@@ -16,9 +17,10 @@ pub(super) const RULE: Rule = Rule {
         hand-written merge that leaves out the field which a flag filled, and a builder id that the code \
         asks for and no argument has.\n\n\
         Left alone: flags of presentation such as `--color` and `--verbose`, subcommands that only describe \
-        the program, an inherited flag that names another subcommand, and one that fewer than half of the other subcommands read. A merge gets a warning. An inherited \
-        flag is an error only where the subcommand has one of the same spelling, so that its place on the \
-        line decides whether it works.\n\n\
+        the program, an inherited flag that names another subcommand, and a flag that fewer than half of the \
+        other subcommands read. A merge gets a warning. A flattened flag is an error where every other command \
+        that has it reads it. An inherited flag is an error only where the subcommand has one of the same \
+        spelling, so that its place on the line decides whether it works.\n\n\
         Read the value on that path, or stop offering the flag there.",
 };
 
@@ -61,11 +63,21 @@ const ABOUT_THE_PROGRAM: &[&str] = &[
 ];
 
 pub(super) fn judge(case: &Case, verdicts: &mut Verdicts) {
+    let mut losers: FxHashMap<(&Place, &str), usize> = FxHashMap::default();
+    let is_flattened = |gap: &Gap| matches!(gap, Gap::Command { shared: Sharing::Flattened, .. });
+    for (_, option) in case.options().filter(|(_, option)| option.gaps.iter().any(is_flattened)) {
+        *losers.entry((&option.place, &option.key)).or_default() += 1;
+    }
     for (command, option) in case.options() {
         if matches!(option.fate, Fate::Unknown(_)) {
             verdicts.undecided(RULE.id, &option.name(), None);
         }
         for gap in &option.gaps {
+            let mut gap = gap.clone();
+            if let Gap::Command { shared: Sharing::Flattened, siblings_reading, siblings, .. } = &mut gap {
+                *siblings_reading = (*siblings + 1).saturating_sub(losers[&(&option.place, option.key.as_str())]);
+            }
+            let gap = &gap;
             let Some(finding) = of_gap(&command.words, option, gap) else { continue };
             match excuse(case, option, gap) {
                 Some(reason) => verdicts.suppress(
@@ -124,10 +136,10 @@ fn excuse(case: &Case, option: &Opt, gap: &Gap) -> Option<&'static str> {
     let names_another = || case.commands.keys().any(|words| !words.is_empty() && names(words)) && !names(command);
     if says(&spaced(&option.key), PRESENTATION) {
         Some("it only changes how output looks")
-    } else if *shared != Sharing::Inherited {
-        None
     } else if *siblings_reading == 0 || siblings_reading * 2 < *siblings {
         Some("most other commands do not read it either")
+    } else if *shared != Sharing::Inherited {
+        None
     } else if says(&spaced(command), ABOUT_THE_PROGRAM) {
         Some("the command only describes the program")
     } else {
@@ -139,12 +151,12 @@ fn of_gap(owner: &str, option: &Opt, gap: &Gap) -> Option<Finding> {
     let name = option.name();
     let finding = match gap {
         Gap::Command { shared: Sharing::Shadowed, .. } => return None,
-        Gap::Command { command, place, shared, .. } => {
+        Gap::Command { command, place, shared, siblings_reading, siblings } => {
             let is_before = *shared == Sharing::Inherited && !option.declared.global;
             let written = if is_before { format!("{name} {command}") } else { typed(command, &name) };
             Finding::new(RULE.id, &name, format!("`{written}` is accepted and does nothing"))
                 .on(command)
-                .certain(*shared != Sharing::Inherited)
+                .certain(*shared == Sharing::Flattened && siblings_reading == siblings)
                 .then(place.clone(), "this command never reads it")
         }
         Gap::Merge { function, place, field, merged, .. } => {

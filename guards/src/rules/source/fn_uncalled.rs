@@ -12,7 +12,7 @@ pub(super) const RULE: Rule = Rule {
     explanation: "Its tests pass, so it looks like a feature; but no path from any `main` of the workspace leads to \
         it. The compiler is silent when it is public in a library, or allows dead code.\n\n\
         The public items of a library are unknown when its workspace has no program, or when it presents \
-        itself as an API: with examples, in doc comments or in its documents. Helpers of tests, constructors \
+        itself as an API: as a package of its own that can be published, with examples, in doc comments or in its documents. Helpers of tests, constructors \
         and plain accessors are left alone, and so is what a template calls, or a library that no program \
         uses, such as bindings. A function that shares its name with another gets a warning, since the \
         test may mean the other.\n\n\

@@ -41,7 +41,12 @@ pub(super) fn report(ghosts: Vec<Ghost>, label: &str, advice: &str, verdicts: &m
         let slip = near.as_ref().filter(|(_, is_only)| *is_only).map(|(name, _)| name);
         let help = near.as_ref().map_or(advice.to_owned(), |(name, _)| format!("did you mean `{name}`?"));
         let mut finding = finding.at(place.clone(), label).help(help);
+        let is_contrast = near.as_ref().is_some_and(|(name, _)| spot.sentence_names(name));
         match standing {
+            _ if is_contrast => {
+                verdicts.suppress(finding.rule, &finding.name, place, "the text sets it beside the name that exists");
+                continue;
+            }
             Standing::Suppressed(reason) => {
                 verdicts.suppress(finding.rule, &finding.name, place, reason);
                 continue;

@@ -36,6 +36,7 @@ pub(super) fn judge(case: &Case, verdicts: &mut Verdicts) {
             let message = format!("the setting `{key}` from the file is always overwritten");
             verdicts.findings.push(
                 finding(message)
+                    .certain(setting.certain)
                     .at(place.clone(), "replaced here, whatever the file says")
                     .then(setting.place.clone(), "loaded here"),
             );

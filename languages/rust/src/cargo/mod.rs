@@ -83,6 +83,17 @@ impl Workspace {
         }
     }
 
+    /// The workspaces in `dirs` as one, for a repository at `root` that has no manifest of its own.
+    pub fn of_several(root: &Path, dirs: &[PathBuf]) -> Result<Self> {
+        let mut packages: Vec<Package> = Vec::new();
+        dirs.iter().try_for_each(|dir| Self::at(dir).map(|found| packages.extend(found.packages)))?;
+        // One workspace's member may be a path dependency of another.
+        packages.sort_by_key(|package| !package.is_member);
+        let mut seen = FxHashSet::default();
+        packages.retain(|package| seen.insert(package.dir.clone()));
+        Ok(Self { root: root.to_owned(), packages })
+    }
+
     fn at(root: &Path) -> Result<Self> {
         let root_manifest = manifest(root)?;
         let shared = root_manifest.get("workspace");

@@ -3,7 +3,7 @@
 use std::cell::{LazyCell, OnceCell};
 
 use rustc_hash::{FxHashMap, FxHashSet};
-use upheld_facts::{Fate, Gap, Opt, Sharing};
+use upheld_facts::{Fallback, Fate, Gap, Opt, Sharing};
 use upheld_report::Place;
 
 use super::asks::{Asks, raw_spellings};
@@ -163,13 +163,7 @@ impl<'a> Judge<'a> {
         Opt {
             gaps: if !gaps.is_empty() && elsewhere.is_dropped() { gaps } else { Vec::new() },
             fate: self.with_sharers(arg, self.with_slip(arg, in_code.or(|| elsewhere.clone()))),
-            fallbacks: self
-                .starts(arg)
-                .take_while(|_| arg.declared.value.is_some() && !has_namesake())
-                .flat_map(|start| {
-                    self.fallbacks.of(self.scope, start, arg.declared.default.is_some(), derive::choice_name)
-                })
-                .collect(),
+            fallbacks: if arg.declared.value.is_none() || has_namesake() { Vec::new() } else { self.fallbacks(arg) },
             greed: if positional { arg.greed.max(last(path).greed) } else { arg.greed },
             extra_values: arg.extra_values,
             last: arg.last,
@@ -184,6 +178,18 @@ impl<'a> Judge<'a> {
             positional,
             declared,
         }
+    }
+
+    fn fallbacks(&self, arg: &ArgDraft) -> Vec<Fallback> {
+        let Scope { code, reach, .. } = *self.scope;
+        let of = |node: Node| self.fallbacks.of(self.scope, node, arg.declared.default.is_some(), derive::choice_name);
+        let own: Vec<Fallback> = self.starts(arg).flat_map(of).collect();
+        if !own.is_empty() || arg.declared.default.is_some() || !arg.help.contains("efault") {
+            return own;
+        }
+        // The default that its help speaks of may be filled in after the value was handed on.
+        let copies = self.starts(arg).flat_map(|start| flow::copies(code, reach, start));
+        copies.map(Node::Field).flat_map(of).map(|found| Fallback { is_literal: false, ..found }).collect()
     }
 
     /// A helper program often parses the flags of the main one, and has no use for some.

@@ -59,7 +59,7 @@ pub(crate) fn doubt(scope: &Scope, settings: &[Setting], types: &FxHashSet<AdtId
 }
 
 /// By the name of what the call at `site` is given, the file names beside it, and the names of what it is in.
-fn is_about_configuration(scope: &Scope, site: Site) -> bool {
+pub(super) fn is_about_configuration(scope: &Scope, site: Site) -> bool {
     let (code, body) = (scope.code, scope.code.body(site.function));
     let name = |id: u32| match &body[id].kind {
         Kind::Local(binding) => Some(body.bindings[*binding as usize].name.as_str()),

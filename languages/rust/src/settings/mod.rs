@@ -17,7 +17,7 @@ use super::Scope;
 use super::index::AdtId;
 pub(super) use completeness::doubt;
 pub(super) use environment::name_variables;
-pub(super) use formats::{LOADERS, format_at};
+pub(super) use formats::{Format, LOADERS, format_at};
 pub(super) use roots::is_loaded;
 use tables::{Above, Walk};
 

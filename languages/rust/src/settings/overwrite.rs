@@ -153,7 +153,9 @@ impl Sources<'_> {
 fn holds_the_file(scope: &Scope, field: FieldId, site: Site, hops: usize) -> bool {
     let code = scope.code;
     let body = code.body(site.function);
-    let Kind::Local(binding) = body[body.peeled(site.expr)].kind else { return is_loaded(scope, site) };
+    let base = |id: &ExprId| if let Kind::Field(base, _) = body[*id].kind { Some(body.peeled(base)) } else { None };
+    let site = site.with(std::iter::successors(Some(body.peeled(site.expr)), base).last().unwrap_or(site.expr));
+    let Kind::Local(binding) = body[site.expr].kind else { return is_loaded(scope, site) };
     let Origin::Param(number) = body.bindings[binding as usize].origin else { return is_loaded(scope, site) };
     let mut calls = code
         .references(site.function)

@@ -3,6 +3,7 @@
 use rustc_hash::FxHashSet;
 use upheld_facts::words::bare;
 
+use super::completeness::is_about_configuration;
 use super::formats::{Format, LOADERS, format_at};
 use crate::code::{Code, Site};
 use crate::index::AdtId;
@@ -50,19 +51,23 @@ pub(super) fn find(scope: &Scope) -> Vec<Root> {
     for site in code.foreign_calls(LOADERS).filter(|site| scope.reach.runs(site)) {
         let Some(format) = format_at(scope, site) else { continue };
         for adt in target::types_at(code, site).into_iter().filter(|adt| has_keys(code, *adt)) {
-            let is_configuration = match format {
-                Format::Dedicated => true,
-                Format::HandWritten if !is_named_so(adt) && mentions(name(adt), OTHER_WORDS) => false,
-                Format::HandWritten => {
-                    is_named_so(adt)
-                        || is_placed_so(adt)
-                        || mentions(&surroundings(scope, site), CONFIG_WORDS)
-                        || name(adt).ends_with("Options")
+            let certain = match format {
+                Format::Machine => None,
+                Format::Dedicated => Some(true),
+                _ if is_named_so(adt) => Some(true),
+                Format::Other => None,
+                Format::HandWritten if mentions(name(adt), OTHER_WORDS) => None,
+                Format::HandWritten
+                    if is_placed_so(adt) || name(adt).ends_with("Options") || is_about_configuration(scope, site) =>
+                {
+                    Some(true)
                 }
-                Format::Other => is_named_so(adt),
-                Format::Machine => false,
+                Format::HandWritten => mentions(&surroundings(scope, site), CONFIG_WORDS).then_some(false),
             };
-            if is_configuration { roots.push(Root { adt, certain: true }) } else { _ = payloads.insert(adt) }
+            match certain {
+                Some(certain) => roots.push(Root { adt, certain }),
+                None => _ = payloads.insert(adt),
+            }
         }
     }
     payloads

@@ -2,6 +2,8 @@
 
 use upheld_facts::{Cli, Command, Greed, Opt};
 
+use crate::mentions::is_built_in;
+
 /// A word that the program would refuse.
 pub(super) struct Refused<'a> {
     pub word: String,
@@ -33,10 +35,6 @@ pub(super) fn lineage<'a>(cli: &'a Cli, command: &'a Command) -> impl Iterator<I
 pub(super) fn flags<'a>(cli: &'a Cli, command: &'a Command) -> impl Iterator<Item = &'a Opt> {
     lineage(cli, command)
         .flat_map(|above| above.options.iter().filter(|option| above.words == command.words || option.declared.global))
-}
-
-pub(super) fn is_built_in(flag: &str) -> bool {
-    matches!(flag, "--help" | "-h" | "--version" | "-V")
 }
 
 /// The first word of `args` that the program would refuse. What follows it can no longer be told apart.

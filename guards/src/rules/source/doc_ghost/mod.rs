@@ -10,7 +10,7 @@ use self::invocation::Refused;
 use super::Case;
 use super::case::typed;
 use super::ghost::{self, Ghost, nearest};
-use crate::mentions::{Arguments, FlagUse, Mention, Standing};
+use crate::mentions::{Arguments, FlagUse, Mention, Standing, is_built_in};
 use crate::{Rule, Verdicts};
 
 pub(super) const RULE: Rule = Rule {
@@ -104,7 +104,7 @@ fn of_flag<'a>(case: &Case, mention: &Mention<'a, FlagUse>) -> Option<Ghost<'a>>
     if let Some(words) = command.as_ref().filter(|words| !owners.iter().any(|(owner, _)| is_related(owner, words))) {
         return Some(ghost(mention, flag, words, format!("`{program} {words}` has no flag `{flag}`")).doubted(doubt));
     }
-    let (short, is_stated) = short.as_ref()?;
+    let (short, is_stated) = short.as_ref().filter(|(short, _)| !is_built_in(short))?;
     let is_right = owners.iter().any(|(_, option)| option.spellings().contains(short));
     let message = format!("`{short}` is not the short form of `{flag}`");
     (!is_right && (*is_stated || !case.flags.contains_key(short)))
