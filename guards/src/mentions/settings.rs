@@ -23,6 +23,8 @@ struct Keys<'p, 'a> {
     /// The start of each key up to a `<name>.`.
     maps: FxHashSet<&'a str>,
     last_parts: FxHashSet<&'a str>,
+    /// Those of them whose table also takes keys that cannot be seen.
+    in_open_tables: FxHashSet<&'a str>,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -42,7 +44,12 @@ pub(super) fn read<'a>(program: &Program<'a>, pages: &[&'a Page]) -> Vec<Mention
     let shapes: FxHashMap<&str, SettingShape> = spelt.collect();
     let maps = shapes.keys().flat_map(|&key| key.match_indices("<name>.").map(move |(at, map)| &key[..at + map.len()]));
     let last_parts = shapes.keys().filter_map(|key| key.rsplit('.').next()).collect();
-    let keys = Keys { program, maps: maps.collect(), last_parts, shapes };
+    let is_open = |table: &str| {
+        matches!(shapes.get(table.trim_end_matches(".<name>")), Some(SettingShape::OpenTable | SettingShape::Value))
+    };
+    let in_open_tables = shapes.keys().filter_map(|key| key.rsplit_once('.')).filter(|(table, _)| is_open(table));
+    let in_open_tables = in_open_tables.map(|(_, last)| last).filter(|last| !shapes.contains_key(last)).collect();
+    let keys = Keys { program, maps: maps.collect(), last_parts, in_open_tables, shapes };
     let mut found = Vec::new();
     for page in pages {
         let lists = keys.own_lists(page);
@@ -126,17 +133,21 @@ impl<'a> Keys<'_, 'a> {
         keys.iter().filter(|key| look_up(key, depth) == Some(Lookup::Missing)).filter_map(judge).collect()
     }
 
-    /// The lists of the page that are about settings.
+    /// The lists of the page that are about a table whose keys are all known.
     fn own_lists(&self, page: &'a Page) -> FxHashSet<(usize, &'a Vec<String>)> {
         let mut lists: FxHashMap<_, (usize, usize)> = FxHashMap::default();
+        let mut of_open_tables = FxHashSet::default();
         for block in page.blocks.iter().filter(|block| block.list > 0) {
             let Some(lead) = block.lead.first() else { continue };
+            of_open_tables.extend(self.in_open_tables.contains(lead.as_str()).then_some(block.list));
             let (real, all) = lists.entry((block.list, &block.headings)).or_default();
             (*real, *all) = (*real + usize::from(self.last_parts.contains(lead.as_str())), *all + 1);
         }
         let is_own =
             |(real, all): (usize, usize)| real >= 2 && (real * 3 >= all * 2 || real * 2 > self.shapes.len().max(4));
-        lists.retain(|(_, headings), counts| is_own(*counts) && headings.iter().any(|heading| says(heading, TOPIC)));
+        lists.retain(|(list, headings), counts| {
+            !of_open_tables.contains(list) && is_own(*counts) && headings.iter().any(|heading| says(heading, TOPIC))
+        });
         lists.into_keys().collect()
     }
 

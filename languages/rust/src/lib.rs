@@ -202,7 +202,10 @@ fn skipped(scope: &Scope) -> Vec<(Place, String)> {
         found.extend(missing.map(|module| {
             (
                 code.place(Loc::of(id, module.pos, &module.name)),
-                format!("declares a module `{}` whose file is missing", module.name),
+                match module.name.as_str() {
+                    "" => "includes a file that is missing".to_owned(),
+                    name => format!("declares a module `{name}` whose file is missing"),
+                },
             )
         }));
         found.extend(

@@ -47,6 +47,7 @@ fixtures! {
         fails_with_an_error_only_in_a_sample_of_the_configuration
         passes
         passes_another_syntax
+        passes_for_keys_of_an_open_table_and_placeholders
         passes_when_a_macro_declares_the_parser
     }
     env_undeclared {
@@ -110,6 +111,7 @@ fixtures! {
         fails_with_a_warning_beside_a_missing_module
         fails_with_a_warning_in_a_helper_that_shares_the_parser
         fails_with_a_warning_when_only_checked
+        fails_with_a_warning_where_serde_leaves_it_out
         fails_with_warnings_for_what_is_only_tolerated
         passes_default_command
         passes_escapes_are_unknown
@@ -164,6 +166,7 @@ fixtures! {
         fails_config_crate
         fails_figment
         fails_inside_a_variant
+        fails_once_for_a_field_under_several_keys
         fails_once_for_a_whole_table
         fails_only_saved
         fails_with_a_warning_unless_the_docs_name_the_key

@@ -32,6 +32,7 @@ const INTERNAL: &[&str] = &[
     "legacy",
     "unsupported",
     "undocumented",
+    "debug",
     "dev",
     "development",
     "mock",
@@ -85,7 +86,7 @@ fn reason_to_stay_silent(case: &Case, access: &Access) -> Option<String> {
     };
     let is_exported = case.accesses(name).any(|other| other.way == Way::Exported);
     let reasons = [
-        (is_exported && access.way == Way::Read, "the program sets it for itself"),
+        (is_exported, "the program sets it, for itself or for its children"),
         (case.mentions.is_set_by_a_script(name), "a shipped script sets it"),
         (access.set_by_tests, "the tests set it"),
         (case.accesses(name).all(|other| other.is_fallback), "it is read only where another variable is missing"),

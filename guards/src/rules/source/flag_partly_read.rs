@@ -17,7 +17,7 @@ pub(super) const RULE: Rule = Rule {
         hand-written merge that leaves out the field which a flag filled, and a builder id that the code \
         asks for and no argument has.\n\n\
         Left alone: flags of presentation such as `--color` and `--verbose`, subcommands that only describe \
-        the program, an inherited flag that names another subcommand, and a flag that fewer than half of the \
+        the program, an inherited flag that names another subcommand, and a flag that fewer than three in four of the \
         other subcommands read. A merge gets a warning. A flattened flag is an error where every other command \
         that has it reads it. An inherited flag is an error only where the subcommand has one of the same \
         spelling, so that its place on the line decides whether it works.\n\n\
@@ -136,8 +136,8 @@ fn excuse(case: &Case, option: &Opt, gap: &Gap) -> Option<&'static str> {
     let names_another = || case.commands.keys().any(|words| !words.is_empty() && names(words)) && !names(command);
     if says(&spaced(&option.key), PRESENTATION) {
         Some("it only changes how output looks")
-    } else if *siblings_reading == 0 || siblings_reading * 2 < *siblings {
-        Some("most other commands do not read it either")
+    } else if *siblings_reading == 0 || siblings_reading * 4 < siblings * 3 {
+        Some("other commands do not read it either")
     } else if *shared != Sharing::Inherited {
         None
     } else if says(&spaced(command), ABOUT_THE_PROGRAM) {

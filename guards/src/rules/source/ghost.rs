@@ -1,6 +1,7 @@
 //! A name in a document that stands for nothing, and what its standing makes of it.
 
 use indexmap::IndexMap;
+use upheld_facts::words::is_shouted;
 use upheld_registry::closest;
 use upheld_report::{Correction, Finding};
 
@@ -43,6 +44,10 @@ pub(super) fn report(ghosts: Vec<Ghost>, label: &str, advice: &str, verdicts: &m
         let mut finding = finding.at(place.clone(), label).help(help);
         let is_contrast = near.as_ref().is_some_and(|(name, _)| spot.sentence_names(name));
         match standing {
+            _ if is_placeholder(&finding.name) => {
+                verdicts.suppress(finding.rule, &finding.name, place, "it stands for any name");
+                continue;
+            }
             _ if is_contrast => {
                 verdicts.suppress(finding.rule, &finding.name, place, "the text sets it beside the name that exists");
                 continue;
@@ -69,6 +74,18 @@ pub(super) fn report(ghosts: Vec<Ghost>, label: &str, advice: &str, verdicts: &m
             }
         }
         verdicts.findings.extend(kept);
+    }
+}
+
+/// Such as `--flag`, `--no-` and `SHELF_SOME_OPTION`.
+fn is_placeholder(name: &str) -> bool {
+    const FLAGS: &[&str] = &["flag", "options", "arg", "args", "name", "key", "long", "opt"];
+    const ANY: &[&str] = &["option", "setting", "variable", "foo", "bar"];
+    match name.strip_prefix("--") {
+        Some(flag) => FLAGS.contains(&flag) || ANY.contains(&flag) || flag.ends_with(['-', '_']),
+        None => {
+            is_shouted(name) && name.rsplit('_').next().is_some_and(|last| ANY.contains(&last.to_lowercase().as_str()))
+        }
     }
 }
 

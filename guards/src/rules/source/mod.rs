@@ -21,6 +21,9 @@ mod setting_unread;
 mod unordered_iteration;
 mod wire_mismatch;
 
+use rustc_hash::FxHashSet;
+use upheld_report::{Finding, Place};
+
 pub(crate) use case::Case;
 
 use super::Rule;
@@ -58,6 +61,7 @@ pub(crate) fn judge(case: &Case) -> Verdicts {
     let mut all = Verdicts::default();
     RULES.par_iter().map(apply).collect::<Vec<_>>().into_iter().for_each(|verdicts| all.extend(verdicts));
     all.members = inventory::members(case, &all.findings);
+    once_for_each_declaration(&mut all);
     // Without the whole source, a rule's silence is no verdict.
     if case.found.is_none() || !case.facts.skipped.is_empty() {
         let is_sure = |id: &str| {
@@ -72,4 +76,25 @@ pub(crate) fn judge(case: &Case) -> Verdicts {
     }
     all.coverage = crate::coverage::of_program(case.subject, case.facts, case.found.is_some(), &all.members);
     all
+}
+
+/// A struct that several tables or commands share is corrected in one place.
+fn once_for_each_declaration(verdicts: &mut Verdicts) {
+    let shared = [setting_unread::RULE.id, default_mismatch::RULE.id, default_redeclared::RULE.id];
+    let mut seen = FxHashSet::default();
+    let is_repeated = |finding: &mut Finding| {
+        let own_name = finding.name.rsplit('.').next().map(str::to_owned);
+        let places: Vec<Place> =
+            finding.trail.iter().map(|label| label.place.clone()).chain(finding.place.clone()).collect();
+        shared.contains(&finding.rule) && !seen.insert((finding.rule, finding.severity, own_name, places))
+    };
+    for finding in verdicts.findings.extract_if(.., is_repeated).collect::<Vec<_>>() {
+        verdicts.undecided(finding.rule, &finding.name, finding.command.as_deref());
+        verdicts.suppress(
+            finding.rule,
+            &finding.name,
+            finding.place.unwrap_or_default(),
+            "its declaration is reported under another name",
+        );
+    }
 }

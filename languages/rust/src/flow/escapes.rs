@@ -6,6 +6,7 @@ use crate::index::{AdtId, FieldId, FnId};
 use crate::infer::{Exposure, StrayKind};
 use crate::library;
 use crate::reach::Life;
+use crate::serde_shape::{Side, is_skipped};
 use crate::syntax::ir::{Body, FunctionKind, Kind};
 use crate::unread::Unread;
 
@@ -61,8 +62,11 @@ impl Trace<'_> {
         let mut macros = macros.chain(
             attributes.entries.iter().map(|entry| &entry.group).filter(|group| !HELPERS.contains(&group.as_str())),
         );
-        let is_serialized = attributes.derives("Serialize")
-            && !["skip", "skip_serializing"].iter().any(|key| field.syntax.attributes.entry("serde", key).is_some());
+        let is_left_out = is_skipped(&field.syntax.attributes, Side::Written);
+        let is_serialized = attributes.derives("Serialize") && !is_left_out;
+        if is_left_out && attributes.derives("Serialize") && !attributes.derives("Deserialize") {
+            self.doubt.get_or_insert(format!("`{name}` is serialized as a whole, and leaves it out on purpose"));
+        }
         let passed = if is_serialized { self.exposures(field.adt, Exposure::Passed) } else { Vec::new() };
         let sent = passed.iter().copied().find(|site| !saving::is_saved(self.code, self.reach, *site));
         if let Some(unseen) = macros.next() {

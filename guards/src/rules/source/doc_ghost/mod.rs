@@ -29,9 +29,6 @@ pub(super) const RULE: Rule = Rule {
         Correct the text, or build what it promises. `check --fix` corrects a misspelt name.",
 };
 
-const PLACEHOLDERS: &[&str] =
-    &["--flag", "--option", "--options", "--foo", "--bar", "--arg", "--args", "--name", "--key", "--long", "--opt"];
-
 pub(super) fn judge(case: &Case, verdicts: &mut Verdicts) {
     if !case.facts.skipped.is_empty() {
         return;
@@ -50,11 +47,7 @@ pub(super) fn judge(case: &Case, verdicts: &mut Verdicts) {
 
 fn ghost<'a, T>(mention: &Mention<'a, T>, name: &str, command: &str, message: String) -> Ghost<'a> {
     let finding = Finding::new(RULE.id, name, message).on(command);
-    let own = match PLACEHOLDERS.contains(&name) || name.ends_with(['-', '_']) {
-        true => Standing::Suppressed("it stands for any flag".to_owned()),
-        false => Standing::Promised,
-    };
-    Ghost { finding, spot: mention.spot, standing: own.max(mention.standing.clone()), near: None }
+    Ghost { finding, spot: mention.spot, standing: mention.standing.clone(), near: None }
 }
 
 impl Ghost<'_> {
