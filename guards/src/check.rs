@@ -85,8 +85,9 @@ impl Project {
             let mut verdicts = rules::judge(&self.case(number));
             verdicts.extend(published::verdicts(subject)?);
             verdicts.attribute(&subject.name);
-            let is_repeated =
-                |finding: &Finding| !finding.rule.starts_with("flag-") && reported.contains(&key(finding));
+            // A flag that does nothing breaks the promise of each registry that has it.
+            let is_own = |finding: &Finding| finding.rule.starts_with("flag-") && subject.registry.is_some();
+            let is_repeated = |finding: &Finding| !is_own(finding) && reported.contains(&key(finding));
             let repeated: Vec<Finding> = verdicts.findings.extract_if(.., |finding| is_repeated(finding)).collect();
             repeated.iter().for_each(|finding| verdicts.undecided(finding.rule, &finding.name, None));
             reported.extend(verdicts.findings.iter().map(key));

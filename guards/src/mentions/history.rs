@@ -57,7 +57,16 @@ const PHRASES: &[&str] = &[
 
 /// Why the block is not about today.
 pub(super) fn reason(program: &Program, block: &Block) -> Option<String> {
-    in_text(&block.text).or_else(|| around(program, block))
+    in_text(&block.text).or_else(|| version_in(block)).or_else(|| around(program, block))
+}
+
+/// A sentence that names a version, as `v2`, in any language.
+fn version_in(block: &Block) -> Option<String> {
+    let is_sentence = block.kind == BlockKind::Prose && block.lead.is_empty();
+    let mut words = block.text.split('`').step_by(2).flat_map(str::split_whitespace).filter(|_| is_sentence);
+    let version =
+        words.find(|word| word.strip_prefix('v').is_some_and(|rest| rest.starts_with(|c: char| c.is_ascii_digit())))?;
+    Some(format!("the text is about the version {}", version.trim_end_matches(|c: char| !c.is_ascii_digit())))
 }
 
 /// The same for one key of a sample, which has only its own comments.

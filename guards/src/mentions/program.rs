@@ -104,8 +104,17 @@ fn prefixes(subject: &Subject, package: Option<&Package>, facts: &Facts) -> Vec<
         .collect();
     let used =
         firsts.into_iter().filter(|first| first.is_ascii() && names.iter().any(|name| is_short_for(first, name)));
-    let mut all: Vec<String> =
-        names.iter().map(String::as_str).chain(trimmed).chain(used).map(|name| format!("{name}_")).collect();
+    // So does the prefix that it gives to a configuration library.
+    let of_settings = facts.variables.accesses.iter().filter(|access| access.way == Way::Setting);
+    let given = of_settings.filter_map(|access| Some(access.name.split_once('_')?.0));
+    let mut all: Vec<String> = names
+        .iter()
+        .map(String::as_str)
+        .chain(trimmed)
+        .chain(used)
+        .chain(given)
+        .map(|name| format!("{name}_"))
+        .collect();
     all.sort();
     all.dedup();
     all

@@ -88,6 +88,8 @@ impl<'a> Keys<'_, 'a> {
         }
         let reason = if self.last_parts.contains(last) {
             Some("another table has a key of that name")
+        } else if self.program.facts.other_keys.iter().any(|key| key == last) {
+            Some("another file of the program has a key of that name")
         } else {
             self.program.facts.literals.words.contains(last).then_some("the source has it in a string")
         };

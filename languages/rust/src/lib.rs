@@ -164,6 +164,7 @@ fn of_program<'a>(scope: &(dyn Fn() -> Scope<'a> + Sync)) -> Facts {
             is_library: scope.reach.is_library,
             settings_doubt: settings::doubt(&scope, &settings, &setting_types),
             settings,
+            other_keys: payloads::other_keys(&scope, &setting_types),
             routes,
             exchanges: wire::exchanges(&scope, &served),
             payload_fields: payloads::extract(&scope, &setting_types, &served),

@@ -7,7 +7,7 @@ use super::code::Site;
 use super::flow::{self, Node};
 use super::index::AdtId;
 use super::routes::Served;
-use super::serde_shape::{Side, field_names, fields, has, is_record};
+use super::serde_shape::{Side, field_names, fields, has, is_record, texts};
 use super::settings::{Format, LOADERS, format_at};
 use super::{Scope, target, wire};
 
@@ -21,26 +21,38 @@ pub(super) fn extract(scope: &Scope, settings: &FxHashSet<AdtId>, served: &[Serv
                 .filter_map(|extractor| Some((wire::extracted(scope, handler, extractor)?.1.adt()?, name.as_str()))),
         );
     }
-    let loaders: Vec<Site> = code
-        .foreign_calls(LOADERS)
-        .filter(|site| scope.everywhere.runs(site) && format_at(scope, *site).is_some())
-        .collect();
+    let loaders = loads(scope).filter(|site| format_at(scope, *site).is_some());
     let decoders = code
         .foreign_calls(&["json", "into_json", "read_json"])
         .filter(|site| scope.everywhere.runs(site) && code.argument(*site, 1).is_none());
-    let by_hand = loaders.iter().copied().filter(|site| format_at(scope, *site) == Some(Format::HandWritten));
-    let by_hand = with_parts(scope, by_hand.flat_map(|site| target::types_at(code, site)).collect(), settings);
-    let pending: Vec<AdtId> = loaders
-        .into_iter()
-        .chain(decoders)
-        .flat_map(|site| target::types_at(code, site))
-        .chain(routes.keys().copied())
-        .collect();
+    let by_hand = hand_written(scope, settings);
+    let pending: Vec<AdtId> =
+        loaders.chain(decoders).flat_map(|site| target::types_at(code, site)).chain(routes.keys().copied()).collect();
     let of_type = |adt: AdtId| unused_fields(scope, adt, routes.get(&adt).copied(), by_hand.contains(&adt));
-    with_parts(scope, pending, settings).into_iter().flat_map(of_type).collect()
+    let is_judged = |adt: &AdtId| is_record(code, *adt, Side::Read) && scope.owns(code.crate_of(*adt));
+    with_parts(scope, pending, settings).into_iter().filter(is_judged).flat_map(of_type).collect()
 }
 
-/// The records among `pending` and inside them, but for the settings.
+/// The keys of the files that people write, other than the configuration.
+pub(super) fn other_keys(scope: &Scope, settings: &FxHashSet<AdtId>) -> Vec<String> {
+    let code = scope.code;
+    let of_type = |adt: AdtId| {
+        let tags = texts(code, adt, &code.adt(adt).syntax.attributes, "tag", Side::Read);
+        code.fields_of(adt).flat_map(|field| field_names(code, field, Side::Read)).chain(tags)
+    };
+    hand_written(scope, settings).into_iter().flat_map(of_type).collect()
+}
+
+fn loads<'a>(scope: &'a Scope) -> impl Iterator<Item = Site> + 'a {
+    scope.code.foreign_calls(LOADERS).filter(|site| scope.everywhere.runs(site))
+}
+
+fn hand_written(scope: &Scope, settings: &FxHashSet<AdtId>) -> Vec<AdtId> {
+    let loads = loads(scope).filter(|site| format_at(scope, *site) == Some(Format::HandWritten));
+    with_parts(scope, loads.flat_map(|site| target::types_at(scope.code, site)).collect(), settings)
+}
+
+/// The deserialized types among `pending` and inside them, but for the settings.
 fn with_parts(scope: &Scope, mut pending: Vec<AdtId>, settings: &FxHashSet<AdtId>) -> Vec<AdtId> {
     let code = scope.code;
     let mut types: Vec<AdtId> = Vec::new();
@@ -48,7 +60,7 @@ fn with_parts(scope: &Scope, mut pending: Vec<AdtId>, settings: &FxHashSet<AdtId
     while let Some(adt) = pending.pop() {
         if code.adt(adt).syntax.attributes.derives("Deserialize") && seen.insert(adt) {
             pending.extend(code.fields_of(adt).flat_map(|field| code.field(field).ty.adts()));
-            types.extend(Some(adt).filter(|adt| is_record(code, *adt, Side::Read) && scope.owns(code.crate_of(*adt))));
+            types.push(adt);
         }
     }
     types.sort_unstable();

@@ -69,8 +69,10 @@ pub(super) fn extract(scope: &Scope) -> Vec<Uncalled> {
             let dirs = code.workspace.packages.iter().map(|package| &package.dir);
             dirs.filter(|dir| file.starts_with(dir)).max() == Some(&code.package(function.krate).dir)
         };
-        let may_mean_it =
-            |test: &&Place| syntax.public || test.file == place.file || (unique && is_in_its_package(test));
+        let is_exported = syntax.public && krate.kind == TargetKind::Library;
+        let may_mean_it = |test: &&Place| {
+            is_exported || test.file == place.file || ((unique || syntax.public) && is_in_its_package(test))
+        };
         Some(Uncalled {
             tested_at: calls.get(syntax.name.as_str())?.iter().find(may_mean_it)?.clone(),
             name: syntax.name.to_string(),

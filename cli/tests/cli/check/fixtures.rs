@@ -47,6 +47,7 @@ fixtures! {
         fails_with_an_error_only_in_a_sample_of_the_configuration
         passes
         passes_another_syntax
+        passes_for_another_file_a_version_and_a_placeholder
         passes_for_keys_of_an_open_table_and_placeholders
         passes_when_a_macro_declares_the_parser
     }
@@ -103,6 +104,7 @@ fixtures! {
         fails_lexopt
         fails_never_read
         fails_on_a_computed_command
+        fails_once_for_a_struct_that_commands_share
         fails_only_in_the_members_of_the_workspace
         fails_pico_args
         fails_structopt

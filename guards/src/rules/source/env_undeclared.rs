@@ -87,6 +87,7 @@ fn reason_to_stay_silent(case: &Case, access: &Access) -> Option<String> {
     let is_exported = case.accesses(name).any(|other| other.way == Way::Exported);
     let reasons = [
         (is_exported, "the program sets it, for itself or for its children"),
+        (name.contains('*'), "only the start of its name is known"),
         (case.mentions.is_set_by_a_script(name), "a shipped script sets it"),
         (access.set_by_tests, "the tests set it"),
         (case.accesses(name).all(|other| other.is_fallback), "it is read only where another variable is missing"),

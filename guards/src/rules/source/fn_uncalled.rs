@@ -14,8 +14,8 @@ pub(super) const RULE: Rule = Rule {
         The public items of a library are unknown when its workspace has no program, or when it presents \
         itself as an API: as a package of its own that can be published, with examples, in doc comments or in its documents. Helpers of tests, constructors \
         and plain accessors are left alone, and so is what a template calls, or a library that no program \
-        uses, such as bindings. A function that shares its name with another gets a warning, since the \
-        test may mean the other.\n\n\
+        uses, such as bindings. A public function of a library gets a warning, since it may have users \
+        elsewhere. So does one that shares its name with another, since the test may mean the other.\n\n\
         Call it, or remove it with its tests.",
 };
 
@@ -31,7 +31,7 @@ pub(super) fn judge(case: &Case, verdicts: &mut Verdicts) {
                 &function.name,
                 format!("`{}` is tested, and the program never calls it", function.full_name),
             )
-            .certain(function.unique)
+            .certain(function.unique && !function.exported)
             .at(function.place.clone(), "defined here")
             .then(function.tested_at.clone(), "called by a test")
             .help("call it, remove it, or waive it with a reason"),

@@ -80,7 +80,8 @@ pub(crate) fn judge(case: &Case) -> Verdicts {
 
 /// A struct that several tables or commands share is corrected in one place.
 fn once_for_each_declaration(verdicts: &mut Verdicts) {
-    let shared = [setting_unread::RULE.id, default_mismatch::RULE.id, default_redeclared::RULE.id];
+    let shared =
+        [flag_unread::RULE.id, setting_unread::RULE.id, default_mismatch::RULE.id, default_redeclared::RULE.id];
     let mut seen = FxHashSet::default();
     let is_repeated = |finding: &mut Finding| {
         let own_name = finding.name.rsplit('.').next().map(str::to_owned);

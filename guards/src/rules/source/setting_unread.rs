@@ -16,7 +16,7 @@ pub(super) const RULE: Rule = Rule {
     explanation: "Settings are the fields of the serde structs that configuration is loaded into, and the keys that \
         the config and figment crates are asked for. The value is followed as for `flag-unread`, through \
         every program of the workspace. A table of more than three keys that is never read is one finding.\n\n\
-        Left alone: a setting whose doc comment says that it is ignored, one whose field allows dead code, and a key such as `$schema` that is \
+        Left alone: a setting whose doc comment says that it is ignored, one whose field allows dead code, and a key such as `$schema` or `version` that is \
         there for other tools. A struct that is serialized as a whole, or is public in a library without a \
         program, is unknown. A struct that is taken for configuration by its name alone gets warnings, \
         unless the docs name the key.\n\n\
@@ -28,8 +28,9 @@ pub(super) fn excuse(setting: &Setting) -> Option<&'static str> {
     (admits_no_effect(&setting.doc)
         || setting.marked_unused
         || setting.identifier.starts_with('_')
-        || setting.key.starts_with('$'))
-    .then_some("the source says that it is ignored")
+        || setting.key.starts_with('$')
+        || setting.key == "version")
+        .then_some("the source says that it is ignored")
 }
 
 /// A table that is never read is reported as one, unless it has only this many keys.

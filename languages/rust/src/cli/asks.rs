@@ -177,7 +177,9 @@ pub(super) fn raw_spellings(scope: &Scope) -> FxHashMap<String, Site> {
             // A helper that takes off the dashes is given the bare name.
             let strips_dashes =
                 |helper: &FnId| code.body(*helper).kinds().any(|(id, _)| code.body(*helper).text(id) == Some("--"));
-            if body.parent(expr).is_some_and(|call| typed.targets(call).iter().any(strips_dashes)) {
+            if !text.starts_with('-')
+                && body.parent(expr).is_some_and(|call| typed.targets(call).iter().any(strips_dashes))
+            {
                 found.entry(format!("--{text}")).or_insert(Site { function, expr });
             }
             if !text.starts_with('-') || text.contains(' ') {

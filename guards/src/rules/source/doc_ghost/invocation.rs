@@ -46,7 +46,13 @@ pub(super) fn refused<'a>(cli: &'a Cli, args: &[String]) -> Option<Refused<'a>> 
 
 fn refused_as_typed<'a>(cli: &'a Cli, args: &[String]) -> Option<Refused<'a>> {
     let mut command = cli.commands.first()?;
-    let mut words = args.iter().map(|word| word.trim_start_matches('[').trim_end_matches([']', ',', '.', ':']));
+    // A flag in brackets is optional, and a word in brackets stands for any.
+    let mut words = args.iter().map(|word| {
+        word.strip_prefix('[')
+            .filter(|inner| inner.starts_with('-'))
+            .unwrap_or(word)
+            .trim_end_matches([']', ',', '.', ':'])
+    });
     let mut has_positional = false;
     // The letters after the one that named a subcommand: `-yu` of `-Syu`.
     let mut rest: Option<String> = None;
