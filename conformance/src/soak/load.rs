@@ -146,7 +146,7 @@ impl Driver<'_> {
             Trend::Leak => done >= work.scale().warm_after && !work.abandons(),
             Trend::Level(_) | Trend::Growing => false,
         };
-        !(is_settled && self.steady_for >= STEADY_SAMPLES) && !self.measured.was_stopped()
+        !(self.measured.was_stopped() || is_settled && self.steady_for >= STEADY_SAMPLES)
     }
 
     async fn sample(&mut self) {

@@ -54,7 +54,7 @@ pub fn phrase_in<'p>(text: &str, phrases: &[&'p str]) -> Option<&'p str> {
     let is_whole = |(at, phrase): (usize, &str)| {
         let after = &text[at + phrase.len()..];
         let goes_on = after.strip_prefix('s').unwrap_or(after).starts_with(char::is_alphanumeric);
-        !text[..at].ends_with(char::is_alphanumeric) && !(goes_on && phrase.ends_with(char::is_alphanumeric))
+        !(text[..at].ends_with(char::is_alphanumeric) || goes_on && phrase.ends_with(char::is_alphanumeric))
     };
     // `contains` is much quicker to start than a search for positions.
     phrases.iter().copied().find(|phrase| text.contains(phrase) && text.match_indices(phrase).any(is_whole))
