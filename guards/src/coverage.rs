@@ -37,13 +37,13 @@ pub(crate) fn of_program(subject: &Subject, facts: &Facts, is_read: bool, member
         (Kind::Env, about_variables(facts)),
         (Kind::Route, facts.routes.doubt.clone().or(open_prefix)),
     ];
-    let about_all = if is_read { skipped_file(facts) } else { Some("its source is not read".to_owned()) };
+    let about_all = if is_read { unseen_code(facts) } else { Some("its source is not read".to_owned()) };
     let found_any = |kind: Kind| is_read && members.iter().any(|member| member.kind == kind);
     doubts.map(|(kind, doubt)| Coverage::new(&subject.name, kind, found_any(kind), about_all.clone().or(doubt))).into()
 }
 
-fn skipped_file(facts: &Facts) -> Option<String> {
-    facts.skipped.first().map(|(place, fault)| format!("{} {fault}", place.file))
+fn unseen_code(facts: &Facts) -> Option<String> {
+    facts.skipped.first().map(|(place, fault)| format!("{} {fault}", place.file)).or_else(|| facts.generated.clone())
 }
 
 /// Why the program may read more variables than it is seen to.
@@ -51,7 +51,7 @@ pub(crate) fn about_variables(facts: &Facts) -> Option<String> {
     let dynamic = facts.variables.dynamic.as_ref();
     let dynamic =
         dynamic.map(|at| format!("a variable whose name cannot be worked out is read at {}:{}", at.file, at.line));
-    dynamic.or_else(|| skipped_file(facts))
+    dynamic.or_else(|| unseen_code(facts))
 }
 
 /// Whether the registry is that of another program, which only has the name or the directory of the Rust target.
@@ -95,8 +95,8 @@ fn runs_the_target(subject: &Subject) -> bool {
 
 /// Why the program may have a member that the source does not show. Without a doubt, the member is gone.
 pub(crate) fn doubt(subject: &Subject, facts: &Facts, missing: &Drift) -> Option<String> {
-    if let skipped @ Some(_) = skipped_file(facts) {
-        return skipped;
+    if let unseen @ Some(_) = unseen_code(facts) {
+        return unseen;
     }
     if !runs_the_target(subject) {
         return Some("`run` starts another program than the cargo binary".to_owned());

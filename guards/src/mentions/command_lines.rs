@@ -32,10 +32,12 @@ impl<'a> CommandLines<'a> {
         let mut standing = None;
         for line in texts.into_iter().flat_map(command_lines::find) {
             if let Some(words) = own_arguments(program, &line) {
+                let is_lead = |lead: &String| words.first().is_some_and(|word| lead.contains(word));
+                let is_in_a_sentence = block.kind == BlockKind::Prose && !block.lead.iter().any(is_lead);
                 self.own.push(Mention {
                     name: program.subject.name.clone(),
                     spot: spot.on_line(line.line),
-                    form: Form::CommandLine,
+                    form: if is_in_a_sentence { Form::Prose } else { Form::CommandLine },
                     standing: standing.get_or_insert_with(|| standing_of(program, block)).clone(),
                     detail: Arguments { words: words.to_vec(), is_typed: is_shell || line.prompted },
                 });

@@ -1,5 +1,6 @@
 //! What documents say about the defaults of flags and settings.
 
+use std::path::Path;
 use std::sync::Arc;
 
 use upheld_facts::words::{bare, long_flags_in, says};
@@ -25,8 +26,17 @@ fn speaks_of_defaults(text: &str) -> bool {
     text.contains("efault")
 }
 
+fn is_named_for_defaults(page: &Page) -> bool {
+    page.file.rsplit('/').next().is_some_and(speaks_of_defaults)
+        && page.blocks.first().is_some_and(|block| matches!(block.kind, BlockKind::Sample(_)))
+}
+
 pub(super) fn read<'a>(program: &Program<'a>, pages: &[&'a Page]) -> Vec<Mention<'a, Statement>> {
     let mut found = Vec::new();
+    let named: Vec<&Path> = pages.iter().filter(|it| is_named_for_defaults(it)).map(|it| it.path.as_path()).collect();
+    let is_one_of_several = |page: &Page| {
+        is_named_for_defaults(page) && named.iter().filter(|it| it.parent() == page.path.parent()).count() > 1
+    };
     for (page, block) in promises(pages) {
         let lines: Vec<&str> = block.text.lines().collect();
         let said: Vec<(Form, Said)> = match block.kind {
@@ -43,7 +53,7 @@ pub(super) fn read<'a>(program: &Program<'a>, pages: &[&'a Page]) -> Vec<Mention
         let section = || block.headings.last().and_then(|heading| program.command_named(heading));
         let command = usage_of(program, &block.text).or_else(section);
         for (form, (name, line, text, is_value)) in said {
-            let is_example = is_value && matches!(block.kind, BlockKind::Code(_));
+            let is_example = is_value && (matches!(block.kind, BlockKind::Code(_)) || is_one_of_several(page));
             let own =
                 if is_example { Standing::Doubtful("the block may be an example".into()) } else { Standing::Promised };
             let detail = Statement { text, is_value, command: command.map(str::to_owned), context: context.clone() };
@@ -69,7 +79,6 @@ fn of_entry(block: &Block) -> Option<Said> {
 fn of_keys(page: &Page, block: &Block, lines: &[&str]) -> Vec<Said> {
     let header: String =
         lines.iter().take_while(|line| line.starts_with('#')).take(8).copied().chain([block.intro.as_str()]).collect();
-    let is_named_so = page.file.rsplit('/').next().is_some_and(speaks_of_defaults);
     let titles = [
         "default values",
         "the defaults",
@@ -78,7 +87,7 @@ fn of_keys(page: &Page, block: &Block, lines: &[&str]) -> Vec<Said> {
         "default settings",
         "are default",
     ];
-    let lists_defaults = (is_named_so && matches!(block.kind, BlockKind::Sample(_))) || says(&header, &titles);
+    let lists_defaults = is_named_for_defaults(page) || says(&header, &titles);
     if !lists_defaults && !speaks_of_defaults(&block.text) {
         return Vec::new();
     }

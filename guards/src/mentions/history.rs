@@ -15,10 +15,7 @@ const HEADINGS: &[&str] = &[
     "roadmap",
     "todo",
     "to do",
-    "planned",
     "future",
-    "removed",
-    "deprecated",
     "deprecation",
     "breaking",
     "release notes",
@@ -85,7 +82,8 @@ fn around(program: &Program, block: &Block) -> Option<String> {
     let is_own_name = |heading: &str| {
         bare(heading) == bare(&program.subject.name) || program.command_named(&heading.to_lowercase()).is_some()
     };
-    let heading = || block.headings.iter().find(|it| phrase_in(it, HEADINGS).is_some() && !is_own_name(it));
+    let is_of_another_time = |heading: &str| phrase_in(heading, HEADINGS).or(phrase_in(heading, PHRASES)).is_some();
+    let heading = || block.headings.iter().find(|it| is_of_another_time(it) && !is_own_name(it));
     let is_open_task = block.kind == BlockKind::Prose && block.raw.contains("[ ]");
     in_text(&block.intro)
         .or_else(|| heading().map(|heading| format!("it is under the heading \"{heading}\"")))

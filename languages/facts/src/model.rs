@@ -12,6 +12,8 @@ pub struct Facts {
     pub settings: Vec<Setting>,
     /// Why there may be more settings.
     pub settings_doubt: Option<String>,
+    /// Generated code that may hold its whole interface, since no parser was found outside it.
+    pub generated: Option<String>,
     /// The keys of the other files that people write for it.
     pub other_keys: Vec<String>,
     pub variables: Variables,

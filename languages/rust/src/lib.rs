@@ -183,8 +183,11 @@ fn of_program<'a>(scope: &(dyn Fn() -> Scope<'a> + Sync)) -> Facts {
     let ((cli, help), (facts, mut variables)) =
         rayon::join(interface, || rayon::join(inside, || variables::extract(&scope())));
     variables.accesses.extend(variables::of_flags(&cli));
-    let mut facts = Facts { cli, variables, help, ..facts };
-    settings::name_variables(&scope(), &mut facts);
+    let scope = scope();
+    let lacks_parser = cli.commands.is_empty() && cli.not_understood.is_none() && !facts.is_library;
+    let generated = unread::Unread::first(scope.code, scope.reach).filter(|_| lacks_parser);
+    let mut facts = Facts { cli, variables, help, generated, ..facts };
+    settings::name_variables(&scope, &mut facts);
     facts
 }
 

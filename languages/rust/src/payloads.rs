@@ -5,7 +5,7 @@ use upheld_facts::PayloadField;
 
 use super::code::Site;
 use super::flow::{self, Node};
-use super::index::AdtId;
+use super::index::{AdtId, FnId};
 use super::routes::Served;
 use super::serde_shape::{Side, field_names, fields, has, is_record, texts};
 use super::settings::{Format, LOADERS, format_at};
@@ -15,11 +15,9 @@ pub(super) fn extract(scope: &Scope, settings: &FxHashSet<AdtId>, served: &[Serv
     let code = scope.code;
     let mut routes: FxHashMap<AdtId, &str> = FxHashMap::default();
     for (handler, name) in served.iter().filter_map(|served| Some((served.handler?, &served.route.name))) {
-        routes.extend(
-            ["Json", "Query", "Form"]
-                .iter()
-                .filter_map(|extractor| Some((wire::extracted(scope, handler, extractor)?.1.adt()?, name.as_str()))),
-        );
+        let taken = ["Json", "Query", "Form"].iter().filter_map(|it| wire::extracted(scope, handler, it));
+        let taken = taken.filter(|(parameter, _)| !is_marked_unused(scope, handler, *parameter));
+        routes.extend(taken.filter_map(|(_, ty)| Some((ty.adt()?, name.as_str()))));
     }
     let loaders = loads(scope).filter(|site| format_at(scope, *site).is_some());
     let decoders = code
@@ -31,6 +29,13 @@ pub(super) fn extract(scope: &Scope, settings: &FxHashSet<AdtId>, served: &[Serv
     let of_type = |adt: AdtId| unused_fields(scope, adt, routes.get(&adt).copied(), by_hand.contains(&adt));
     let is_judged = |adt: &AdtId| is_record(code, *adt, Side::Read) && scope.owns(code.crate_of(*adt));
     with_parts(scope, pending, settings).into_iter().filter(is_judged).flat_map(of_type).collect()
+}
+
+/// A handler that takes `_body` ignores all of it on purpose, as one that only refuses does.
+fn is_marked_unused(scope: &Scope, handler: FnId, parameter: usize) -> bool {
+    let mut bound = Vec::new();
+    scope.code.function(handler).syntax.params[parameter].0.each(&mut |pat| bound.extend(pat.binding()));
+    bound.iter().all(|binding| scope.code.body(handler).bindings[*binding as usize].name.starts_with('_'))
 }
 
 /// The keys of the files that people write, other than the configuration.

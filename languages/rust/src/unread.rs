@@ -34,6 +34,11 @@ impl Unread {
         found
     }
 
+    /// The first such code of the program.
+    pub fn first(code: &Code, reach: &Reach) -> Option<String> {
+        code.unread.iter().find(|unread| reach.crates.contains(&unread.krate)).map(|it| it.description.clone())
+    }
+
     /// Why such code of the program may use something that `owner` declares.
     pub fn doubt(code: &Code, reach: &Reach, owner: CrateId) -> Option<String> {
         let sees_owner = |krate: CrateId| {

@@ -21,6 +21,7 @@ fixtures! {
         fails_only_on_the_page_of_its_own_table
         fails_only_under_the_name_of_a_table_that_has_the_key
         fails_registry
+        fails_with_a_warning_for_one_of_several_files_of_defaults
         passes
     }
     default_redeclared {
@@ -43,6 +44,7 @@ fixtures! {
         fails_only_in_its_own_row_of_a_comparison
         fails_only_outside_chat_commands_and_the_installer
         fails_under_headings_that_only_look_like_history
+        fails_with_a_warning_for_a_command_alone_in_a_sentence
         fails_with_a_warning_for_a_word_that_it_looks_for_itself
         fails_with_an_error_only_in_a_sample_of_the_configuration
         passes
@@ -72,11 +74,13 @@ fixtures! {
         passes_numbered
         passes_when_a_layer_gets_the_prefix
         passes_when_a_library_gets_the_prefix
+        passes_where_generated_code_holds_the_interface
     }
     field_dropped {
         fails
         fails_generic_call
         passes
+        passes_where_the_handler_ignores_the_whole_request
     }
     file_skipped {
         fails
@@ -90,6 +94,7 @@ fixtures! {
         fails_merge
         fails_subcommand
         passes
+        passes_where_the_subcommand_requires_its_own
     }
     flag_unread {
         fails_across_crates
@@ -119,6 +124,7 @@ fixtures! {
         passes_escapes_are_unknown
         passes_generic_holder
         passes_hidden_reads
+        passes_in_a_tool_of_the_tests
         passes_launcher_beside_the_program
         passes_made_by_a_trait
         passes_matches_handed_on
@@ -131,6 +137,7 @@ fixtures! {
         passes_through_the_parser
         passes_when_a_global_shares_its_id
         passes_when_it_decides_a_statement_that_sounds_pure
+        passes_where_a_shared_library_builds_another_programs_parser
     }
     fn_uncalled {
         fails

@@ -1,7 +1,7 @@
 //! `env-undeclared`: a variable is read or exported, and users are not told.
 
 use rustc_hash::FxHashSet;
-use upheld_facts::words::{bare, is_for_tests, is_shouted, phrase_in, words_in};
+use upheld_facts::words::{bare, is_shouted, phrase_in, words_in};
 use upheld_facts::{Access, Way};
 use upheld_registry::{Change, MemberKind, variable_matches};
 use upheld_report::Finding;
@@ -59,7 +59,7 @@ pub(super) fn judge(case: &Case, verdicts: &mut Verdicts) {
         }
         return;
     }
-    if accesses.is_empty() || case.package.is_some_and(|package| package.is_private && is_for_tests(&package.name)) {
+    if accesses.is_empty() {
         return;
     }
     let documented = Documented::of(case);

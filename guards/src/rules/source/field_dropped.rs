@@ -16,7 +16,7 @@ pub(super) const RULE: Rule = Rule {
         a request that the handler ignores is a parameter that does nothing. Both are errors.\n\n\
         A field of a file that people write, in TOML or YAML, gets a warning if the program uses the rest of its \
         struct. Left alone: the other fields of answers, structs that mirror a format of which only a part is \
-        needed, and fields that are marked as unused.\n\n\
+        needed, and fields or whole requests that are marked as unused.\n\n\
         Use the value, or remove the field.",
 };
 

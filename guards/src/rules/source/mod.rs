@@ -22,6 +22,7 @@ mod unordered_iteration;
 mod wire_mismatch;
 
 use rustc_hash::FxHashSet;
+use upheld_facts::words::is_for_tests;
 use upheld_report::{Finding, Place};
 
 pub(crate) use case::Case;
@@ -62,6 +63,9 @@ pub(crate) fn judge(case: &Case) -> Verdicts {
     RULES.par_iter().map(apply).collect::<Vec<_>>().into_iter().for_each(|verdicts| all.extend(verdicts));
     all.members = inventory::members(case, &all.findings);
     once_for_each_declaration(&mut all);
+    if is_a_tool_of_the_tests(case) {
+        suppress_where(&mut all, "the program is a tool of the tests", |finding| finding.rule != file_skipped::RULE.id);
+    }
     // Without the whole source, a rule's silence is no verdict.
     if case.found.is_none() || !case.facts.skipped.is_empty() {
         let is_sure = |id: &str| {
@@ -89,13 +93,19 @@ fn once_for_each_declaration(verdicts: &mut Verdicts) {
             finding.trail.iter().map(|label| label.place.clone()).chain(finding.place.clone()).collect();
         shared.contains(&finding.rule) && !seen.insert((finding.rule, finding.severity, own_name, places))
     };
-    for finding in verdicts.findings.extract_if(.., is_repeated).collect::<Vec<_>>() {
+    suppress_where(verdicts, "its declaration is reported under another name", is_repeated);
+}
+
+/// An unpublished program beside the product, such as `e2e`, has no users unless it has a registry.
+fn is_a_tool_of_the_tests(case: &Case) -> bool {
+    case.subject.declared().is_none()
+        && case.package.is_some_and(|package| package.is_private && is_for_tests(&package.name))
+        && case.all.iter().any(|(other, _)| other.dir != case.subject.dir && !is_for_tests(&other.name))
+}
+
+fn suppress_where(verdicts: &mut Verdicts, reason: &str, is_meant: impl FnMut(&mut Finding) -> bool) {
+    for finding in verdicts.findings.extract_if(.., is_meant).collect::<Vec<_>>() {
         verdicts.undecided(finding.rule, &finding.name, finding.command.as_deref());
-        verdicts.suppress(
-            finding.rule,
-            &finding.name,
-            finding.place.unwrap_or_default(),
-            "its declaration is reported under another name",
-        );
+        verdicts.suppress(finding.rule, &finding.name, finding.place.unwrap_or_default(), reason);
     }
 }

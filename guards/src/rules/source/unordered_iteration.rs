@@ -23,10 +23,11 @@ pub(super) fn judge(case: &Case, verdicts: &mut Verdicts) {
         } else {
             ("written output", "and written here")
         };
+        let field = if found.name.parse::<usize>().is_ok() { "the field " } else { "" };
         let finding = Finding::new(
             RULE.id,
             &found.name,
-            format!("the order of `{}` changes from run to run, and reaches {reached}", found.name),
+            format!("the order of {field}`{}` changes from run to run, and reaches {reached}", found.name),
         )
         .certain(found.is_hashed)
         .at(found.place.clone(), "walked here")

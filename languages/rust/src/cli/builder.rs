@@ -68,7 +68,7 @@ pub(super) fn roots(scope: &Scope) -> Vec<CommandDraft> {
     functions.sort_unstable();
     let mut seen: FxHashSet<FnId> = functions.iter().copied().collect();
     let mut next = 0;
-    let mut built: Vec<Value> = Vec::new();
+    let (mut built, mut returned): (Vec<Value>, Vec<Value>) = Default::default();
     while let Some(&function) = functions.get(next) {
         next += 1;
         let (body, typed) = (code.body(function), code.typed(function));
@@ -83,7 +83,7 @@ pub(super) fn roots(scope: &Scope) -> Vec<CommandDraft> {
         if code.function(function).output.any(&|ty| matches!(ty.foreign_name(), Some("Command" | "App"))) {
             let callers = code.references(function).iter().filter(|site| scope.reach.runs(site));
             functions.extend(callers.map(|site| site.function).filter(|caller| seen.insert(*caller)));
-            built.extend(body.root.map(|expr| scope.eval.built(Site { function, expr })));
+            returned.extend(body.root.map(|expr| scope.eval.built(Site { function, expr })));
         } else if built.len() == before {
             // It is handed to foreign code that parses, from the end of a chain or from a variable.
             let ends =
@@ -93,13 +93,17 @@ pub(super) fn roots(scope: &Scope) -> Vec<CommandDraft> {
             built.extend(ends.map(|expr| scope.eval.built(Site { function, expr })));
         }
     }
-    let chains = built
-        .iter()
-        .flat_map(Value::items)
-        .filter_map(|value| if let Value::Chain(chain) = value { Some(chain) } else { None });
-    let mut all: Vec<CommandDraft> =
-        chains.filter(|chain| is_command(&chain.head)).map(|chain| command(scope, &Budget::default(), chain)).collect();
+    let drafts = |values: &[Value]| -> Vec<CommandDraft> {
+        let items = values.iter().flat_map(Value::items);
+        let chains = items.filter_map(|value| if let Value::Chain(chain) = value { Some(chain) } else { None });
+        chains.filter(|chain| is_command(&chain.head)).map(|chain| command(scope, &Budget::default(), chain)).collect()
+    };
+    let mut all = drafts(&built);
     all.extend(mixed::roots(scope));
+    let parsed: FxHashSet<_> = all.iter().map(|root| root.place.clone()).collect();
+    all.extend(
+        drafts(&returned).into_iter().map(|it| CommandDraft { is_only_built: !parsed.contains(&it.place), ..it }),
+    );
     all.sort_by_cached_key(|root| std::cmp::Reverse(root.size()));
     let mut roots: Vec<CommandDraft> = Vec::new();
     let mut taken = FxHashSet::default();

@@ -136,6 +136,11 @@ fn parsing_calls(scope: &Scope) -> Vec<(Site, bool)> {
     derived.chain(live(PARSING).map(|call| (call, parses_known_command(scope, call)))).collect()
 }
 
+pub(super) fn follows_every_parse(scope: &Scope) -> bool {
+    let calls = parsing_calls(scope);
+    !calls.is_empty() && unfollowed(scope, &calls).is_none()
+}
+
 fn unfollowed(scope: &Scope, calls: &[(Site, bool)]) -> Option<String> {
     let (call, _) = calls.iter().find(|(_, is_known)| !is_known)?;
     Some(format!("what is parsed at {} cannot be followed", scope.at(*call)))

@@ -26,6 +26,8 @@ pub(super) struct CommandDraft {
     pub texts: Vec<(String, Place)>,
     pub open_flags: bool,
     pub open_commands: bool,
+    /// A function returns it, and no call is seen to parse with it.
+    pub is_only_built: bool,
     /// Its own flags are refused together with a subcommand.
     pub excludes_subcommands: bool,
     pub has_version: bool,

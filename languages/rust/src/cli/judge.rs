@@ -315,8 +315,9 @@ impl<'a> Judge<'a> {
             let shared = match twin {
                 // clap gives a global's value to a subcommand's argument of the same id.
                 Some(twin) if arg.declared.global && twin.id == arg.id => continue,
-                Some(_) => Sharing::Shadowed,
-                None => Sharing::Inherited,
+                // Where the subcommand requires its own, a misplaced one is refused.
+                Some(twin) if !twin.declared.required => Sharing::Shadowed,
+                _ => Sharing::Inherited,
             };
             gaps.push(gap(*child, shared, children.len() - lost.len(), children.len() - 1));
         }

@@ -30,7 +30,9 @@ pub(super) fn extract(scope: &Scope, help: &mut Vec<HelpText>) -> Cli {
     let mut roots = derive::roots(scope);
     roots.retain(|root| !root.types.first().is_some_and(|adt| built_in.contains(adt)));
     roots.extend(built);
-    roots.sort_by_cached_key(|root| std::cmp::Reverse(root.size()));
+    // A library that programs share may build another program's command line too, as for its completions.
+    let is_sure = roots.len() > 1 && completeness::follows_every_parse(scope);
+    roots.sort_by_cached_key(|root| (is_sure && root.is_only_built, std::cmp::Reverse(root.size())));
     let manual = manual::root(scope).filter(|root| root.args.iter().any(|arg| arg.is_named()));
     let is_manual = roots.is_empty();
     roots.extend(manual);

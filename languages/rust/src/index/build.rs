@@ -43,6 +43,7 @@ impl<'a> Index<'a> {
             fields_by_name: UstrMap::default(),
             methods: Default::default(),
             doubled: Default::default(),
+            switched: Default::default(),
         };
         for (package, targets) in workspace.packages.iter().map(|package| &package.targets).enumerate() {
             for (number, target) in targets.iter().enumerate() {
@@ -194,12 +195,14 @@ impl<'a> Index<'a> {
             let module = &mut self.modules[modules[import.module] as usize];
             let Some(name) = import.name else {
                 module.globs.push(&import.path);
+                self.switched.extend(import.path.last());
                 continue;
             };
             let paths = module.imports.entry(name).or_default();
             paths.push(&import.path);
             if paths.len() > 1 {
                 self.doubled.insert(name);
+                self.switched.extend(paths.iter().copied().flatten());
             }
         }
     }

@@ -122,6 +122,8 @@ pub(crate) struct Index<'a> {
     methods: FxHashMap<(AdtId, Name), Fns>,
     /// Names that one module defines or imports twice, under different `cfg`s.
     doubled: FxHashSet<Name>,
+    /// The modules in the paths of those imports and of globs, for which another `cfg` may choose another.
+    switched: FxHashSet<Name>,
 }
 
 impl<'a> Index<'a> {
@@ -262,7 +264,9 @@ impl<'a> Index<'a> {
     pub fn alternatives(&self, function: FnId) -> Fns {
         let own = self.function(function);
         let varies = |candidate: &Function| {
-            self.module(candidate.scope).conditional || candidate.syntax.attributes.cfg.is_some()
+            let is_switched = |module: &Module| module.conditional && self.switched.contains(&module.name);
+            candidate.syntax.attributes.cfg.is_some()
+                || self.enclosing(candidate.scope).any(|id| is_switched(self.module(id)))
         };
         let doubled = self.doubled.contains(&own.syntax.name);
         if !doubled && !varies(own) {

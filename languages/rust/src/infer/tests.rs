@@ -85,3 +85,17 @@ impl Drop for Job { fn drop(&mut self) {} }";
         assert_eq!(life(name, &format!("fn main() {{ other::job::<shelf::Queue>().0.status(); }}{rest}")), Life::Live);
     }
 }
+
+#[test]
+fn a_namesake_under_another_cfg_runs_only_where_one_path_leads_to_both() {
+    let modules = "#[cfg(unix)] mod unix { pub fn open() {} }
+        #[cfg(windows)] mod windows { pub fn open() { helper() } fn helper() {} }";
+    for (rest, expected) in [
+        ("fn main() { unix::open() }", Life::Dead),
+        ("#[cfg(unix)] use unix::*; #[cfg(windows)] use windows::*; fn main() { open() }", Life::Live),
+        ("#[cfg(unix)] use unix as os; #[cfg(windows)] use windows as os; fn main() { os::open() }", Life::Live),
+        ("#[cfg(unix)] use unix::open; #[cfg(windows)] use windows::open; fn main() { open() }", Life::Live),
+    ] {
+        assert_eq!(life("helper", &format!("{modules} {rest}")), expected, "{rest}");
+    }
+}

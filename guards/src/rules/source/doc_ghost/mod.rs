@@ -10,7 +10,7 @@ use self::invocation::Refused;
 use super::Case;
 use super::case::typed;
 use super::ghost::{self, Ghost, nearest};
-use crate::mentions::{Arguments, FlagUse, Mention, Standing, is_built_in};
+use crate::mentions::{Arguments, FlagUse, Form, Mention, Standing, is_built_in};
 use crate::{Rule, Verdicts};
 
 pub(super) const RULE: Rule = Rule {
@@ -21,7 +21,7 @@ pub(super) const RULE: Rule = Rule {
         Lists of options, pasted help, man pages, flags in running text and sample configuration are compared \
         with it too.\n\n\
         It is an error where the structure shows that the name is the program's, or where it is one letter away \
-        from a name that exists. A flag alone in running text, and a sample that nothing calls the \
+        from a name that exists. A flag or a command alone in running text, and a sample that nothing calls the \
         configuration, get a warning.\n\n\
         Left alone: changelogs and upgrade notes, sentences on what was removed or is planned, the flags of \
         other programs, and any command whose flags cannot all be seen. `--evidence` lists these. For a Rust \
@@ -78,7 +78,12 @@ fn in_command_line<'a>(case: &Case, mention: &Mention<'a, Arguments>) -> Option<
     // A flag of another command is misplaced, and not misspelt.
     let near = nearest(&word, known.iter().map(String::as_str))
         .map(|(name, is_slip)| (name, is_slip && !case.has_flag(&word)));
-    Some(Ghost { near, ..ghost(mention, &word, &command.words, message) }.doubted(doubt.or(cli.doubt.as_deref())))
+    let mut ghost = Ghost { near, ..ghost(mention, &word, &command.words, message) };
+    if !is_flag && mention.form == Form::Prose && words.len() == 1 {
+        let doubt = "two words in running text may be a phrase, or a command of another version";
+        ghost.standing = ghost.standing.max(Standing::Unattributed(doubt.to_owned()));
+    }
+    Some(ghost.doubted(doubt.or(cli.doubt.as_deref())))
 }
 
 fn of_flag<'a>(case: &Case, mention: &Mention<'a, FlagUse>) -> Option<Ghost<'a>> {
