@@ -22,7 +22,7 @@ fn a_flag_has_the_form_and_the_owner_that_the_structure_gives_it() {
         [
             "--limit:1 Entry Promised",
             "--dust:2 Entry Promised",
-            "--odd:4 Prose Unattributed(\"the text does not say whose flag it is\")",
+            "--odd:4 Prose Unattributed(\"running text does not show whose flag it is\")",
             "--force:6 Prose Suppressed(\"the text names the program `rm`\")",
         ]
     );
