@@ -109,6 +109,7 @@ impl Library {
             match (role, text) {
                 (Role::Script, text) => library.add_script(&text.unwrap_or_default()),
                 (_, text) => {
+                    text.iter().filter(|_| role == Role::Sample).for_each(|text| library.add_expansions(text));
                     let skipped = text.err().map(|why| format!("is skipped, because {why}"));
                     library.skipped.extend(skipped.map(|why| (Place::new(&page.file, 1, 1, 1), why)));
                     library.pages.push(page);
@@ -125,6 +126,14 @@ impl Library {
         for (at, name) in variables_in(text) {
             let is_set = text[at + name.len()..].starts_with('=');
             if is_set { &mut self.set_by_scripts } else { &mut self.read_by_scripts }.insert(name.to_owned());
+        }
+    }
+
+    /// A value such as `${SHELF_HOME}` or `{{ env.SHELF_HOME }}` is what reads the variable.
+    fn add_expansions(&mut self, sample: &str) {
+        for line in sample.lines().filter(|line| !line.trim_start().starts_with(['#', '/'])) {
+            let expanded = variables_in(line).filter(|(at, _)| line[..*at].contains('{'));
+            self.read_by_scripts.extend(expanded.map(|(_, name)| name.to_owned()));
         }
     }
 

@@ -3,10 +3,11 @@
 use std::path::Path;
 use std::sync::Arc;
 
+use rustc_hash::FxHashMap;
 use upheld_facts::words::{bare, long_flags_in, says};
 
 use super::command_lines::usage_of;
-use super::{Form, Mention, Program, Spot, Standing, history, promises};
+use super::{Form, Mention, Program, SENTENCE, Spot, Standing, history, promises};
 use crate::docs::{Block, BlockKind, Page, config};
 
 pub(crate) struct Statement {
@@ -77,8 +78,9 @@ fn of_entry(block: &Block) -> Option<Said> {
 }
 
 fn of_keys(page: &Page, block: &Block, lines: &[&str]) -> Vec<Said> {
-    let header: String =
-        lines.iter().take_while(|line| line.starts_with('#')).take(8).copied().chain([block.intro.as_str()]).collect();
+    // A long paragraph that does not lead up to the block may speak of defaults in passing.
+    let intro = Some(block.intro.as_str()).filter(|intro| intro.ends_with(':') || intro.len() < SENTENCE);
+    let header: String = lines.iter().take_while(|line| line.starts_with('#')).take(8).copied().chain(intro).collect();
     let titles = [
         "default values",
         "the defaults",
@@ -91,16 +93,25 @@ fn of_keys(page: &Page, block: &Block, lines: &[&str]) -> Vec<Said> {
     if !lists_defaults && !speaks_of_defaults(&block.text) {
         return Vec::new();
     }
-    let said = |key: config::Key| {
+    let keys = config::keys(block);
+    let mut counts: FxHashMap<&[String], usize> = FxHashMap::default();
+    keys.iter().for_each(|key| *counts.entry(&key.path).or_default() += 1);
+    // The entries of a list each have a value of their own.
+    let is_default = |key: &config::Key| lists_defaults && counts[&key.path[..]] == 1;
+    let said = |key: &config::Key| {
         let above = lines.get(..key.line)?.iter().rev().take_while(|line| line.trim_start().starts_with('#')).copied();
         let beside = lines.get(key.line)?.split_once(" #").map(|(_, comment)| comment);
         let comments = beside.into_iter().chain(above);
         let comments: Vec<&str> = comments.filter(|line| speaks_of_defaults(line) && !header.contains(line)).collect();
         let is_value = comments.is_empty();
-        let text = if is_value { format!("`{}`", key.value.filter(|_| lists_defaults)?) } else { comments.join(". ") };
+        let text = if is_value {
+            format!("`{}`", key.value.as_ref().filter(|_| is_default(key))?)
+        } else {
+            comments.join(". ")
+        };
         Some((key.path.join("."), key.line, text, is_value))
     };
-    config::keys(block).into_iter().filter_map(said).collect()
+    keys.iter().filter_map(said).collect()
 }
 
 /// Each flag's text runs to the next flag.

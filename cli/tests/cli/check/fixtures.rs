@@ -23,6 +23,7 @@ fixtures! {
         fails_registry
         fails_with_a_warning_for_one_of_several_files_of_defaults
         passes
+        passes_for_the_entries_of_a_list_and_what_they_expand
     }
     default_redeclared {
         fails
@@ -94,6 +95,7 @@ fixtures! {
         fails_merge
         fails_subcommand
         passes
+        passes_for_the_ids_of_a_type_that_the_program_does_not_parse
         passes_where_the_subcommand_requires_its_own
     }
     flag_unread {
@@ -122,6 +124,7 @@ fixtures! {
         fails_with_warnings_for_what_is_only_tolerated
         passes_default_command
         passes_escapes_are_unknown
+        passes_for_a_required_switch
         passes_generic_holder
         passes_hidden_reads
         passes_in_a_tool_of_the_tests

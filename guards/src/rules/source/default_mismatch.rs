@@ -189,8 +189,8 @@ fn against(namesakes: &[&Defaulted], mention: &Mention<Statement>) -> Option<Fin
     // So it is with a key that several tables have, in a place that names none of them.
     let is_in_named_table =
         |member: &&Defaulted| member.name.rsplit('.').nth(1).is_none_or(|table| context.contains(&bare(table)));
-    if meant.len() > 1 && !meant.iter().any(is_in_named_table) {
-        return None;
+    if meant.len() > 1 {
+        meant.retain(is_in_named_table);
     }
     let contradicts = if *is_value { of_value } else { contradiction };
     let compare = |member: &&Defaulted| contradicts(text.trim(), member.actual()?, &member.choices);

@@ -15,7 +15,7 @@ pub(super) const RULE: Rule = Rule {
     summary: "A flag is parsed, and its value reaches no use.",
     explanation: "The value is never read, or is only copied, passed on and dropped. An unused parameter, `let _ =`, a \
         derive, and a read in dead or test code are not uses.\n\n\
-        Left alone: a flag that acts through the parser (such as an override), one that is looked \
+        Left alone: a flag that acts through the parser (such as an override or a required switch), one that is looked \
         for in the raw arguments or taken by a second parser, one whose field allows dead code, and one whose help says that it is ignored or \
         is the default. A value that goes where it cannot be followed is unknown. Trailing arguments get a \
         warning, and so does a flag that is hidden, has a single choice or starts with an underscore.\n\n\
@@ -43,6 +43,8 @@ pub(super) fn excuse(option: &Opt) -> Option<&'static str> {
         Some("its field is marked as unused")
     } else if option.declared.value.is_none() && says(&help, NAMES_THE_DEFAULT) {
         Some("its help says that it names the default")
+    } else if option.declared.required && option.declared.value.is_none() && !option.positional {
+        Some("it is a required switch, which acts through the parser")
     } else if option.declared.hidden && help.is_empty() && !option.positional {
         Some("it is hidden and has no help, so it promises nothing")
     } else if option.declared.choices.len() == 1 && !option.positional && option.declared.default.is_some() {

@@ -103,6 +103,10 @@ struct Search {
     steps: usize,
 }
 
+fn is_relative(segment: &Name) -> bool {
+    matches!(segment.as_str(), "crate" | "self" | "super")
+}
+
 impl Index<'_> {
     /// What the start of `path` names, and the segments that are left: a type's associated items.
     pub fn resolve<'p>(&self, scope: ModuleId, path: &'p [Name], space: Space) -> Option<(Def, &'p [Name])> {
@@ -249,12 +253,10 @@ impl Index<'_> {
 
     fn glob_source(&self, module: ModuleId, path: &[Name]) -> Option<Def> {
         match path {
-            [only] if only.starts_with(char::is_lowercase) && !matches!(only.as_str(), "crate" | "self" | "super") => {
-                Some(
-                    self.in_scope(module, *only, Space::Type, &mut Search::default())
-                        .unwrap_or_else(|| self.external(module, *only)),
-                )
-            }
+            [only] if only.starts_with(char::is_lowercase) && !is_relative(only) => Some(
+                self.in_scope(module, *only, Space::Type, &mut Search::default())
+                    .unwrap_or_else(|| self.external(module, *only)),
+            ),
             _ => Some(self.resolve(module, path, Space::Type)?.0),
         }
     }
@@ -300,7 +302,11 @@ impl Index<'_> {
             let paths = module.imports.get(&name)?;
             self.guarded(id, name, space, search, |search| {
                 let mut found = paths.iter().filter_map(|path| match path {
-                    [only] if space == Space::Type && self.member(id, *only, space, search).is_none() => {
+                    [only]
+                        if space == Space::Type
+                            && !is_relative(only)
+                            && self.member(id, *only, space, search).is_none() =>
+                    {
                         Some(self.external(id, *only))
                     }
                     _ => Some(self.walk(id, path, space, search)?.0),

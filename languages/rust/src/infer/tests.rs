@@ -17,6 +17,7 @@ fn life(name: &str, source: &str) -> Life {
 fn a_field_is_found_through_imports_and_aliases() {
     for names in [
         "use books::Book as Item;",
+        "use crate as shelf; use shelf::books::Book as Item;",
         "type Item = Box<crate::books::Book>;",
         "mod all { pub use super::books::{Book as Item}; } use all::*;",
         "mod a { pub use crate::b::*; } mod b { pub use crate::a::*; pub type Item = crate::books::Book; } use a::Item;",
