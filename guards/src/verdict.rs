@@ -17,6 +17,8 @@ pub struct Verdicts {
     pub notes: Vec<String>,
     pub coverage: Vec<Coverage>,
     pub suppressed: Vec<Suppression>,
+    /// A finding, and one on the same declaration under another name, which is not shown. They share their waivers.
+    pub(crate) repeats: Vec<(Finding, Finding)>,
 }
 
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -36,6 +38,7 @@ impl Verdicts {
         self.notes.extend(other.notes);
         self.coverage.extend(other.coverage);
         self.suppressed.extend(other.suppressed);
+        self.repeats.extend(other.repeats);
     }
 
     /// Records why `rule` says nothing of `name`, which it otherwise would.
@@ -50,8 +53,9 @@ impl Verdicts {
 
     /// Names the program wherever none is named yet.
     pub(crate) fn attribute(&mut self, program: &str) {
-        let names =
-            self.findings.iter_mut().map(|f| &mut f.program).chain(self.members.iter_mut().map(|m| &mut m.program));
+        let findings =
+            self.findings.iter_mut().chain(self.repeats.iter_mut().flat_map(|(shown, other)| [shown, other]));
+        let names = findings.map(|f| &mut f.program).chain(self.members.iter_mut().map(|m| &mut m.program));
         names.filter(|name| name.is_empty()).for_each(|name| program.clone_into(name));
     }
 }
@@ -60,15 +64,18 @@ impl Verdicts {
 /// A member that is `Broken` and whose findings are all waived becomes `Waived`.
 pub fn settle(subject: &Subject, mut verdicts: Verdicts, ran: &[&str], selection: &Selection) -> Report {
     verdicts.attribute(&subject.name);
-    let Verdicts { mut findings, mut members, undecided, mut notes, mut coverage, mut suppressed } = verdicts;
+    let Verdicts { mut findings, mut members, undecided, mut notes, mut coverage, mut suppressed, repeats } = verdicts;
     let registry = &subject.surface;
     let is_off = |rule: &str| registry.rules.get(rule) == Some(&RuleLevel::Off);
     let mut needed = vec![false; registry.waivers.len()];
     let mut waived: Vec<(Finding, &Waiver)> = Vec::new();
     findings.retain(|finding| {
-        let covering = registry.waivers.iter().enumerate().filter(|(_, waiver)| covers(subject, waiver, finding));
+        let others = repeats.iter().filter(|(shown, _)| shown == finding).map(|(_, other)| other);
+        let all = std::iter::once(finding).chain(others);
+        let covers_any = |(_, waiver): &(usize, &Waiver)| all.clone().any(|it| covers(subject, waiver, it));
+        let covering = registry.waivers.iter().enumerate().filter(covers_any);
         let waiver = covering.inspect(|(index, _)| needed[*index] = true).last();
-        waived.extend(waiver.map(|(_, waiver)| (finding.clone(), waiver)));
+        waived.extend(waiver.into_iter().flat_map(|(_, waiver)| all.clone().map(move |it| (it.clone(), waiver))));
         waiver.is_none()
     });
     for member in &mut members {

@@ -41,6 +41,9 @@ pub(crate) fn render(report: &Report, view: &View) -> String {
     for note in report.remarks() {
         let _ = writeln!(out, "note: {}", printable(&note));
     }
+    if view.gate.deny_unknown && report.coverage.iter().any(crate::Coverage::is_open) {
+        out += "note: `--deny unknown` fails on what was not examined (`upheld explain not-examined`)\n";
+    }
     if !report.members.is_empty() {
         if !out.is_empty() && !out.ends_with("\n\n") {
             out.push('\n');

@@ -121,6 +121,9 @@ impl Driver<'_> {
                 Err(stop) => return Err(stop),
             }
         }
+        if self.done == 0 {
+            return undecided("`--load-time` ended the load before it began");
+        }
         let limits = [(self.done >= most, "--sessions"), (started.elapsed() >= options.load_time, "--load-time")];
         self.measured.limit = limits.into_iter().find_map(|(is_reached, flag)| is_reached.then_some(flag));
         let is_brief = started.elapsed() < options.timeout * 4;

@@ -43,11 +43,14 @@ pub(crate) fn find(text: &str) -> Vec<CommandLine> {
 fn commands(line: &str) -> Vec<Vec<String>> {
     let mut all: Vec<Vec<String>> = vec![Vec::new()];
     let (mut word, mut outer, mut brackets) = (String::new(), Vec::new(), 0usize);
+    let mut substituted = Vec::new();
     let mut letters = line.chars().chain([' ']);
     while let Some(letter) = letters.next() {
         match letter {
             '"' | '\'' => {
-                letters.find(|close| *close == letter);
+                let quoted: String = letters.by_ref().take_while(|close| *close != letter).collect();
+                let inner = quoted.split_once("$(").filter(|_| letter == '"').and_then(|(_, it)| it.split_once(')'));
+                substituted.extend(inner.into_iter().flat_map(|(inner, _)| commands(inner)));
                 word.push('…');
             }
             '\\' => word.extend(letters.next().map(|_| '…')),
@@ -76,6 +79,7 @@ fn commands(line: &str) -> Vec<Vec<String>> {
             }
         }
     }
+    all.extend(substituted);
     all
 }
 
@@ -110,6 +114,7 @@ mod tests {
     fn each_flag_stays_with_its_own_program() {
         assert_eq!(words("A_B=1 sudo ./bin/a --x | b --y && c 'd --e' > f # --g"), ["a --x", "b --y", "c …"]);
         assert_eq!(words("a --x $(b --y) --z"), ["b --y", "a --x $ --z"]);
+        assert_eq!(words(r#"a "in $(b --y)" '$(c --z)'"#), ["a … …", "b --y"]);
     }
 
     #[test]

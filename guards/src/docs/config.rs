@@ -20,22 +20,30 @@ pub(crate) struct Key {
 
 /// Nothing where the block is in no such format, or does not parse.
 pub(crate) fn keys(block: &Block) -> Vec<Key> {
-    let (BlockKind::Code(format) | BlockKind::Sample(format)) = &block.kind else { return Vec::new() };
+    parse(block).unwrap_or_default()
+}
+
+/// Fails with the line of the fault, counted from 0.
+pub(crate) fn parse(block: &Block) -> Result<Vec<Key>, usize> {
+    let (BlockKind::Code(format) | BlockKind::Sample(format)) = &block.kind else { return Ok(Vec::new()) };
     let mut found = Vec::new();
     let line_ends: Vec<usize> = block.text.match_indices('\n').map(|(at, _)| at).collect();
     let source = Source { text: &block.text, line_ends };
     match format.as_str() {
         "toml" => {
-            DeTable::parse(&block.text).iter().for_each(|table| of_toml(&source, table.get_ref(), &[], &mut found))
+            let table = DeTable::parse(&block.text);
+            let table = table.map_err(|fault| source.line_at(fault.span().unwrap_or_default().start))?;
+            of_toml(&source, table.get_ref(), &[], &mut found);
         }
         "json" | "jsonc" | "json5" => {
             let parsed = jsonc_parser::parse_to_ast(&block.text, &Default::default(), &Default::default());
-            parsed.iter().flat_map(|parsed| &parsed.value).for_each(|value| of_json(&source, value, &[], &mut found));
+            let parsed = parsed.map_err(|fault| source.line_at(fault.range().start))?;
+            parsed.value.iter().for_each(|value| of_json(&source, value, &[], &mut found));
         }
-        "yaml" | "yml" => found = of_yaml(&block.text).unwrap_or_default(),
+        "yaml" | "yml" => found = of_yaml(&block.text)?,
         _ => {}
     }
-    found
+    Ok(found)
 }
 
 struct Source<'a> {
@@ -85,7 +93,7 @@ fn of_toml(source: &Source, table: &DeTable, above: &[String], found: &mut Vec<K
     }
 }
 
-fn of_yaml(text: &str) -> Option<Vec<Key>> {
+fn of_yaml(text: &str) -> Result<Vec<Key>, usize> {
     /// An open mapping, with the key whose value is being read; or an open sequence.
     enum Open {
         Mapping(Option<String>),
@@ -94,7 +102,11 @@ fn of_yaml(text: &str) -> Option<Vec<Key>> {
     let mut found: Vec<Key> = Vec::new();
     let mut open: Vec<Open> = Vec::new();
     for item in Parser::new_from_str(text) {
-        let (event, span) = item.ok().filter(|_| open.len() < MAX_DEPTH)?;
+        let (event, span) = item.map_err(|fault| fault.marker().line().saturating_sub(1))?;
+        let line = span.start.line().saturating_sub(1);
+        if open.len() >= MAX_DEPTH {
+            return Err(line);
+        }
         match (event, open.last_mut()) {
             (Event::MappingStart { .. }, _) => open.push(Open::Mapping(None)),
             (Event::SequenceStart { .. }, _) => open.push(Open::Sequence),
@@ -104,10 +116,10 @@ fn of_yaml(text: &str) -> Option<Vec<Key>> {
                     .iter()
                     .filter_map(|level| if let Open::Mapping(key) = level { key.clone() } else { None })
                     .collect();
-                found.push(Key { path, line: span.start.line().saturating_sub(1), value: None });
+                found.push(Key { path, line, value: None });
             }
             (Event::Scalar { value, .. }, Some(Open::Mapping(key))) => {
-                (*key, found.last_mut()?.value) = (None, Some(value.to_string()))
+                (*key, found.last_mut().ok_or(line)?.value) = (None, Some(value.to_string()))
             }
             (Event::Alias { .. }, Some(Open::Mapping(key))) => *key = None,
             (Event::MappingEnd { .. } | Event::SequenceEnd { .. }, _) => {
@@ -119,5 +131,5 @@ fn of_yaml(text: &str) -> Option<Vec<Key>> {
             _ => {}
         }
     }
-    Some(found)
+    Ok(found)
 }

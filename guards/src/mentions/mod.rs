@@ -122,8 +122,9 @@ impl<'a> Mentions<'a> {
     pub fn read(program: &Program<'a>, pages: Vec<&'a Page>, library: &'a Library) -> Self {
         let set_aside = pages.iter().filter_map(|page| Some((page.file.as_str(), page.set_aside?))).collect();
         let is_own = |(place, _): &&(Place, String)| pages.iter().any(|page| page.file == place.file);
-        let unreadable = library.skipped.iter().filter(is_own).cloned().collect();
+        let mut unreadable: Vec<_> = library.skipped.iter().filter(is_own).cloned().collect();
         let pages: Vec<&Page> = pages.into_iter().filter(|page| page.promises).collect();
+        unreadable.extend(settings::broken_samples(program, &pages));
         let ((command_lines, flags), (unknown_settings, (variables, defaults))) = rayon::join(
             || flags::read(program, &pages),
             || (settings::read(program, &pages), (variables::read(program, &pages), defaults::read(program, &pages))),

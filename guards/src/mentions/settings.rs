@@ -5,6 +5,7 @@ use std::path::Path;
 use rustc_hash::{FxHashMap, FxHashSet};
 use upheld_facts::SettingShape;
 use upheld_facts::words::{is_shouted, says};
+use upheld_report::Place;
 
 use super::{Form, Mention, Program, Spot, Standing, history, promises};
 use crate::docs::config::{self, Key};
@@ -61,6 +62,22 @@ pub(super) fn read<'a>(program: &Program<'a>, pages: &[&'a Page]) -> Vec<Mention
         }
     }
     found
+}
+
+/// The sample files that set the program's keys and do not parse. A template is not meant to.
+pub(super) fn broken_samples(program: &Program, pages: &[&Page]) -> Vec<(Place, String)> {
+    let own: FxHashSet<&str> = program.facts.settings.iter().filter_map(|it| it.key.rsplit('.').next()).collect();
+    let broken = |(page, block): (&Page, &Block)| {
+        let BlockKind::Sample(format) = &block.kind else { return None };
+        let is_template = page.file.ends_with(".in") || ["{{", "{%", "${"].iter().any(|it| block.text.contains(it));
+        let line = config::parse(block).err().filter(|_| !is_template)?;
+        let keys = block.text.lines().filter(|line| !line.trim_start().starts_with('#'));
+        let keys = keys.filter_map(|line| Some(line.split_once(['=', ':'])?.0.trim().trim_matches('"')));
+        let (known, others): (Vec<&str>, Vec<&str>) = keys.partition(|key| own.contains(key));
+        let fault = format!("is skipped, because it is not valid {}", format.to_uppercase());
+        (known.len() > others.len()).then(|| (Place::new(&page.file, line as u32 + 1, 1, 1), fault))
+    };
+    promises(pages).filter(|_| !own.is_empty()).filter_map(broken).collect()
 }
 
 impl<'a> Keys<'_, 'a> {

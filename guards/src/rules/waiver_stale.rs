@@ -3,6 +3,7 @@
 use upheld_report::Finding;
 
 use super::Rule;
+use super::source::not_examined;
 use crate::{Subject, Undecided};
 
 pub(crate) const RULE: Rule = Rule {
@@ -35,7 +36,10 @@ pub(crate) fn judge(
         let message = format!("the waiver of `{}` for `{}` is no longer needed", waiver.rule, waiver.name);
         let mut finding = Finding::new(RULE.id, &waiver.name, message)
             .on(waiver.command.as_deref().unwrap_or_default())
-            .help("delete the waiver");
+            .help(match waiver.rule == not_examined::RULE.id {
+                true => "delete the waiver, or name a kind with a gap: command, flag, argument, setting, env or route",
+                false => "delete the waiver",
+            });
         if let Some(place) = subject.place(&["waiver", &index.to_string(), "name"]) {
             finding = finding.at(place, "the rule finds nothing here");
         }

@@ -37,6 +37,7 @@ fixtures! {
         fails_before_trailing_arguments
         fails_beside_borrowed_flags
         fails_by_how_sure_the_text_makes_it
+        fails_for_a_slip_in_a_plain_block
         fails_for_programs_in_subdirectories
         fails_in_restructured_and_plain_text
         fails_on_any_page_that_the_registry_names
@@ -86,6 +87,7 @@ fixtures! {
     file_skipped {
         fails
         fails_cycle
+        fails_for_a_sample_that_does_not_parse
         passes
         passes_with_names_that_later_editions_reserve
     }
@@ -188,6 +190,7 @@ fixtures! {
         passes_library
         passes_when_read_from_the_untyped_file
         passes_when_sent_on_as_json
+        passes_with_a_waiver_for_one_name_of_a_shared_table
     }
     unordered_iteration {
         fails

@@ -10,7 +10,8 @@ pub(super) const RULE: Rule = Rule {
     summary: "A file could not be read, so what it might decide is unknown.",
     explanation: "The file does not parse, is missing, includes itself, is larger than 16 MiB or is \
         nested more than 256 deep. The run goes on without it. Every member that the file names becomes \
-        unknown, and no waiver is called stale.\n\n\
+        unknown, and no waiver is called stale. A sample of the configuration that does not parse is \
+        reported too, unless it is a template.\n\n\
         Mend the file. If it is valid Rust that upheld cannot parse, waive it by its path.",
 };
 

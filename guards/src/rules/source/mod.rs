@@ -21,7 +21,9 @@ mod setting_unread;
 mod unordered_iteration;
 mod wire_mismatch;
 
-use rustc_hash::FxHashSet;
+use std::collections::hash_map::Entry;
+
+use rustc_hash::FxHashMap;
 use upheld_facts::words::is_for_tests;
 use upheld_report::{Finding, Place};
 
@@ -64,7 +66,11 @@ pub(crate) fn judge(case: &Case) -> Verdicts {
     all.members = inventory::members(case, &all.findings);
     once_for_each_declaration(&mut all);
     if is_a_tool_of_the_tests(case) {
-        suppress_where(&mut all, "the program is a tool of the tests", |finding| finding.rule != file_skipped::RULE.id);
+        for finding in all.findings.extract_if(.., |it| it.rule != file_skipped::RULE.id).collect::<Vec<_>>() {
+            let reason = "the program is a tool of the tests";
+            all.undecided(finding.rule, &finding.name, None);
+            all.suppress(finding.rule, &finding.name, finding.place.unwrap_or_default(), reason);
+        }
     }
     // Without the whole source, a rule's silence is no verdict.
     if case.found.is_none() || !case.facts.skipped.is_empty() {
@@ -86,14 +92,22 @@ pub(crate) fn judge(case: &Case) -> Verdicts {
 fn once_for_each_declaration(verdicts: &mut Verdicts) {
     let shared =
         [flag_unread::RULE.id, setting_unread::RULE.id, default_mismatch::RULE.id, default_redeclared::RULE.id];
-    let mut seen = FxHashSet::default();
-    let is_repeated = |finding: &mut Finding| {
+    // The shortest key is the one that users know.
+    verdicts.findings.sort_by_key(|finding| finding.name.matches('.').count());
+    let mut first: FxHashMap<_, Finding> = FxHashMap::default();
+    for finding in verdicts.findings.extract_if(.., |it| shared.contains(&it.rule)).collect::<Vec<_>>() {
         let own_name = finding.name.rsplit('.').next().map(str::to_owned);
         let places: Vec<Place> =
             finding.trail.iter().map(|label| label.place.clone()).chain(finding.place.clone()).collect();
-        shared.contains(&finding.rule) && !seen.insert((finding.rule, finding.severity, own_name, places))
-    };
-    suppress_where(verdicts, "its declaration is reported under another name", is_repeated);
+        match first.entry((finding.rule, finding.severity, own_name, places)) {
+            Entry::Vacant(entry) => verdicts.findings.push(entry.insert(finding).clone()),
+            Entry::Occupied(shown) => {
+                let reason = "its declaration is reported under another name";
+                verdicts.suppress(finding.rule, &finding.name, finding.place.clone().unwrap_or_default(), reason);
+                verdicts.repeats.push((shown.get().clone(), finding));
+            }
+        }
+    }
 }
 
 /// An unpublished program beside the product, such as `e2e`, has no users unless it has a registry.
@@ -101,11 +115,4 @@ fn is_a_tool_of_the_tests(case: &Case) -> bool {
     case.subject.declared().is_none()
         && case.package.is_some_and(|package| package.is_private && is_for_tests(&package.name))
         && case.all.iter().any(|(other, _)| other.dir != case.subject.dir && !is_for_tests(&other.name))
-}
-
-fn suppress_where(verdicts: &mut Verdicts, reason: &str, is_meant: impl FnMut(&mut Finding) -> bool) {
-    for finding in verdicts.findings.extract_if(.., is_meant).collect::<Vec<_>>() {
-        verdicts.undecided(finding.rule, &finding.name, finding.command.as_deref());
-        verdicts.suppress(finding.rule, &finding.name, finding.place.unwrap_or_default(), reason);
-    }
 }

@@ -198,7 +198,10 @@ impl Package {
 fn manifest(dir: &Path) -> Result<Table> {
     let path = dir.join("Cargo.toml");
     let text = text_file::read(&path).with_context(|| format!("cannot read {}", path.display()))?;
-    text.parse().with_context(|| format!("{} is not valid TOML", path.display()))
+    let table: Table = text.parse().with_context(|| format!("{} is not valid TOML", path.display()))?;
+    let is_named = table.get("package").is_none_or(|package| package.get("name").is_some());
+    anyhow::ensure!(is_named, "{} has no `name` under [package]", path.display());
+    Ok(table)
 }
 
 /// The root of the workspace that cargo would look for the package at `dir` in.

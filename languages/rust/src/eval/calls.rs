@@ -125,6 +125,12 @@ impl Evaluator<'_> {
             {
                 Value::concat(&[receiver, self.eval(frame, *path)], site)
             }
+            // Only the first letter is followed. A loop over all would spell words that no run does.
+            ("chars", [])
+                if self.code.body(site.function).called_on(site.expr).is_none_or(|(_, it)| it.name != "next") =>
+            {
+                Value::Unknown
+            }
             ("then" | "then_some", _) => Value::any(args()),
             _ if library::keeps_type(name) || library::converts(name) || library::unwraps(name) => receiver,
             _ => {

@@ -63,3 +63,14 @@ fn main() { Expander.get(&other::text()[1..]); other::message().get("id"); }"#;
     let variables = facts(source).variables;
     assert!(variables.accesses.is_empty() && variables.dynamic.is_some(), "{variables:?}");
 }
+
+#[test]
+fn a_name_that_is_scanned_from_a_template_is_unknown() {
+    let source = r#"fn main() {
+        let mut name = String::new();
+        for letter in "$USER at $HOST".chars() { name.push(letter); }
+        std::env::var(name);
+    }"#;
+    let variables = facts(source).variables;
+    assert!(variables.accesses.is_empty() && variables.dynamic.is_some());
+}

@@ -2,7 +2,7 @@
 
 mod invocation;
 
-use upheld_facts::{Command, Opt};
+use upheld_facts::{Command, Opt, Setting};
 use upheld_registry::variable_matches;
 use upheld_report::Finding;
 
@@ -60,8 +60,7 @@ impl Ghost<'_> {
 fn in_command_line<'a>(case: &Case, mention: &Mention<'a, Arguments>) -> Option<Ghost<'a>> {
     let (Arguments { words, is_typed }, cli, literals) = (&mention.detail, &case.facts.cli, &case.facts.literals);
     let Refused { word, command, is_flag } = invocation::refused(cli, words)?;
-    let is_sentence = !is_typed || (words.len() > 5 && words.iter().all(|word| !word.starts_with('-')));
-    if !is_flag && is_sentence {
+    if !is_flag && words.len() > 5 && words.iter().all(|word| !word.starts_with('-')) {
         return None;
     }
     let known: Vec<String> = match is_flag {
@@ -78,6 +77,11 @@ fn in_command_line<'a>(case: &Case, mention: &Mention<'a, Arguments>) -> Option<
     // A flag of another command is misplaced, and not misspelt.
     let near = nearest(&word, known.iter().map(String::as_str))
         .map(|(name, is_slip)| (name, is_slip && !case.has_flag(&word)));
+    // Outside a shell block the line may be a sentence, as in "shelf lists books", unless the word is a slip.
+    let is_slip = near.as_ref().is_some_and(|(name, is_slip)| *is_slip && !word.starts_with(name));
+    if !(is_flag || *is_typed || is_slip) {
+        return None;
+    }
     let mut ghost = Ghost { near, ..ghost(mention, &word, &command.words, message) };
     if !is_flag && mention.form == Form::Prose && words.len() == 1 {
         let doubt = "two words in running text may be a phrase, or a command of another version";
@@ -113,7 +117,14 @@ fn of_setting<'a>(case: &Case, mention: &Mention<'a>) -> Ghost<'a> {
     let (key, settings) = (&mention.name, &case.facts.settings);
     let is_guessed = settings.iter().any(|setting| !setting.certain);
     let doubt = is_guessed.then_some("some structs are taken for its configuration by their names alone");
-    let near = nearest(key, settings.iter().map(|setting| setting.key.as_str()));
+    // The entries of a map have the names that the document gives them.
+    let as_written = |setting: &Setting| {
+        let written = key.split('.').map(Some).chain(std::iter::repeat(None));
+        let parts = setting.key.split('.').zip(written).map(|(own, it)| it.filter(|_| own == "<name>").unwrap_or(own));
+        parts.collect::<Vec<_>>().join(".")
+    };
+    let known: Vec<String> = settings.iter().map(as_written).collect();
+    let near = nearest(key, known.iter().map(String::as_str));
     let ghost = Ghost { near, ..ghost(mention, key, "", format!("there is no setting `{key}`")) };
     // Another loader can add keys only at the top.
     ghost.doubted(doubt.or(case.facts.settings_doubt.as_deref().filter(|_| !key.contains('.'))))
