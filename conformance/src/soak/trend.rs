@@ -110,11 +110,12 @@ fn momentary(samples: &[Sample], scale: Scale) -> Trend {
         let deviation = (stages.peak_rate(back) - rate).abs();
         deviation < rate / 3.0 + NOISE / stages.0[back].units
     });
-    let outgrows_warm_up = growth > WARM_UP && peak_rise > growth / 4.0;
-    let is_warm = outgrows_warm_up || samples.last().is_some_and(|last| last.done >= scale.warm_after);
+    let is_warm = growth > WARM_UP || samples.last().is_some_and(|last| last.done >= scale.warm_after);
+    // Less than that may be garbage that waits for the first full collection.
+    let outgrows_warm_up = is_warm && peak_rise > growth / 4.0;
 
     let unseen = (rise + FREE + growth * FREE_SHARE) / units;
-    if rises && keeps_pace && keeps_gains && (is_straight || is_warm) {
+    if rises && keeps_pace && keeps_gains && (is_straight || outgrows_warm_up) {
         Trend::Leak
     } else if rise <= scale.negligible * units && unseen <= SMALLEST_LEAK {
         Trend::Bounded
@@ -161,6 +162,12 @@ mod tests {
 
     fn sawtooth(done: f64) -> f64 {
         (done / 7000.0).fract() * 60.0 * MIB
+    }
+
+    #[test]
+    fn garbage_that_waits_for_the_first_full_collection_is_no_leak() {
+        let grown = |done: f64| (done * 1000.0).min(42.0 * MIB) + (done * 50.0).min(28.0 * MIB);
+        assert!(trends(2_000_000, grown).iter().all(|(done, trend)| *done < 100_000 || *trend != Trend::Leak));
     }
 
     #[test]
