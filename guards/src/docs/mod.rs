@@ -12,7 +12,7 @@ mod role;
 pub(crate) mod stated;
 
 use std::path::PathBuf;
-use std::sync::OnceLock;
+use std::sync::{Arc, OnceLock};
 
 pub(crate) use find::Library;
 pub(crate) use role::is_test_data_or_vendored;
@@ -52,7 +52,7 @@ pub(crate) struct Block {
     pub raw: String,
     pub line: u32,
     /// The headings above it, from the outside in.
-    pub headings: Vec<String>,
+    pub headings: Arc<[String]>,
     /// The paragraph before a code block, or the one that announces a list.
     pub intro: String,
     /// What a list item, table row or heading starts with, where that is code: the thing that it describes.
@@ -66,7 +66,7 @@ pub(crate) struct Block {
     /// upheld wrote it, from the help texts.
     pub generated: bool,
     /// Those of `raw` and of `text`.
-    words: OnceLock<(places::Words, places::Words)>,
+    words: OnceLock<Box<(places::Words, places::Words)>>,
 }
 
 impl Block {

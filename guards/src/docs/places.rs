@@ -34,7 +34,7 @@ impl Page {
             let places = words.get(word)?;
             places.get(places.partition_point(|(line, _)| *line < skip)).copied()
         };
-        let (written, plain) = block.words.get_or_init(|| (words(&block.raw), words(&block.text)));
+        let (written, plain) = &**block.words.get_or_init(|| Box::new((words(&block.raw), words(&block.text))));
         // Escapes, as those of roff, hide a word in the file.
         let (line, column, width) = match first(written) {
             Some((line, column)) => (line, column, word.chars().count()),

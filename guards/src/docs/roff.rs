@@ -23,7 +23,7 @@ pub(super) fn blocks(source: &str) -> Vec<Block> {
             heading.clone_from(&text);
         }
         if matches!(request, "SH" | "SS" | "Sh" | "TP" | "HP" | "IP" | "PP" | "P" | "LP" | "Pp" | "It") {
-            blocks.push(Block { line: number, headings: vec![heading.clone()], list: 1, ..Block::default() });
+            blocks.push(Block { line: number, headings: [heading.clone()].into(), list: 1, ..Block::default() });
             wants_tag = matches!(request, "TP" | "HP" | "IP" | "It");
         }
         let Some(block) = blocks.last_mut() else { continue };

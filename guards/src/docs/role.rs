@@ -175,7 +175,7 @@ pub(super) fn is_log(blocks: &[Block]) -> bool {
         numbers >= 3
             && (first.starts_with(['v', '[']) || heading.split_whitespace().count() <= 2 || heading.contains("20"))
     };
-    let mut versions: Vec<&String> = blocks.iter().flat_map(|block| &block.headings).filter(is_version).collect();
+    let mut versions: Vec<&String> = blocks.iter().flat_map(|block| block.headings.iter()).filter(is_version).collect();
     versions.dedup();
     let below = blocks.iter().filter(|block| block.headings.iter().any(|heading| is_version(&heading))).count();
     versions.len() >= 2 && below * 2 > blocks.len()

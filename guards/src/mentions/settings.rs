@@ -56,7 +56,7 @@ pub(super) fn read<'a>(program: &Program<'a>, pages: &[&'a Page]) -> Vec<Mention
         let lists = keys.own_lists(page);
         for (page, block) in promises(&[page]) {
             found.extend(match block.kind {
-                BlockKind::Prose => keys.in_prose(page, block, lists.contains(&(block.list, &block.headings))),
+                BlockKind::Prose => keys.in_prose(page, block, lists.contains(&(block.list, &block.headings[..]))),
                 _ => keys.in_sample(page, block),
             });
         }
@@ -153,13 +153,13 @@ impl<'a> Keys<'_, 'a> {
     }
 
     /// The lists of the page that are about a table whose keys are all known.
-    fn own_lists(&self, page: &'a Page) -> FxHashSet<(usize, &'a Vec<String>)> {
+    fn own_lists(&self, page: &'a Page) -> FxHashSet<(usize, &'a [String])> {
         let mut lists: FxHashMap<_, (usize, usize)> = FxHashMap::default();
         let mut of_open_tables = FxHashSet::default();
         for block in page.blocks.iter().filter(|block| block.list > 0) {
             let Some(lead) = block.lead.first() else { continue };
             of_open_tables.extend(self.in_open_tables.contains(lead.as_str()).then_some(block.list));
-            let (real, all) = lists.entry((block.list, &block.headings)).or_default();
+            let (real, all) = lists.entry((block.list, &block.headings[..])).or_default();
             (*real, *all) = (*real + usize::from(self.last_parts.contains(lead.as_str())), *all + 1);
         }
         let is_own =

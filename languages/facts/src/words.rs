@@ -50,7 +50,10 @@ pub fn long_flags_in(text: &str) -> impl Iterator<Item = (usize, &str)> {
 
 /// The first of `phrases`, which are in lower case, that `text` has as whole words. A plural counts.
 pub fn phrase_in<'p>(text: &str, phrases: &[&'p str]) -> Option<&'p str> {
-    let text = text.to_lowercase().split_whitespace().collect::<Vec<_>>().join(" ");
+    let mut text = text.to_lowercase();
+    if text.contains("  ") || text.contains(|c: char| c != ' ' && c.is_whitespace()) {
+        text = text.split_whitespace().collect::<Vec<_>>().join(" ");
+    }
     let is_whole = |(at, phrase): (usize, &str)| {
         let after = &text[at + phrase.len()..];
         let goes_on = after.strip_prefix('s').unwrap_or(after).starts_with(char::is_alphanumeric);

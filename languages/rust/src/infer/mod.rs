@@ -161,6 +161,10 @@ pub(crate) fn infer(index: &Index, id: FnId) -> Typed {
     out.reads = out.accesses.chunk_by(|a, b| a.0 == b.0).map(|same| same[0].0).collect();
     out.named.dedup();
     out.foreign_calls.shrink_to_fit();
+    out.references.shrink_to_fit();
+    out.accesses.shrink_to_fit();
+    out.named.shrink_to_fit();
+    out.exposed.shrink_to_fit();
     out
 }
 
