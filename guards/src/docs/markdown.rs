@@ -1,6 +1,7 @@
 //! Markdown as blocks: one for each paragraph, list item, table row, heading and code block.
 
 use std::ops::Range;
+use std::sync::Arc;
 
 use pulldown_cmark::{CodeBlockKind, Event, Options, Parser, Tag, TagEnd};
 
@@ -17,7 +18,7 @@ struct Reader<'a> {
     lists: Vec<usize>,
     list_count: usize,
     /// The paragraph that announces the outermost open list.
-    list_intro: String,
+    list_intro: Arc<str>,
     /// Only code and punctuation have come since the item began.
     in_lead: bool,
     cell_starts: Vec<usize>,
@@ -103,7 +104,7 @@ impl Reader<'_> {
                 if self.lists.is_empty() {
                     let before = self.blocks.last().filter(|last| last.kind == BlockKind::Prose && last.list == 0);
                     let announces = before.filter(|last| last.text.trim_end().ends_with(':'));
-                    self.list_intro = announces.map(|last| last.text.clone()).unwrap_or_default();
+                    self.list_intro = announces.map(|last| last.text.as_str().into()).unwrap_or_default();
                 }
                 self.list_count += 1;
                 self.lists.push(self.list_count);
@@ -130,7 +131,7 @@ impl Reader<'_> {
                     .blocks
                     .last()
                     .filter(|last| last.kind == BlockKind::Prose)
-                    .map(|last| last.text.clone())
+                    .map(|last| last.text.as_str().into())
                     .unwrap_or_default();
             }
             Tag::Strikethrough => self.current.text += "(removed) ",

@@ -54,7 +54,7 @@ pub(crate) struct Block {
     /// The headings above it, from the outside in.
     pub headings: Arc<[String]>,
     /// The paragraph before a code block, or the one that announces a list.
-    pub intro: String,
+    pub intro: Arc<str>,
     /// What a list item, table row or heading starts with, where that is code: the thing that it describes.
     pub lead: Vec<String>,
     /// The same for all items of one list or table.

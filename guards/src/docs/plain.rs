@@ -122,7 +122,7 @@ impl Reader {
             BlockKind::Prose => (prose(&raw), None),
             _ => {
                 let intro = self.blocks.last().filter(|last| last.kind == BlockKind::Prose);
-                (lines.iter().map(code).collect::<Vec<_>>().join("\n"), intro.map(|last| last.text.clone()))
+                (lines.iter().map(code).collect::<Vec<_>>().join("\n"), intro.map(|last| last.text.as_str().into()))
             }
         };
         let headings = self.headings.iter().map(|(_, heading)| heading.clone()).collect();

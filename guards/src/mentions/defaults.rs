@@ -49,8 +49,8 @@ pub(super) fn read<'a>(program: &Program<'a>, pages: &[&'a Page]) -> Vec<Mention
         if said.is_empty() {
             continue;
         }
-        let around = block.headings.iter().chain([&page.file, &block.intro, &block.text]);
-        let context: Arc<str> = around.map(|text| bare(text)).collect::<Vec<_>>().join(" ").into();
+        let around = block.headings.iter().map(String::as_str).chain([&page.file, &*block.intro, &block.text]);
+        let context: Arc<str> = around.map(bare).collect::<Vec<_>>().join(" ").into();
         let section = || block.headings.last().and_then(|heading| program.command_named(heading));
         let command = usage_of(program, &block.text).or_else(section);
         for (form, (name, line, text, is_value)) in said {
@@ -79,7 +79,7 @@ fn of_entry(block: &Block) -> Option<Said> {
 
 fn of_keys(page: &Page, block: &Block, lines: &[&str]) -> Vec<Said> {
     // A long paragraph that does not lead up to the block may speak of defaults in passing.
-    let intro = Some(block.intro.as_str()).filter(|intro| intro.ends_with(':') || intro.len() < SENTENCE);
+    let intro = Some(&*block.intro).filter(|intro| intro.ends_with(':') || intro.len() < SENTENCE);
     let header: String = lines.iter().take_while(|line| line.starts_with('#')).take(8).copied().chain(intro).collect();
     let titles = [
         "default values",

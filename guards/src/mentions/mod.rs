@@ -14,7 +14,7 @@ mod tests;
 mod variables;
 
 use rustc_hash::FxHashSet;
-use upheld_facts::words::{says, words_in};
+use upheld_facts::words::words_in;
 use upheld_report::Place;
 
 pub(crate) use self::defaults::Statement;
@@ -172,11 +172,7 @@ impl<'a> Mentions<'a> {
             let is_dependency = block.kind != BlockKind::Prose
                 && block.text.contains("[dependencies]")
                 && block.text.replace('-', "_").contains(library);
-            is_dependency
-                || block.text.contains(&path)
-                || block.text.contains(&call)
-                || block.raw.contains(&link)
-                || says(&block.text, &["as a library", "as library", "library api", "as a crate"])
+            is_dependency || block.text.contains(&path) || block.text.contains(&call) || block.raw.contains(&link)
         })
     }
 

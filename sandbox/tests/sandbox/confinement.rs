@@ -183,11 +183,16 @@ fn namespaces_are_used_wherever_the_system_grants_them() {
 
 #[test]
 fn a_run_can_signal_suspend_and_renice_its_own_processes() {
-    let script = "set -m; sleep 600 & renice -n 19 -p $! >/dev/null; kill -STOP $!
-        until grep -qi '^State:.t' /proc/$!/status; do sleep 0.01; done
-        kill -CONT $!; kill -TERM -- -$!; wait -f $!; echo $?";
+    let code = "import os, signal, subprocess, time
+child = subprocess.Popen(['sleep', '600'], preexec_fn=os.setpgrp)
+os.setpriority(os.PRIO_PROCESS, child.pid, 19)
+os.kill(child.pid, signal.SIGSTOP)
+while 'state:\\tt' not in open(f'/proc/{child.pid}/status').read().lower(): time.sleep(0.01)
+os.kill(child.pid, signal.SIGCONT)
+os.killpg(child.pid, signal.SIGTERM)
+print(child.wait())";
     for sandbox in sandboxes(&[]) {
-        assert_prints(&sandbox, &job(script), "143\n");
+        assert_prints(&sandbox, &python(code), "-15\n");
     }
 }
 

@@ -49,8 +49,10 @@ impl Asks {
                 }
             }
             let is_written_here = matches!(code.kind(id), Kind::Text(_) | Kind::Path(_));
-            // A type's own `from_arg_matches` runs only in a program whose command line has that type.
-            let may_be_absent = code.function(call.function).of_trait.is_some_and(|name| name == "FromArgMatches")
+            // A shared library may ask for another program's ids, and `from_arg_matches` for those of an unused type.
+            let function = code.function(call.function);
+            let may_be_absent = (function.krate != scope.entry && !std::ptr::eq(scope.reach, scope.everywhere))
+                || function.of_trait.is_some_and(|name| name == "FromArgMatches")
                 || code.body(call.function).callee(call.expr).is_some_and(|getter| getter.starts_with("try_"));
             asks.direct.extend(
                 ids.text().filter(|_| is_clap && is_written_here && !may_be_absent).map(|text| (text.to_owned(), id)),
