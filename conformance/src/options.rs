@@ -112,7 +112,7 @@ impl Options {
             config_template: None,
             takeover: Vec::new(),
             sessions: 1_000_000,
-            load_time: Duration::from_secs(120),
+            load_time: Duration::from_secs(300),
             timeout: Duration::from_secs(10),
             start_timeout: None,
             client_timeout: None,

@@ -51,7 +51,7 @@ pub struct Soak {
     /// The most sessions that each load may use; a million unless given.
     #[arg(long, value_name = "N")]
     sessions: Option<u32>,
-    /// The longest that each load may go on; 120 unless given.
+    /// The longest that each load may go on; 300 unless given.
     #[arg(long, value_name = "SECONDS")]
     load_time: Option<f64>,
     #[command(flatten)]
