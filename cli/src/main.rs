@@ -6,7 +6,7 @@ mod progress;
 
 use std::process::ExitCode;
 
-use clap::Parser;
+use clap::{CommandFactory, FromArgMatches, Parser};
 
 /// Parsing is mostly allocation, and the system's allocator is slow at it.
 #[global_allocator]
@@ -21,6 +21,8 @@ struct Cli {
 }
 
 fn main() -> ExitCode {
-    let outcome = Cli::parse().command.run().unwrap_or_else(|error| output::refuse(&error));
+    let matches = Cli::command().get_matches();
+    let cli = Cli::from_arg_matches(&matches).unwrap_or_else(|error| error.exit());
+    let outcome = cli.command.run(&matches).unwrap_or_else(|error| output::refuse(&error));
     ExitCode::from(outcome as u8)
 }

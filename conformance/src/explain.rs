@@ -2,14 +2,13 @@
 
 use std::fmt::Write;
 
+use crate::about::About;
 use crate::catalogue::{self, REQUIREMENTS, Requirement};
-use crate::outcome::About;
 use crate::revision::Transport;
 use crate::{Revision, Role, ledger};
 
-const LEFT_FOR_LATER: &str = "\nAn entry may stand for several sentences of the specification. The totals leave out practice, and these pages:\n\
-    authorization, tasks, the client features (roots, sampling, elicitation), completion and logging. Of the pages of\n\
-    2026-07-28 on caching, subscriptions and multi round-trip requests, only the entries below are counted.\n";
+const LEFT_OUT: &str = "\nAn entry may stand for several sentences of the specification. The totals leave out practice, entries that repeat\n\
+    another, and the pages on authorization and tasks.\n";
 
 /// What a check or requirement asks for, as `upheld explain` prints it.
 pub fn explain(id: &str) -> Option<String> {
@@ -26,10 +25,10 @@ pub fn explain(id: &str) -> Option<String> {
 }
 
 fn explain_check(role: Role, about: About) -> String {
-    let About { id, on, how } = about;
-    let requirements: Vec<String> = catalogue::proven_by(id).iter().map(|requirement| describe(requirement)).collect();
+    let About { id, on, how, .. } = about;
+    let requirements: Vec<String> = catalogue::judged_by(id).iter().map(|requirement| describe(requirement)).collect();
     format!(
-        "{id}: a check of `upheld mcp {}`, in {}, over {}\n\n{how}\n\nIt is evidence for:\n\n{}",
+        "{id}: a check of `upheld mcp {}`, in {}, over {}\n\n{how}\n\nIt judges:\n\n{}",
         role.noun(),
         catalogue::revisions_of(id),
         Transport::names(on),
@@ -38,7 +37,7 @@ fn explain_check(role: Role, about: About) -> String {
 }
 
 fn describe(one: &Requirement) -> String {
-    let (level, link) = (one.level.word(), one.link(Revision::MODERN));
+    let (level, link) = (one.levels(), one.link(Revision::MODERN, None));
     format!("{} ({level}; {}; {})\n  {}\n  {link}\n", one.id, roles(one), one.revisions(), one.summary)
 }
 
@@ -47,9 +46,10 @@ fn roles(requirement: &Requirement) -> String {
 }
 
 fn proof(requirement: &Requirement, name: &dyn Fn(&str) -> String) -> String {
-    match (&requirement.unobservable, &requirement.unchecked) {
-        (Some(reason), _) => format!("Not observable. {reason}"),
-        (_, Some(reason)) => format!("No check. {reason}"),
+    match (&requirement.unobservable, &requirement.unchecked, &requirement.same_as) {
+        (Some(reason), ..) => format!("Not observable. {reason}"),
+        (_, Some(reason), _) => format!("No check. {reason}"),
+        (.., Some(other)) => format!("Judged as {}", name(other)),
         _ => {
             format!("Checked by {}", requirement.checks.iter().map(|check| name(check)).collect::<Vec<_>>().join(", "))
         }
@@ -68,14 +68,14 @@ pub fn reference() -> String {
     for revision in [Revision::LAST_LEGACY, Revision::MODERN] {
         row(revision.date(), catalogue::totals(|requirement| requirement.holds_in(revision)));
     }
-    page += LEFT_FOR_LATER;
+    page += LEFT_OUT;
     for role in Role::ALL {
         let _ = write!(
             page,
             "\n## Checks of a {}\n\n| Check | Revisions | Transports | What it does |\n|---|---|---|---|\n",
             role.noun()
         );
-        for About { id, on, how } in role.own_checks() {
+        for About { id, on, how, .. } in role.own_checks() {
             let transports = if on == crate::revision::ANY { "all".to_owned() } else { Transport::names(on) };
             let _ = writeln!(page, "| `{id}` | {} | {transports} | {how} |", catalogue::revisions_of(id));
         }
@@ -88,7 +88,7 @@ pub fn reference() -> String {
         );
         for one in topic {
             let (link, level, proof) =
-                (one.link(Revision::MODERN), one.level.word(), proof(one, &|check| format!("`{check}`")));
+                (one.link(Revision::MODERN, None), one.levels(), proof(one, &|check| format!("`{check}`")));
             let _ = writeln!(
                 page,
                 "| [{}]({link}) | {level} | {} | {} | {} | {proof} |",
@@ -100,4 +100,10 @@ pub fn reference() -> String {
         }
     }
     page
+}
+
+/// Each requirement that has a check, with those checks.
+pub fn checked_requirements() -> Vec<(&'static str, Vec<&'static str>)> {
+    let checked = REQUIREMENTS.iter().filter(|one| !one.checks.is_empty());
+    checked.map(|one| (one.id.as_str(), one.checks.iter().map(String::as_str).collect())).collect()
 }

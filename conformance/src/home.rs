@@ -55,7 +55,7 @@ pub(crate) fn prepare(command: &mut Command, scratch_home: Option<&Path>) {
 }
 
 /// Makes a scratch HOME, with links to the package caches of the real one.
-pub(crate) fn furnish(home: &Path) -> std::io::Result<()> {
+pub(crate) fn set_up(home: &Path) -> std::io::Result<()> {
     std::fs::create_dir_all(home)?;
     let Some(real) = std::env::var_os("HOME") else { return Ok(()) };
     for name in KEPT {

@@ -3,37 +3,43 @@
 //! [`judge`] starts the subject, finds out what it speaks and runs the checks that apply. What a check is worth,
 //! and in which revisions it runs, is not in its code: the catalogue of requirements says that.
 
+mod about;
 mod catalogue;
 mod client;
+mod connection;
 mod error;
 mod explain;
 mod gateway;
+mod harness;
 mod home;
 mod ledger;
 mod mock;
+mod observations;
 mod options;
-mod outcome;
+mod pattern;
+mod result;
 mod revision;
-mod rig;
+mod run;
+mod scheduler;
 mod server;
 mod soak;
 mod subject;
 mod tail;
 pub mod testing;
-mod turns;
 mod verdict;
 mod wire;
 
-use upheld_report::{Report, Selection};
+use upheld_report::{Report, Secrets, Selection, Status};
 
 pub use error::Error;
-pub use explain::{explain, reference};
+pub use explain::{checked_requirements, explain, reference};
 pub use mock::relay::relay;
-pub use options::{Options, Progress, Role};
+pub use options::{Options, Progress, Role, ToolCall};
 pub use revision::Revision;
 
+use crate::about::About;
 use crate::ledger::Ledger;
-use crate::outcome::{About, Run};
+use crate::run::Run;
 
 /// Every check's id.
 pub fn check_ids() -> Vec<&'static str> {
@@ -62,6 +68,7 @@ pub fn judge(options: &Options, selection: &Selection, progress: &dyn Fn(Progres
     let secrets = options.secrets();
     let judged = || {
         options.validate()?;
+        connection::validate_answers(&options.answers)?;
         let ledger = options.requirements.as_deref().map(Ledger::read).transpose()?;
         options.write_requirements.as_deref().map(ledger::refuse_to_replace).transpose()?;
         let run = Run::new(options, selection, progress);
@@ -74,19 +81,31 @@ pub fn judge(options: &Options, selection: &Selection, progress: &dyn Fn(Progres
                 Role::Soak => soak::judge(&run).await,
             }
         })?;
-        let subject = secrets.mask(&run.subject_name());
-        let mut report = run.into_report(&secrets);
-        report.mask(&secrets);
-        if let Some(ledger) = ledger {
-            ledger.hold(&mut report, options.role, selection);
-        }
-        ledger::hold_claims(&options.claims, &subject, &mut report, selection);
-        soak::refuse_success_while_memory_grows(&mut report);
-        if let (Some(path), None) = (&options.write_requirements, &report.error) {
-            let note = ledger::write(path, &subject, &report.checks)?;
-            report.notes.push(note);
-        }
-        Ok(report)
+        report(&run, ledger, selection, &secrets)
     };
     judged().map_err(|error: Error| Error::new(secrets.mask(&error.to_string())))
+}
+
+fn report(run: &Run, ledger: Option<Ledger>, selection: &Selection, secrets: &Secrets) -> Result<Report, Error> {
+    let (options, order, subject) = (run.options, run.options.role.check_ids(), secrets.mask(&run.subject_name()));
+    let mut results = run.results.take();
+    results.sort_by_cached_key(|one| (one.face, one.protocol, order.iter().position(|id| *id == one.about.id)));
+    // The ledger records and compares these texts.
+    results.iter_mut().for_each(|result| result.edit_texts(|text| secrets.mask(text)));
+
+    let mut report = Report::default();
+    report.findings = ledger.map(|ledger| ledger.hold(&mut results, selection)).unwrap_or_default();
+    report.findings.extend(ledger::unproven_claims(&options.claims, &results));
+    report.findings.iter_mut().for_each(|finding| finding.program.clone_from(&subject));
+    report.checks = results.iter().map(|result| result.to_check(|| run.reproduce(result, secrets))).collect();
+    (report.subject, report.notes) = (Some(subject.clone()), run.notes.take());
+    report.mask(secrets);
+    if report.checks.iter().all(|check| check.status == Status::Skip) {
+        report.error = Some("nothing was examined: every selected check was skipped".to_owned());
+    }
+    soak::refuse_success_while_memory_grows(&mut report);
+    if let (Some(path), None) = (&options.write_requirements, &report.error) {
+        report.notes.push(ledger::write(path, &subject, &results)?);
+    }
+    Ok(report)
 }

@@ -7,6 +7,7 @@ use base64::prelude::{BASE64_STANDARD, Engine};
 use serde_json::{Map, Value};
 use upheld_report::{Level, Secrets, split_scheme};
 
+use crate::wire::trace::clip;
 use crate::{Error, Revision};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, serde::Deserialize)]
@@ -49,10 +50,11 @@ pub struct Options {
     pub revisions: Vec<Revision>,
     /// Sent to a server with every request. The values appear in no report.
     pub headers: Vec<(String, String)>,
-    /// A server's tool that may be called, or the tool that a client calls.
-    pub tool: Option<String>,
-    pub arguments: Map<String, Value>,
-    /// Lets `tool` be one that the server marks as destructive.
+    /// A server's tools that may be called, or the tools that a client calls.
+    pub tools: Vec<ToolCall>,
+    /// Results for a server's requests, each under `sampling`, `elicitation` or `roots`, in place of the defaults.
+    pub answers: Vec<(String, Value)>,
+    /// Lets a tool be one that the server marks as destructive.
     pub allow_destructive: bool,
     /// The text of a client's `{config}` file, with placeholders.
     pub config_template: Option<String>,
@@ -86,6 +88,13 @@ pub struct Options {
     pub relay: Vec<String>,
 }
 
+/// A tool, and the arguments that it is called with.
+#[derive(Debug, Clone, PartialEq)]
+pub struct ToolCall {
+    pub name: String,
+    pub arguments: Map<String, Value>,
+}
+
 /// How far a run is.
 #[derive(Debug, Clone, Copy)]
 #[non_exhaustive]
@@ -106,8 +115,8 @@ impl Options {
             url: None,
             revisions: Vec::new(),
             headers: Vec::new(),
-            tool: None,
-            arguments: Map::new(),
+            tools: Vec::new(),
+            answers: Vec::new(),
             allow_destructive: false,
             config_template: None,
             takeover: Vec::new(),
@@ -137,8 +146,10 @@ impl Options {
         self.headers.iter().for_each(|(_, value)| secrets.add(split_scheme(value).1));
         secrets.add_command(&self.command);
         secrets.add_command(&self.takeover);
-        let arguments = Value::from(self.arguments.clone()).to_string();
-        self.url.iter().chain(&self.config_template).chain([&arguments]).for_each(|text| secrets.add_command(&[text]));
+        let arguments = self.tools.iter().map(|tool| Value::from(tool.arguments.clone()));
+        let json: Vec<String> =
+            arguments.chain(self.answers.iter().map(|(_, it)| it.clone())).map(|it| it.to_string()).collect();
+        self.url.iter().chain(&self.config_template).chain(&json).for_each(|text| secrets.add_command(&[text]));
         // A URL's user and password reach the server as a header.
         let authority = self.url.as_deref().and_then(|url| url.split('/').nth(2));
         if let Some((user, _)) = authority.and_then(|authority| authority.rsplit_once('@')) {
@@ -161,7 +172,18 @@ impl Options {
     }
 
     pub(crate) fn mock_tool(&self) -> &str {
-        self.tool.as_deref().unwrap_or("echo")
+        self.tools.first().map_or("echo", |tool| &tool.name)
+    }
+
+    pub(crate) fn mock_arguments(&self) -> Value {
+        self.tools.first().map(|tool| tool.arguments.clone()).unwrap_or_default().into()
+    }
+
+    /// The subject's command or URL, for a report on one that gives no name.
+    pub fn subject(&self) -> String {
+        let given = if self.command.is_empty() { self.url.as_slice() } else { &self.command };
+        let secrets = self.secrets();
+        clip(&given.iter().map(|word| secrets.mask(word)).collect::<Vec<_>>().join(" "))
     }
 
     pub(crate) fn validate(&self) -> Result<(), Error> {
@@ -185,7 +207,6 @@ impl Options {
             ),
             (self.mentions("{port}") && !is_given_port, "`{port}` must be in the command too"),
             (self.url.is_none() && !self.headers.is_empty(), "headers need `--url`: stdio has none"),
-            (self.tool.is_none() && !self.arguments.is_empty(), "`--arguments` needs `--tool`"),
             (self.config_template.is_some() && !in_command("{config}"), "a template needs `{config}` in the command"),
             (
                 !self.takeover.is_empty() && !in_command("{config}"),

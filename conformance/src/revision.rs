@@ -49,17 +49,30 @@ impl FromStr for Revision {
 
     fn from_str(date: &str) -> Result<Self, Error> {
         Self::ALL.into_iter().find(|revision| revision.date() == date).ok_or_else(|| {
-            Error::new(format!("`{date}` is none of the revisions {}", Self::ALL.map(Self::date).join(", ")))
+            Error::new(format!(
+                "unknown revision `{date}`; the known ones are {}",
+                Self::ALL.map(Self::date).join(", ")
+            ))
         })
     }
 }
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, serde::Deserialize)]
 pub(crate) enum Transport {
+    #[serde(rename = "streamable-http")]
     Streamable,
     /// The HTTP+SSE transport of 2024-11-05.
+    #[serde(rename = "http-sse")]
     Sse,
+    #[serde(rename = "stdio")]
     Stdio,
+}
+
+/// One revision over one transport.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub(crate) struct Protocol {
+    pub transport: Transport,
+    pub revision: Revision,
 }
 
 pub(crate) const ANY: &[Transport] = &[Transport::Stdio, Transport::Streamable, Transport::Sse];

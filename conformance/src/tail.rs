@@ -42,13 +42,30 @@ impl Tail {
         // On a busy machine, an answer can arrive before the draining thread has had its turn.
         #[cfg(unix)]
         self.stream.catch_up();
-        String::from_utf8_lossy(self.stream.kept().make_contiguous()).into_owned()
+        String::from_utf8_lossy(self.stream.kept().bytes.make_contiguous()).into_owned()
+    }
+
+    /// How many bytes have been written so far.
+    pub fn position(&self) -> usize {
+        #[cfg(unix)]
+        self.stream.catch_up();
+        self.stream.kept().total
     }
 
     pub fn last_lines(&self) -> Vec<String> {
-        let text = self.text();
+        self.lines_since(0)
+    }
+
+    /// The last of the lines that begin at `position` or later.
+    pub fn lines_since(&self, position: usize) -> Vec<String> {
+        let wanted = self.position().saturating_sub(position);
+        let mut kept = self.stream.kept();
+        let bytes = kept.bytes.make_contiguous();
+        let start = bytes.len().saturating_sub(wanted);
+        let starts_inside_a_line = wanted >= TAIL_BYTES || bytes[..start].last().is_some_and(|byte| *byte != b'\n');
+        let text = String::from_utf8_lossy(&bytes[start..]);
         // A line whose start is lost could begin inside a secret, which would then not be recognised.
-        let whole = text.lines().skip(usize::from(text.len() >= TAIL_BYTES));
+        let whole = text.lines().skip(usize::from(starts_inside_a_line));
         let lines: Vec<&str> = whole.map(str::trim_end).filter(|line| !line.is_empty()).collect();
         lines[lines.len().saturating_sub(TAIL_LINES)..].iter().map(|line| clip(line)).collect()
     }
@@ -56,11 +73,17 @@ impl Tail {
 
 struct Stream {
     pipe: PipeReader,
-    kept: Mutex<VecDeque<u8>>,
+    kept: Mutex<Kept>,
+}
+
+#[derive(Default)]
+struct Kept {
+    bytes: VecDeque<u8>,
+    total: usize,
 }
 
 impl Stream {
-    fn kept(&self) -> MutexGuard<'_, VecDeque<u8>> {
+    fn kept(&self) -> MutexGuard<'_, Kept> {
         self.kept.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
@@ -93,9 +116,10 @@ impl Stream {
     }
 }
 
-fn append(kept: &mut VecDeque<u8>, chunk: &[u8]) {
-    kept.extend(chunk);
-    kept.drain(..kept.len().saturating_sub(TAIL_BYTES));
+fn append(Kept { bytes, total }: &mut Kept, chunk: &[u8]) {
+    *total += chunk.len();
+    bytes.extend(chunk);
+    bytes.drain(..bytes.len().saturating_sub(TAIL_BYTES));
 }
 
 #[cfg(all(test, unix))]

@@ -21,21 +21,45 @@ pub(crate) struct Mismatch {
     pub stderr: Vec<String>,
 }
 
+/// Stands for the first of a check's requirements that holds for the subject. Most checks have no other.
+pub(crate) const PRIMARY: &str = "";
+
+impl Mismatch {
+    pub fn add_evidence(&mut self, exchange: impl FnOnce() -> Vec<String>, stderr: impl FnOnce() -> Vec<String>) {
+        if self.exchange.is_empty() {
+            self.exchange = exchange();
+        }
+        if self.stderr.is_empty() {
+            self.stderr = stderr();
+        }
+    }
+}
+
 impl Stop {
     pub fn mismatch(expected: impl Into<String>, observed: impl Into<String>) -> Self {
         Self::Fail(Box::new(Mismatch { expected: expected.into(), observed: observed.into(), ..Mismatch::default() }))
     }
 
     /// Gives a failure the evidence that it still lacks.
-    pub fn shown(mut self, exchange: impl FnOnce() -> Vec<String>, stderr: impl FnOnce() -> Vec<String>) -> Self {
+    pub fn with_evidence(
+        mut self,
+        exchange: impl FnOnce() -> Vec<String>,
+        stderr: impl FnOnce() -> Vec<String>,
+    ) -> Self {
         if let Self::Fail(mismatch) = &mut self {
-            if mismatch.exchange.is_empty() {
-                mismatch.exchange = exchange();
-            }
-            if mismatch.stderr.is_empty() {
-                mismatch.stderr = stderr();
-            }
+            mismatch.add_evidence(exchange, stderr);
         }
+        self
+    }
+
+    /// Says which of several things, such as tools, it is about.
+    pub fn about(mut self, name: &str) -> Self {
+        let text = match &mut self {
+            Self::Skip(_) => return self,
+            Self::Undecided(cause) => cause,
+            Self::Fail(mismatch) => &mut mismatch.observed,
+        };
+        *text += &format!(" (`{name}`)");
         self
     }
 

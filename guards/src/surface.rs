@@ -102,7 +102,7 @@ pub(crate) fn declared(subject: &Subject) -> Facts {
             positional: table == "argument",
             help: declared.about.clone(),
             identifier: key.to_owned(),
-            greed: Default::default(),
+            hyphen_values: Default::default(),
             extra_values: 0,
             last: false,
             fate: unread(),

@@ -36,7 +36,13 @@ pub struct McpSubject {
     /// The tool's arguments, as JSON text.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub arguments: Option<String>,
-    /// Whether that tool may be one that the server marks as destructive.
+    /// More tools, each with its own arguments.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub tools: Vec<McpTool>,
+    /// Under `sampling`, `elicitation` or `roots`, the results for a server's requests in one call, each as JSON text.
+    #[serde(skip_serializing_if = "IndexMap::is_empty")]
+    pub answers: IndexMap<String, Vec<String>>,
+    /// Whether a tool may be one that the server marks as destructive.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub allow_destructive: bool,
     /// The ledger, relative to this file.
@@ -57,4 +63,16 @@ pub struct McpSubject {
     /// Seconds after which a client gives a request up.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub client_timeout: Option<f64>,
+}
+
+/// A tool that may be called.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+#[non_exhaustive]
+pub struct McpTool {
+    /// Its name.
+    pub name: String,
+    /// Its arguments, as JSON text.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub arguments: Option<String>,
 }

@@ -57,6 +57,9 @@ pub struct Check {
     /// The specification's address for what is checked.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub source: Option<String>,
+    /// The verdict on each requirement that the check judges in this revision and transport.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub requirements: Vec<RequirementResult>,
     #[serde(flatten)]
     pub failure: Option<Failure>,
     /// What a soak measured for this check.
@@ -70,10 +73,30 @@ pub struct Check {
     pub suspected: bool,
 }
 
+#[derive(Debug, Clone, PartialEq, Eq, Serialize)]
+#[non_exhaustive]
+pub struct RequirementResult {
+    pub id: String,
+    pub level: Level,
+    /// A pass only if the run exercised it.
+    pub status: Status,
+    /// Each different violation.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub observed: Vec<String>,
+}
+
+impl RequirementResult {
+    pub fn new(id: &str, level: Level, status: Status, observed: Vec<String>) -> Self {
+        Self { id: id.to_owned(), level, status, observed }
+    }
+}
+
 /// The evidence for a failed check.
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize)]
 #[non_exhaustive]
 pub struct Failure {
+    /// The id of the requirement that is violated.
+    pub requirement: String,
     pub expected: String,
     pub observed: String,
     /// What went over the wire: `>` to the subject, `<` from it.
@@ -97,11 +120,28 @@ impl Check {
             undecided: false,
             excused: None,
             source: None,
+            requirements: Vec::new(),
             failure: None,
             loads: Vec::new(),
             fails_run: false,
             suspected: false,
         }
+    }
+
+    /// What was seen now, and beside it the ledger's reason, unless that only says the same.
+    pub(crate) fn detail_and_excuse(&self) -> String {
+        match self.excused.as_ref().filter(|reason| !reason.ends_with(&self.detail)) {
+            Some(reason) => format!("{}; the ledger says: {reason}", self.detail),
+            None => self.detail.clone(),
+        }
+    }
+
+    /// The violations besides the one that the failure shows, each after its requirement.
+    pub(crate) fn other_violations(&self) -> Vec<String> {
+        let all = self.requirements.iter().flat_map(|one| one.observed.iter().map(move |observed| (&one.id, observed)));
+        all.filter(|(_, observed)| **observed != self.detail)
+            .map(|(id, observed)| format!("{id}: {observed}"))
+            .collect()
     }
 }
 
@@ -131,11 +171,11 @@ fn render_group(out: &mut String, group: &[Check]) {
     let width = group.iter().map(|check| check.id.len()).max().unwrap_or(0);
     let mut skipped: Vec<(&str, Vec<&str>)> = Vec::new();
     for check in group {
-        let (colour, word, detail) = match (check.status, &check.excused) {
-            (Status::Pass, _) => (GREEN, "pass", &check.detail),
-            (Status::Fail, Some(reason)) => (YELLOW, "known", reason),
-            (Status::Fail, None) => (if check.fails_run { RED } else { YELLOW }, "FAIL", &check.detail),
-            (Status::Skip, _) if check.undecided => (YELLOW, "skip", &check.detail),
+        let (colour, word) = match (check.status, &check.excused) {
+            (Status::Pass, _) => (GREEN, "pass"),
+            (Status::Fail, Some(_)) => (YELLOW, "known"),
+            (Status::Fail, None) => (if check.fails_run { RED } else { YELLOW }, "FAIL"),
+            (Status::Skip, _) if check.undecided => (YELLOW, "skip"),
             (Status::Skip, _) => {
                 match skipped.iter_mut().find(|(reason, _)| *reason == check.detail) {
                     Some((_, ids)) => ids.push(&check.id),
@@ -144,7 +184,8 @@ fn render_group(out: &mut String, group: &[Check]) {
                 continue;
             }
         };
-        let _ = writeln!(out, "  {colour}{word:5}{PLAIN} {:width$}  {}", check.id, one_line(detail));
+        let _ =
+            writeln!(out, "  {colour}{word:5}{PLAIN} {:width$}  {}", check.id, one_line(&check.detail_and_excuse()));
         if !check.loads.is_empty() {
             let _ = writeln!(out, "\n{}\n", crate::load::plot(&check.loads).join("\n"));
         }
@@ -165,10 +206,12 @@ fn render_failure(out: &mut String, check: &Check, failure: &Failure) {
             let _ = writeln!(out, "  {BOLD}{label:>10}{PLAIN} {}", one_line(line));
         }
     };
+    field("violates", std::slice::from_ref(&failure.requirement));
     field("expected", std::slice::from_ref(&failure.expected));
     field("observed", std::slice::from_ref(&failure.observed));
     field("exchange", &failure.exchange);
     field("stderr", &failure.stderr);
+    field("also", &check.other_violations());
     field("source", check.source.as_slice());
     field("reproduce", std::slice::from_ref(&failure.reproduce));
     out.push('\n');

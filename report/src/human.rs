@@ -17,7 +17,7 @@ type Sources<'a> = HashMap<&'a str, (String, Vec<Vec<char>>)>;
 const QUOTED_AROUND: usize = 400;
 
 pub(crate) fn render(report: &Report, view: &View) -> String {
-    let mut out = String::new();
+    let mut out: String = report.subject.iter().map(|subject| format!("subject: {}\n\n", printable(subject))).collect();
     if report.show_evidence {
         out.extend(report.members.iter().map(render_member));
         out.extend(report.suppressed.iter().map(|it| render_suppression(it, view)));

@@ -23,6 +23,7 @@ pub(crate) fn render(report: &Report, view: &View) -> String {
     let mut junit = quick_junit::Report::new("upheld");
     for (name, cases) in suites.into_iter().filter(|(_, cases)| !cases.is_empty()) {
         let mut suite = TestSuite::new(name);
+        suite.add_properties(report.subject.iter().map(|subject| ("subject".to_owned(), printable(subject))));
         suite.add_test_cases(cases);
         junit.add_test_suite(suite);
     }
@@ -87,6 +88,6 @@ fn of_check(check: &Check, view: &View) -> TestCase {
     match (Problem::of_check(check, view), check.status) {
         (Some(problem), _) => troubled(&class, &check.id, &problem, view),
         (None, Status::Pass) => passed(&class, &check.id, &check.detail),
-        (None, _) => skipped(&class, &check.id, check.excused.as_ref().unwrap_or(&check.detail)),
+        (None, _) => skipped(&class, &check.id, &check.detail_and_excuse()),
     }
 }

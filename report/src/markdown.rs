@@ -7,6 +7,7 @@ use crate::{Check, Finding, Member, Report, Severity, Status, View, printable};
 
 pub(crate) fn render(report: &Report, view: &View) -> String {
     let mut blocks = vec![format!("## upheld: {}", report.headline())];
+    blocks.extend(report.subject.iter().map(|subject| format!("Subject: {}", code(subject))));
     blocks.extend(report.error.as_deref().map(fenced));
     blocks.extend(report.findings.iter().flat_map(|it| finding(it, view)));
     for (title, lines) in grouped(&report.changes) {
@@ -46,14 +47,15 @@ fn finding(finding: &Finding, view: &View) -> Vec<String> {
 
 fn checks(checks: &[Check]) -> String {
     let row = |check: &Check| {
-        let (status, detail) = match (check.status, &check.excused) {
-            (Status::Pass, _) => ("pass", &check.detail),
-            (Status::Skip, _) => ("skip", &check.detail),
-            (Status::Fail, None) => ("**fail**", &check.detail),
-            (Status::Fail, Some(reason)) => ("known", reason),
+        let status = match (check.status, &check.excused) {
+            (Status::Pass, _) => "pass",
+            (Status::Skip, _) => "skip",
+            (Status::Fail, None) => "**fail**",
+            (Status::Fail, Some(_)) => "known",
         };
         let (id, over) = (&check.id, inline(&setting(check)));
-        let cells = [code(id), over, check.level.word().to_owned(), status.to_owned(), inline(detail)];
+        let cells =
+            [code(id), over, check.level.word().to_owned(), status.to_owned(), inline(&check.detail_and_excuse())];
         format!("\n| {} |", cells.map(|cell| cell.replace('|', "\\|")).join(" | "))
     };
     let rows: String = checks.iter().map(row).collect();
@@ -64,6 +66,8 @@ fn failure(check: &Check) -> Vec<String> {
     let Some(failure) = check.failure.as_ref().filter(|_| check.excused.is_none()) else { return Vec::new() };
     let title = format!("**fail** {} in {}", code(&check.id), inline(&setting(check)));
     let mut facts = vec![format!("expected: {}", failure.expected), format!("observed: {}", failure.observed)];
+    facts.insert(0, format!("violates: {}", failure.requirement));
+    facts.extend(check.other_violations().iter().map(|other| format!("also: {other}")));
     facts.extend(check.source.iter().map(|source| format!("source: {source}")));
     let evidence = [failure.exchange.join("\n"), failure.stderr.join("\n"), failure.reproduce.clone()];
     [title, list(&facts)].into_iter().chain(evidence.iter().filter(|it| !it.is_empty()).map(|it| fenced(it))).collect()

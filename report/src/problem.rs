@@ -64,8 +64,10 @@ impl<'a> Problem<'a> {
         let message = format!("`{}` ({}) {verb} in {subject}: {}", check.id, check.level.word(), check.detail);
         let fields = check.failure.iter().flat_map(|failure| {
             [
+                ("violates: ", failure.requirement.clone()),
                 ("expected: ", failure.expected.clone()),
                 ("observed: ", failure.observed.clone()),
+                ("also:\n", check.other_violations().join("\n")),
                 ("exchange:\n", failure.exchange.join("\n")),
                 ("stderr:\n", failure.stderr.join("\n")),
                 ("reproduce: ", failure.reproduce.clone()),

@@ -10,6 +10,9 @@ const FORMAT: u32 = 1;
 #[non_exhaustive]
 pub struct Report {
     format: u32,
+    /// The program that the checks are about.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub subject: Option<String>,
     /// Why nothing could be judged.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub error: Option<String>,
@@ -49,6 +52,7 @@ impl Default for Report {
     fn default() -> Self {
         Self {
             format: FORMAT,
+            subject: None,
             error: None,
             findings: Vec::new(),
             members: Vec::new(),
@@ -69,6 +73,7 @@ impl Report {
 
     /// Adds the results for another program.
     pub fn merge(&mut self, other: Report) {
+        self.subject = self.subject.take().or(other.subject);
         self.error = self.error.take().or(other.error);
         self.findings.extend(other.findings);
         self.members.extend(other.members);

@@ -15,7 +15,7 @@ pub(crate) fn render(report: &Report, view: &View) -> String {
     firsts.dedup_by_key(|problem| problem.rule);
     let errors = report.error.iter().map(|error| json!({ "level": "error", "message": message(error) }));
     let notes = report.notes.iter().map(|note| json!({ "level": "note", "message": message(note) }));
-    let log = json!({
+    let mut log = json!({
         "$schema": "https://json.schemastore.org/sarif-2.1.0.json",
         "version": "2.1.0",
         "runs": [{
@@ -33,6 +33,9 @@ pub(crate) fn render(report: &Report, view: &View) -> String {
             "results": Value::from_iter(problems.iter().map(|problem| result(problem, view))),
         }],
     });
+    if let Some(subject) = &report.subject {
+        log["runs"][0]["properties"] = json!({ "subject": subject });
+    }
     format!("{log:#}\n")
 }
 

@@ -1,4 +1,4 @@
-//! The only place that starts a process.
+//! The only place that starts a process or reads `/proc`.
 //!
 //! [`Process`] and [`run`] supervise a command as it is; a [`Sandbox`] also keeps it from acting for real.
 //! The first use of any of them, or of [`ScratchDir`], removes the scratch directories that killed runs left, and
@@ -7,6 +7,7 @@
 mod capture;
 mod cell;
 mod files;
+mod inspect;
 mod interrupt;
 mod launch;
 #[cfg(target_os = "linux")]
@@ -29,6 +30,7 @@ use portable as platform;
 pub use capture::{End, Limits, Output, run};
 pub use cell::{Cell, Job, Running};
 pub use files::{Content, Entry, Files};
+pub use inspect::{is_zombie, listening_addresses};
 pub use launch::{Launch, Trace};
 pub use process::{Process, ProcessInfo, Signal};
 pub use quota::{Quota, Resource};

@@ -57,7 +57,17 @@ fn parse_row(row: &str) -> Option<(u32, ProcessInfo)> {
     let (pid, parent, group, kibibytes) = (number()?, number()?, number()?, number()?);
     fields.next().filter(|state| !state.starts_with('Z'))?;
     let command = fields.collect::<Vec<_>>().join(" ");
-    Some((group, ProcessInfo { pid, parent, command, resident_bytes: u64::from(kibibytes) * 1024, descriptors: None }))
+    Some((
+        group,
+        ProcessInfo {
+            pid,
+            parent,
+            command,
+            resident_bytes: u64::from(kibibytes) * 1024,
+            descriptors: None,
+            sockets: 0,
+        },
+    ))
 }
 
 pub(crate) fn usage_on_host(tree: &Tree, _scratch: &Path, _: &Quota) -> Usage {

@@ -50,6 +50,8 @@ pub struct ProcessInfo {
     pub resident_bytes: u64,
     /// Open descriptors, where the system tells.
     pub descriptors: Option<usize>,
+    /// How many of them are sockets.
+    pub sockets: usize,
 }
 
 #[derive(Default)]

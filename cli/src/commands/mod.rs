@@ -26,7 +26,7 @@ pub enum Command {
 }
 
 impl Command {
-    pub fn run(self) -> Result<Outcome> {
+    pub fn run(self, matches: &clap::ArgMatches) -> Result<Outcome> {
         match self {
             Self::Check(command) => command.run(),
             Self::Sync(command) => command.run(),
@@ -35,7 +35,7 @@ impl Command {
             Self::Init(command) => command.run(),
             Self::Docs(command) => command.run(),
             Self::Diff(command) => command.run(),
-            Self::Mcp(command) => command.run(),
+            Self::Mcp(command) => command.run(matches),
         }
     }
 }

@@ -7,30 +7,43 @@ use indexmap::IndexMap;
 use serde::Deserialize;
 use upheld_report::Level;
 
+use crate::revision::{Protocol, Transport};
 use crate::{Revision, Role};
 
 const SITE: &str = "https://modelcontextprotocol.io/specification";
-const FILES: [(&str, &str); 7] = [
+const FILES: [(&str, &str); 9] = [
     ("Base messages", include_str!("messages.toml")),
     ("Lifecycle and versions", include_str!("lifecycle.toml")),
     ("Transports", include_str!("transports.toml")),
     ("Pages, cancellation, progress and patterns", include_str!("utilities.toml")),
     ("Tools, resources and prompts", include_str!("features.toml")),
+    ("Sampling, elicitation and roots", include_str!("client_features.toml")),
+    ("Completion and logging", include_str!("server_utilities.toml")),
     ("Practice", include_str!("practice.toml")),
     ("Gateways, and cost under load", include_str!("gateways.toml")),
 ];
 
 #[derive(Deserialize)]
-#[serde(deny_unknown_fields)]
+#[serde(deny_unknown_fields, rename_all = "kebab-case")]
 pub(crate) struct Requirement {
     #[serde(skip)]
     pub id: String,
     #[serde(skip)]
     pub topic: &'static str,
     pub level: Level,
+    /// The last revision in which a MUST is still a SHOULD.
+    should_until: Option<Revision>,
     pub roles: Vec<Role>,
+    /// All, if empty.
+    #[serde(default)]
+    pub transports: Vec<Transport>,
     /// Page and anchor, each from the revision in which the text stands there. The first is where it begins.
     source: BTreeMap<Revision, String>,
+    /// Where the passage for one transport is another.
+    #[serde(default)]
+    http_source: BTreeMap<Revision, String>,
+    #[serde(default)]
+    stdio_source: BTreeMap<Revision, String>,
     /// The last revision that has it, if a later one does not.
     until: Option<Revision>,
     pub summary: String,
@@ -40,6 +53,8 @@ pub(crate) struct Requirement {
     pub unobservable: Option<String>,
     /// Why there is no check, though there could be.
     pub unchecked: Option<String>,
+    /// The entry that is judged in its place, where the specification says one thing twice.
+    pub same_as: Option<String>,
 }
 
 pub(crate) static REQUIREMENTS: LazyLock<Vec<Requirement>> = LazyLock::new(|| {
@@ -64,37 +79,46 @@ impl Requirement {
             && self.until.is_none_or(|last| revision <= last)
     }
 
+    pub fn holds(&self, protocol: Protocol) -> bool {
+        self.holds_in(protocol.revision)
+            && (self.transports.is_empty() || self.transports.contains(&protocol.transport))
+    }
+
+    pub fn level_in(&self, revision: Revision) -> Level {
+        if self.should_until.is_some_and(|last| revision <= last) { Level::Should } else { self.level }
+    }
+
+    /// Such as `must`, or `must (should to 2025-03-26)`.
+    pub fn levels(&self) -> String {
+        let earlier = self.should_until.map(|last| format!(" (should to {last})")).unwrap_or_default();
+        format!("{}{earlier}", self.level.word())
+    }
+
     pub fn revisions(&self) -> String {
         span(|revision| self.holds_in(revision))
     }
 
     /// Its address in `revision`, or else in the last revision that has it.
-    pub fn link(&self, revision: Revision) -> String {
+    pub fn link(&self, revision: Revision, transport: Option<Transport>) -> String {
         let revision = if self.holds_in(revision) { revision } else { self.until.unwrap_or(Revision::MODERN) };
-        let page = self.source.range(..=revision).next_back().map_or("", |(_, page)| page);
-        format!("{SITE}/{revision}/{page}")
+        let own = transport.map(|one| if one == Transport::Stdio { &self.stdio_source } else { &self.http_source });
+        let page = own.into_iter().chain([&self.source]).find_map(|pages| pages.range(..=revision).next_back());
+        format!("{SITE}/{revision}/{}", page.map_or("", |(_, page)| page))
     }
 }
 
 pub(crate) fn find(id: &str) -> Option<&'static Requirement> {
-    REQUIREMENTS.iter().find(|requirement| requirement.id == id)
+    static BY_ID: LazyLock<HashMap<&str, &Requirement>> =
+        LazyLock::new(|| REQUIREMENTS.iter().map(|requirement| (requirement.id.as_str(), requirement)).collect());
+    BY_ID.get(id).copied()
 }
 
-pub(crate) fn proven_by(check: &str) -> &'static [&'static Requirement] {
+pub(crate) fn judged_by(check: &str) -> &'static [&'static Requirement] {
     BY_CHECK.get(check).map_or(&[], Vec::as_slice)
 }
 
-/// The requirement that gives a check its level and source in `revision`; none if the check does not apply there.
-pub(crate) fn basis(check: &str, revision: Revision) -> Option<&'static Requirement> {
-    proven_by(check).iter().copied().filter(|requirement| requirement.holds_in(revision)).min_by_key(|one| one.level)
-}
-
-pub(crate) fn nearest_basis(check: &str, revision: Revision) -> Option<&'static Requirement> {
-    basis(check, revision).or(proven_by(check).first().copied())
-}
-
 pub(crate) fn revisions_of(check: &str) -> String {
-    span(|revision| basis(check, revision).is_some())
+    span(|revision| judged_by(check).iter().any(|requirement| requirement.holds_in(revision)))
 }
 
 fn span(holds: impl Fn(Revision) -> bool) -> String {
@@ -106,7 +130,8 @@ fn span(holds: impl Fn(Revision) -> bool) -> String {
 
 /// Of the MUSTs and SHOULDs: how many are listed, can be observed from outside, and have a check.
 pub(crate) fn totals(of: impl Fn(&Requirement) -> bool) -> [usize; 3] {
-    let listed: Vec<_> = REQUIREMENTS.iter().filter(|one| one.level != Level::Practice && of(one)).collect();
+    let counts = |one: &&Requirement| one.level != Level::Practice && one.same_as.is_none() && of(one);
+    let listed: Vec<_> = REQUIREMENTS.iter().filter(counts).collect();
     let observable = listed.iter().filter(|one| one.unobservable.is_none()).count();
     [listed.len(), observable, listed.iter().filter(|one| !one.checks.is_empty()).count()]
 }
@@ -120,7 +145,9 @@ mod tests {
     #[test]
     fn a_requirement_has_checks_of_its_role_or_one_reason() {
         for one in REQUIREMENTS.iter() {
-            let accounts = [!one.checks.is_empty(), one.unobservable.is_some(), one.unchecked.is_some()];
+            let accounts =
+                [!one.checks.is_empty(), one.unobservable.is_some(), one.unchecked.is_some(), one.same_as.is_some()];
+            assert!(one.same_as.as_ref().is_none_or(|id| !find(id).unwrap().checks.is_empty()), "{}", one.id);
             assert_eq!(accounts.iter().filter(|given| **given).count(), 1, "{}", one.id);
             assert!(!one.revisions().is_empty(), "{}", one.id);
             for check in &one.checks {
@@ -131,13 +158,23 @@ mod tests {
     }
 
     #[test]
-    fn a_check_has_one_level_in_each_revision() {
-        for check in crate::check_ids() {
-            assert!(!proven_by(check).is_empty(), "{check} proves no requirement");
-            for revision in Revision::ALL {
-                let mut held = proven_by(check).iter().filter(|one| one.holds_in(revision));
-                let level = held.next().map(|one| one.level);
-                assert!(held.all(|one| Some(one.level) == level), "{check} in {revision}");
+    fn a_check_cites_no_passage_on_another_transport() {
+        for about in Role::ALL.into_iter().flat_map(Role::own_checks) {
+            assert!(!judged_by(about.id).is_empty(), "{} judges no requirement", about.id);
+            for (transport, revision) in about.on.iter().flat_map(|on| Revision::ALL.map(|revision| (*on, revision))) {
+                for requirement in about.requirements(Protocol { transport, revision }) {
+                    let link = requirement.link(revision, Some(transport));
+                    let is_on_stdio = link.contains("stdio");
+                    let is_on_http = !is_on_stdio
+                        && link.contains("transports")
+                        && !link.ends_with("#messages")
+                        && !link.ends_with("transports");
+                    assert!(
+                        if transport == Transport::Stdio { !is_on_http } else { !is_on_stdio },
+                        "{}: {link}",
+                        requirement.id
+                    );
+                }
             }
         }
     }
@@ -159,7 +196,10 @@ mod tests {
     #[test]
     fn a_link_follows_the_text_from_page_to_page() {
         let origin = find("origin-checked").unwrap();
-        assert_eq!(origin.link(Revision::V2025_06_18), format!("{SITE}/2025-06-18/basic/transports#security-warning"));
-        assert!(origin.link(Revision::MODERN).contains("/2026-07-28/basic/transports/streamable-http#"));
+        assert_eq!(
+            origin.link(Revision::V2025_06_18, None),
+            format!("{SITE}/2025-06-18/basic/transports#security-warning")
+        );
+        assert!(origin.link(Revision::MODERN, None).contains("/2026-07-28/basic/transports/streamable-http#"));
     }
 }

@@ -6,22 +6,22 @@ use serde_json::Value;
 use tokio::time::{Instant, sleep};
 
 use super::trial::{A_MOMENT, IN_FLIGHT, Trial};
-use crate::mock::plan::{Plan, Twist};
+use crate::harness::Harness;
+use crate::mock::scenario::{Action, Scenario};
 use crate::mock::{Mock, Record};
 use crate::revision::Transport;
-use crate::rig::Rig;
+use crate::scheduler::Slot;
 use crate::subject::Subject;
 use crate::tail::Tail;
-use crate::turns::Slot;
 use crate::{Error, Options};
 
 /// `slot` is given up once the client has started.
-pub(super) async fn run(options: &Options, plan: Plan, arguments: Value, slot: Slot) -> Result<Trial, Error> {
-    let mock = Mock::new(plan, options.mock_tool(), arguments, options.timeout);
-    let rig = Rig::around(options, &mock).await.map_err(Error::setup)?;
-    let mut command = rig.command(&options.command);
+pub(super) async fn run(options: &Options, scenario: Scenario, arguments: Value, slot: Slot) -> Result<Trial, Error> {
+    let mock = Mock::of(options, scenario, arguments);
+    let harness = Harness::around(options, &mock).await.map_err(Error::setup)?;
+    let mut command = harness.command(&options.command);
     if !options.has_upstream() {
-        command.arg(rig.fill("{upstream-url}"));
+        command.arg(harness.fill("{upstream-url}"));
     }
     let (subject, stdin, stdout) = Subject::spawn(command).map_err(Error::new)?;
     drop(stdin);
@@ -30,12 +30,12 @@ pub(super) async fn run(options: &Options, plan: Plan, arguments: Value, slot: S
 
     let has_started = watch.until(options.start_deadline(), |record| record.last_heard.is_some()).await;
     drop(slot);
-    let patience = if has_started { plan.patience(options) } else { options.start_deadline() };
-    let left_zombie = has_started && watch.follow(patience).await;
+    let timeout = if has_started { mock.scenario.timeout(options) } else { options.start_deadline() };
+    let left_zombie = has_started && watch.follow(timeout).await;
     if subject.status().is_some() {
         watch.settle().await;
     }
-    let mut trial = Trial { left_zombie, ..Trial::of(&mock, Some(&subject), patience) };
+    let mut trial = Trial { left_zombie, ..Trial::of(&mock, Some(&subject), timeout) };
     subject.end().await;
     tokio::join!(stdout.drained(), subject.stderr.drained());
     // What a client prints as it is being ended is about that, and not about the check.
@@ -66,50 +66,45 @@ impl Watch<'_> {
     }
 
     /// Stays with the client until it exits or its time is up. Says whether it left a zombie.
-    async fn follow(&self, patience: Duration) -> bool {
+    async fn follow(&self, timeout: Duration) -> bool {
         let started = Instant::now();
-        if self.mock.plan.sends_sigterm() && self.until(patience * 2, |record| record.point.is_some()).await {
-            self.terminate(patience).await;
+        if self.mock.scenario.sends_sigterm() && self.until(timeout * 2, |record| record.triggered_at.is_some()).await {
+            self.terminate(timeout).await;
         }
-        let left_zombie = self.leaves_zombie(patience).await;
+        let left_zombie = self.leaves_zombie(timeout).await;
         tokio::select! {
-            () = self.mock.runs_out(started, patience) => {}
+            () = self.mock.runs_out(started, timeout) => {}
             _ = self.subject.exited() => {}
         }
         left_zombie
     }
 
     /// Sends SIGTERM, and lets a held response go if the subject wants to finish its call first.
-    pub async fn terminate(&self, patience: Duration) {
+    pub async fn terminate(&self, timeout: Duration) {
         self.mock.trace.remark("the client's own process gets SIGTERM");
         self.subject.terminate();
-        self.subject.exits_within(A_MOMENT.min(patience / 2)).await;
+        self.subject.exits_within(A_MOMENT.min(timeout / 2)).await;
         self.mock.release();
     }
 
-    pub async fn leaves_zombie(&self, patience: Duration) -> bool {
-        let plan = self.mock.plan;
+    pub async fn leaves_zombie(&self, timeout: Duration) -> bool {
+        let scenario = &self.mock.scenario;
         let is_dead = |record: &Record| record.died && record.children.iter().any(|child| child.gone);
-        plan.twist == Twist::Die
-            && plan.dialect.transport == Transport::Stdio
-            && self.until(patience, is_dead).await
-            && self.subject.exits_within(A_MOMENT.min(patience / 2)).await.is_none()
-            && self.mock.record.borrow().children.iter().any(|child| is_zombie(child.pid))
+        scenario.does(Action::Die)
+            && scenario.protocol.transport == Transport::Stdio
+            && self.until(timeout, is_dead).await
+            && self.subject.exits_within(A_MOMENT.min(timeout / 2)).await.is_none()
+            && self.mock.record.borrow().children.iter().any(|child| upheld_sandbox::is_zombie(child.pid) == Some(true))
     }
 
     /// A launcher may exit before the client does, and a child takes time to die.
     pub async fn settle(&self) {
-        let (plan, deadline) = (self.mock.plan, self.mock.timeout / 2);
-        if plan.dialect.transport == Transport::Stdio {
+        let (scenario, deadline) = (&self.mock.scenario, self.mock.timeout / 2);
+        if scenario.protocol.transport == Transport::Stdio {
             self.mock.reaches(deadline, Record::has_let_go).await;
         } else {
-            self.subject.tree_ends_within(if plan.sends_sigterm() { deadline } else { IN_FLIGHT }).await;
+            self.subject.tree_ends_within(if scenario.sends_sigterm() { deadline } else { IN_FLIGHT }).await;
             sleep(IN_FLIGHT).await;
         }
     }
-}
-
-fn is_zombie(pid: u32) -> bool {
-    let status = std::fs::read_to_string(format!("/proc/{pid}/stat")).unwrap_or_default();
-    status.rsplit_once(") ").is_some_and(|(_, fields)| fields.starts_with('Z'))
 }

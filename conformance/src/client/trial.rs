@@ -6,7 +6,7 @@ use std::time::Duration;
 use tokio::time::Instant;
 
 use crate::Error;
-use crate::mock::{Mock, Record};
+use crate::mock::{Arrival, Mock, Record};
 use crate::subject::Subject;
 use crate::verdict::seconds;
 
@@ -19,7 +19,7 @@ pub(crate) struct Trial {
     pub record: Record,
     /// `None` if the process was still running at the deadline.
     pub status: Option<ExitStatus>,
-    pub patience: Duration,
+    pub timeout: Duration,
     /// Of a gateway, what came out of its front.
     pub stdout: String,
     pub stderr: String,
@@ -27,12 +27,12 @@ pub(crate) struct Trial {
     pub exchange: Vec<String>,
     /// Whether a child that had died was still unreaped a moment later.
     pub left_zombie: bool,
-    pub errand: Option<Errand>,
+    pub front_work: Option<FrontWork>,
 }
 
 /// A gateway does nothing by itself. This is how the work went that was asked of it on its front.
 #[derive(Default)]
-pub(crate) struct Errand {
+pub(crate) struct FrontWork {
     /// `None` if it was still going on at the deadline.
     pub outcome: Option<Result<(), String>>,
     /// When the same work was asked for again, and when that was done.
@@ -43,26 +43,31 @@ pub(crate) struct Errand {
 
 impl Trial {
     /// As things stand now.
-    pub fn of(mock: &Mock, subject: Option<&Subject>, patience: Duration) -> Self {
+    pub fn of(mock: &Mock, subject: Option<&Subject>, timeout: Duration) -> Self {
         Self {
             record: mock.record.borrow().clone(),
             status: subject.and_then(Subject::status),
-            patience,
+            timeout,
             stdout: String::new(),
             stderr: subject.map(|subject| subject.stderr.text()).unwrap_or_default(),
             last_stderr: subject.map(|subject| subject.stderr.last_lines()).unwrap_or_default(),
             exchange: mock.trace.lines(),
             left_zombie: false,
-            errand: None,
+            front_work: None,
         }
     }
 
     /// Whether the work succeeded; `None` if it was not over at the deadline.
     pub fn outcome(&self) -> Option<bool> {
-        match &self.errand {
-            Some(errand) => errand.outcome.as_ref().map(Result::is_ok),
+        match &self.front_work {
+            Some(front_work) => front_work.outcome.as_ref().map(Result::is_ok),
             None => self.status.map(|status| status.success()),
         }
+    }
+
+    /// What had reached the endpoint before `arrival`.
+    pub fn before<'a>(&'a self, arrival: &'a Arrival) -> impl Iterator<Item = &'a Arrival> + Clone {
+        self.record.at_endpoint().take_while(move |one| !std::ptr::eq(*one, arrival))
     }
 
     pub fn is_over(&self) -> bool {
@@ -75,11 +80,11 @@ impl Trial {
 
     /// Completes "the client …".
     pub fn ending(&self) -> String {
-        match (self.errand.as_ref().and_then(|errand| errand.outcome.as_ref()), self.status) {
+        match (self.front_work.as_ref().and_then(|front_work| front_work.outcome.as_ref()), self.status) {
             (Some(Err(cause)), _) => format!("failed on its front ({cause})"),
             (_, Some(status)) => format!("ended ({status})"),
             (Some(Ok(())), None) => "served its front, and ran on".to_owned(),
-            (None, None) => format!("was still running after {}", seconds(self.patience)),
+            (None, None) => format!("was still running after {}", seconds(self.timeout)),
         }
     }
 

@@ -7,13 +7,13 @@ use serde_json::Value;
 use tokio::time::Instant;
 use upheld_sandbox::Signal;
 
-use super::errand::Driver;
-use super::scene::Scene;
-use crate::client::{Errand, Trial, Watch};
-use crate::mock::plan::{Child, Plan};
+use super::driver::Driver;
+use super::instance::Instance;
+use crate::client::{FrontWork, Trial, Watch};
+use crate::mock::scenario::{Child, Scenario};
 use crate::mock::{Mock, Record};
-use crate::outcome::Dialect;
-use crate::turns::Slot;
+use crate::revision::Protocol;
+use crate::scheduler::Slot;
 use crate::{Error, Options};
 
 /// Most gateways have let go of a session's upstream by then. The others are looked at more closely.
@@ -21,24 +21,27 @@ const PROMPTLY: Duration = Duration::from_millis(300);
 
 pub(super) async fn run(
     options: &Options,
-    front: Dialect,
-    plan: Plan,
+    front: Protocol,
+    scenario: Scenario,
     arguments: Value,
     slot: Slot,
 ) -> Result<Trial, Error> {
-    let mock = Mock::new(plan, options.mock_tool(), arguments, options.timeout);
-    let patience = plan.patience(options);
+    let mock = Mock::of(options, scenario, arguments);
+    let scenario = &mock.scenario;
+    let timeout = scenario.timeout(options);
     // The trial has the deadline. The front's own must not pass for an answer of the gateway's.
-    let patient = Options { timeout: patience * 5, start_timeout: Some(options.start_deadline()), ..options.clone() };
-    let scene = Scene::new(Scene::target_around(&patient, &mock).await?, front);
-    let driver = Driver::new(&scene, &mock);
+    let patient = Options { timeout: timeout * 5, start_timeout: Some(options.start_deadline()), ..options.clone() };
+    let instance = Instance::new(Instance::target_around(&patient, &mock).await?, front);
+    let driver = Driver::new(&instance, &mock);
 
     let watching = async {
         let has_started = mock.reaches(options.start_deadline(), |record| record.last_heard.is_some()).await;
         drop(slot);
         match has_started {
-            true if plan.sends_sigterm() => _ = mock.reaches(patience * 2, |record| record.point.is_some()).await,
-            true => mock.runs_out(Instant::now(), patience).await,
+            true if scenario.sends_sigterm() => {
+                _ = mock.reaches(timeout * 2, |record| record.triggered_at.is_some()).await
+            }
+            true => mock.runs_out(Instant::now(), timeout).await,
             false => {}
         }
     };
@@ -49,25 +52,26 @@ pub(super) async fn run(
         () = watching => None,
     };
 
-    let (process, mut left_zombie) = (scene.probe.process(), false);
-    let mut errand = Errand { outcome, repeated: driver.repeated.get(), needs_signal: false };
+    let (process, mut left_zombie) = (instance.client.process(), false);
+    let mut front_work = FrontWork { outcome, repeated: driver.repeated.get(), needs_signal: false };
     if let Some(subject) = &process {
         let watch = Watch { mock: &mock, subject };
-        let has_reached_point = mock.record.borrow().point.is_some();
-        if plan.sends_sigterm() && has_reached_point {
-            watch.terminate(patience).await;
-            subject.exits_within(patience).await;
+        let has_reached_point = mock.record.borrow().triggered_at.is_some();
+        if scenario.sends_sigterm() && has_reached_point {
+            watch.terminate(timeout).await;
+            subject.exits_within(timeout).await;
             watch.settle().await;
-        } else if plan.is_ordinary() && errand.outcome.is_some() {
-            errand.needs_signal = end_normally(&driver, &watch).await;
+        } else if scenario.is_ordinary() && front_work.outcome.is_some() {
+            front_work.needs_signal = end_normally(&driver, &watch).await;
         } else if has_reached_point {
-            left_zombie = watch.leaves_zombie(patience).await;
+            left_zombie = watch.leaves_zombie(timeout).await;
         }
     }
     let mut stdout = driver.output.take();
-    stdout.extend(errand.outcome.clone().and_then(Result::err));
-    let trial = Trial { stdout, left_zombie, errand: Some(errand), ..Trial::of(&mock, process.as_deref(), patience) };
-    scene.close().await;
+    stdout.extend(front_work.outcome.clone().and_then(Result::err));
+    let trial =
+        Trial { stdout, left_zombie, front_work: Some(front_work), ..Trial::of(&mock, process.as_deref(), timeout) };
+    instance.close().await;
     Ok(trial)
 }
 
@@ -75,12 +79,12 @@ pub(super) async fn run(
 async fn end_normally(driver: &Driver<'_>, watch: &Watch<'_>) -> bool {
     let Watch { mock, subject } = *watch;
     let Some(session) = driver.session.take() else { return false };
-    if let Some(pipes) = session.link.pipes.get() {
-        mock.trace.remark("the client's stdin is closed");
+    if let Some(pipes) = session.connection.pipes.get() {
+        mock.trace.remark("the gateway's stdin is closed");
         pipes.close_stdin();
         let stays = subject.exits_within(mock.timeout).await.is_none();
         // One that only waits for a child that will not go must not be rescued by a signal.
-        if stays && (mock.plan.child == Child::Polite || mock.plan.stops_otherwise) {
+        if stays && (mock.scenario.child == Child::Polite || mock.scenario.stops_otherwise) {
             watch.terminate(mock.timeout).await;
         }
         watch.settle().await;
@@ -108,8 +112,8 @@ async fn end_normally(driver: &Driver<'_>, watch: &Watch<'_>) -> bool {
     }
     let needs_signal = !mock.record.borrow().has_let_go();
     let (signal, name) =
-        if mock.plan.stops_otherwise { (Signal::Interrupt, "SIGINT") } else { (Signal::Terminate, "SIGTERM") };
-    mock.trace.remark(&format!("the client is stopped with {name}"));
+        if mock.scenario.stops_otherwise { (Signal::Interrupt, "SIGINT") } else { (Signal::Terminate, "SIGTERM") };
+    mock.trace.remark(&format!("the gateway is stopped with {name}"));
     subject.signal(signal);
     subject.exits_within(if needs_signal { mock.timeout } else { PROMPTLY }).await;
     watch.settle().await;

@@ -1,123 +1,153 @@
-//! `requirements.json`: what a program's owner says of it, held against a run in both directions.
+//! `requirements.json`: what a program's owner says of it, compared with a run in both directions.
 
-mod file;
+mod entry;
+mod read;
+mod write;
 
-use upheld_report::{Check, Finding, Place, Report, Selection, Status};
+use upheld_report::{Finding, Place, Selection, Status};
 
-use self::file::{Entry, Standing};
-pub(crate) use self::file::{Ledger, refuse_to_replace, write};
-use crate::{Role, catalogue};
+use self::entry::Entry;
+pub(crate) use self::read::Ledger;
+pub(crate) use self::write::{refuse_to_replace, write};
+use crate::pattern;
+use crate::result::{CheckResult, Judged};
 
 const CLAIM_BROKEN: &str = "ledger-claim-broken";
 const CLAIM_UNVERIFIED: &str = "ledger-claim-unverified";
+const FAILURE_CHANGED: &str = "ledger-failure-changed";
 const EXCUSE_STALE: &str = "ledger-excuse-stale";
 
-pub(crate) const RULES: [(&str, &str); 3] = [
+pub(crate) const RULES: [(&str, &str); 4] = [
     (
         CLAIM_BROKEN,
-        "The ledger says `implemented`, and a check of that entry fails. Mend the program, or record a `known-failure` with its reason.",
+        "The ledger says `implemented`, and the run violates that entry. Fix the program, or record a `known-failure` with its reason.",
     ),
     (
         CLAIM_UNVERIFIED,
-        "The ledger says `implemented`, and no check of that entry reached a verdict. This is a warning; `--deny warnings` makes it fail the run.",
+        "The ledger says `implemented`, and the run did not exercise that entry. This is a warning; `--deny warnings` makes it fail the run.",
+    ),
+    (
+        FAILURE_CHANGED,
+        "The ledger excuses one failure of an entry, and the run observed another. Fix the program, or add the new failure to the entry's `observed`, where `*` stands for any text.",
     ),
     (
         EXCUSE_STALE,
-        "The ledger excuses an entry whose checks now pass. Record it as `implemented`, so that it stays that way.",
+        "The ledger excuses an entry that is now met. Record it as `implemented`, so that it stays that way. It is only a warning while the entry does not say what it `observed`, and another requirement of the same check fails.",
     ),
 ];
 
-/// The results that bear on a requirement or a check.
-fn evidence<'a>(id: &str, checks: &'a [Check]) -> Vec<&'a Check> {
-    checks.iter().filter(|check| bears_on(id, check)).collect()
-}
-
-fn bears_on(id: &str, check: &Check) -> bool {
-    let Some(requirement) = catalogue::find(id) else { return check.id == id };
-    let is_in_force = |revision| requirement.holds_in(revision) || catalogue::basis(&check.id, revision).is_none();
-    requirement.checks.contains(&check.id) && check.revision.parse().is_ok_and(is_in_force)
-}
-
-fn checks_of(id: &str) -> Vec<&str> {
-    catalogue::find(id).map_or(vec![id], |requirement| requirement.checks.iter().map(String::as_str).collect())
-}
-
 impl Ledger {
-    pub fn hold(&self, report: &mut Report, role: Role, selection: &Selection) {
-        let ids = role.check_ids();
-        let is_judged =
-            |entry: &&Entry| checks_of(&entry.id).iter().any(|id| ids.contains(id) && selection.includes(id));
-        let (claims, excuses): (Vec<&Entry>, Vec<&Entry>) =
-            self.entries.iter().filter(is_judged).partition(|entry| entry.status == Standing::Implemented);
-        // An entry for a check is more exact than one for a requirement, and wins over it.
-        let has_own_excuse = |check: &Check| excuses.iter().any(|entry| entry.id == check.id);
-        for check in report.checks.iter_mut().filter(|check| check.status == Status::Fail) {
-            if !has_own_excuse(check) && claims.iter().any(|entry| bears_on(&entry.id, check)) {
-                check.fails_run = true;
-            } else if let Some(excuse) = excuses.iter().find(|entry| bears_on(&entry.id, check)) {
-                (check.fails_run, check.excused) = (false, excuse.reason.clone());
+    /// Excuses the violations that the ledger covers, and reports where it and the run disagree.
+    pub fn hold(&self, results: &mut [CheckResult], selection: &Selection) -> Vec<Finding> {
+        let mut findings: Vec<Option<Finding>> = vec![None; self.entries.len()];
+        for result in results.iter_mut() {
+            self.apply(result, &mut findings);
+        }
+        let located = self.entries.iter().zip(findings).filter_map(|(entry, finding)| {
+            let finding = finding.or_else(|| match entry.is_excuse() {
+                true => self.stale(entry, results, selection),
+                false => self.unverified(entry, results),
+            })?;
+            let (line, column) = entry.position;
+            Some(finding.at(Place::new(&self.file, line, column, entry.id.len() as u32 + 2), "recorded here"))
+        });
+        located.collect()
+    }
+
+    /// The entries that decide on a requirement in this result, with their positions.
+    fn deciding<'a>(&'a self, result: &CheckResult, judged: &Judged) -> Vec<(usize, &'a Entry)> {
+        let mut entries: Vec<_> = self.entries.iter().enumerate().filter(|(_, it)| it.names(result, judged)).collect();
+        let narrowest = entries.iter().map(|(_, entry)| entry.narrowness(result)).max();
+        entries.retain(|(_, entry)| Some(entry.narrowness(result)) == narrowest);
+        entries
+    }
+
+    fn apply(&self, result: &mut CheckResult, findings: &mut [Option<Finding>]) {
+        for position in 0..result.requirements.len() {
+            let deciding = self.deciding(result, &result.requirements[position]);
+            result.suspected &= !deciding.iter().any(|(_, entry)| entry.is_excuse());
+            for number in 0..result.requirements[position].violations.len() {
+                let observed = &result.requirements[position].violations[number].mismatch.observed;
+                let excuse = deciding.iter().map(|(_, entry)| *entry).find(|entry| entry.excuses(result, observed));
+                let quoting =
+                    || self.entries.iter().find(|entry| deciding.is_empty() && entry.quotes(result, observed));
+                let excuse = excuse.or_else(quoting);
+                let unmet = deciding.first().filter(|_| excuse.is_none());
+                if let Some((index, entry)) = unmet {
+                    findings[*index].get_or_insert_with(|| contradiction(entry, result.about.id, observed));
+                }
+                let violation = &mut result.requirements[position].violations[number];
+                violation.fails_run = excuse.is_none() && (violation.fails_run || unmet.is_some());
+                violation.excuse = excuse.and_then(|entry| entry.reason.clone());
             }
         }
-        for check in report.checks.iter_mut().filter(|check| check.suspected) {
-            check.suspected = !excuses.iter().any(|entry| bears_on(&entry.id, check));
-        }
-        let of_claims = claims.iter().filter_map(|entry| Some((entry, judge_claim(entry, &report.checks)?)));
-        let of_excuses =
-            excuses.iter().filter_map(|entry| Some((entry, judge_excuse(entry, &report.checks, selection)?)));
-        for (entry, mut finding) in of_claims.chain(of_excuses).collect::<Vec<_>>() {
-            finding.program.clone_from(&self.subject);
-            let (line, column) = entry.position;
-            report
-                .findings
-                .push(finding.at(Place::new(&self.file, line, column, entry.id.len() as u32 + 2), "recorded here"));
-        }
+    }
+
+    /// The verdicts that an entry is about. One for another transport or revision is another run's to judge.
+    fn evidence<'a>(&self, entry: &Entry, results: &'a [CheckResult]) -> Vec<(&'a CheckResult, &'a Judged)> {
+        let all = results.iter().flat_map(|result| result.requirements.iter().map(move |judged| (result, judged)));
+        let decides = |result, judged| self.deciding(result, judged).iter().any(|(_, one)| std::ptr::eq(*one, entry));
+        all.filter(|(result, judged)| entry.names(result, judged) && decides(result, judged)).collect()
+    }
+
+    fn unverified(&self, entry: &Entry, results: &[CheckResult]) -> Option<Finding> {
+        let (id, evidence) = (&entry.id, self.evidence(entry, results));
+        let (first, _) = evidence.first().filter(|_| evidence.iter().all(|(_, it)| it.status() == Status::Skip))?;
+        let message = format!("`{id}` is recorded as implemented, and this run could not verify it");
+        let why = match first.status() {
+            Status::Skip => first.detail.clone(),
+            _ => format!("`{}` saw nothing that it is about", first.about.id),
+        };
+        let finding = Finding::new(CLAIM_UNVERIFIED, id, message).certain(false).note(why);
+        Some(finding.help("give the check what it needs, or remove the entry"))
+    }
+
+    fn stale(&self, entry: &Entry, results: &[CheckResult], selection: &Selection) -> Option<Finding> {
+        let (id, evidence) = (&entry.id, self.evidence(entry, results));
+        let is_open = |judged: &Judged| judged.status() == Status::Fail || judged.is_undecided;
+        let is_met = entry.checks().iter().all(|check| selection.includes(check))
+            && evidence.iter().any(|(_, judged)| judged.status() == Status::Pass)
+            && !evidence.iter().any(|(_, judged)| is_open(judged));
+        let finding = is_met.then(|| {
+            let message = format!("`{id}` is recorded as {}, and now passes", entry.status.word());
+            Finding::new(EXCUSE_STALE, id, message).help("record it as `implemented`")
+        })?;
+        let is_same_check =
+            |result: &&CheckResult| entry.checks().contains(&result.about.id) && entry.is_in_scope(result);
+        let mut siblings = results.iter().filter(is_same_check).flat_map(|result| &result.requirements);
+        let is_another = |judged: &&Judged| judged.status() == Status::Fail && judged.requirement.id != *id;
+        Some(match siblings.find(is_another).filter(|_| entry.observed.is_empty()) {
+            Some(other) => finding.certain(false).note(format!("what fails is `{}`", other.requirement.id)),
+            None => finding,
+        })
     }
 }
 
-fn judge_claim(entry: &Entry, checks: &[Check]) -> Option<Finding> {
-    let (id, evidence) = (&entry.id, evidence(&entry.id, checks));
-    if let Some(failed) = evidence.iter().find(|check| check.status == Status::Fail && check.excused.is_none()) {
-        let finding =
-            Finding::new(CLAIM_BROKEN, id, format!("`{id}` is recorded as implemented, and `{}` fails", failed.id));
-        return Some(
-            finding.note(&failed.detail).help("mend the program, or record a `known-failure` with its reason"),
-        );
+fn contradiction(entry: &Entry, check: &str, observed: &str) -> Finding {
+    let id = &entry.id;
+    if !entry.is_excuse() {
+        let finding = Finding::new(CLAIM_BROKEN, id, format!("`{id}` is recorded as implemented, and `{check}` fails"));
+        return finding.note(observed).help("fix the program, or record a `known-failure` with its reason");
     }
-    // A check for another transport or revision is another run's to verify.
-    let skipped = evidence.iter().find(|check| !check.detail.starts_with(crate::outcome::ELSEWHERE))?;
-    evidence.iter().all(|check| check.status == Status::Skip).then(|| {
-        let finding = Finding::new(
-            CLAIM_UNVERIFIED,
-            id,
-            format!("`{id}` is recorded as implemented, and this run could not verify it"),
-        );
-        finding.certain(false).note(&skipped.detail).help("give the check what it needs, or remove the entry")
-    })
+    let recorded = entry.failure_in_reason().map_or_else(|| entry.observed.join("; "), |(_, text)| text.to_owned());
+    let pattern = serde_json::Value::from(pattern::of(observed));
+    Finding::new(FAILURE_CHANGED, id, format!("`{id}` fails in another way than the one that is excused"))
+        .note(format!("recorded: {recorded}"))
+        .note(format!("observed: {observed}"))
+        .help(format!("fix the program, or add {pattern} to the entry's `observed`"))
 }
 
-fn judge_excuse(entry: &Entry, checks: &[Check], selection: &Selection) -> Option<Finding> {
-    let (id, evidence) = (&entry.id, evidence(&entry.id, checks));
-    let is_open = |check: &&Check| check.status == Status::Fail || check.undecided;
-    let has_run_whole = checks_of(id).iter().all(|check| selection.includes(check));
-    let passes =
-        has_run_whole && evidence.iter().any(|check| check.status == Status::Pass) && !evidence.iter().any(is_open);
-    let message = format!("`{id}` is recorded as {}, and now passes", entry.status.word());
-    passes.then(|| Finding::new(EXCUSE_STALE, id, message).help("record it as `implemented`"))
-}
-
-/// Holds the registry's claims: each must have been seen to pass.
-pub(crate) fn hold_claims(claims: &[(String, String)], subject: &str, report: &mut Report, selection: &Selection) {
-    for (id, text) in claims.iter().filter(|(id, _)| selection.includes(id)) {
-        let results = evidence(id, &report.checks);
-        let failed = results.iter().find(|check| check.status == Status::Fail);
-        let unproven = failed.or(results.first().filter(|_| results.iter().all(|check| check.status == Status::Skip)));
-        if let Some(check) = unproven {
-            let outcome = if failed.is_some() { "fails" } else { "was skipped" };
-            let finding =
-                Finding::new("claim-unproven", text, format!("the claim \"{text}\" rests on `{id}`, which {outcome}"));
-            let mut finding = finding.note(&check.detail).help("mend the program, or take the claim back");
-            finding.program = subject.to_owned();
-            report.findings.push(finding);
-        }
-    }
+/// The registry's claims whose checks ran and were not seen to pass.
+pub(crate) fn unproven_claims(claims: &[(String, String)], results: &[CheckResult]) -> Vec<Finding> {
+    let unproven = |(id, text): &(String, String)| {
+        let own: Vec<&CheckResult> = results.iter().filter(|result| result.about.id == id).collect();
+        let (outcome, detail) = match own.iter().find_map(|result| result.worst()) {
+            Some((_, violation)) => ("fails", &violation.mismatch.observed),
+            None if own.iter().all(|result| result.status() == Status::Skip) => ("was skipped", &own.first()?.detail),
+            None => return None,
+        };
+        let message = format!("the claim \"{text}\" rests on `{id}`, which {outcome}");
+        Some(Finding::new("claim-unproven", text, message).note(detail).help("fix the program, or take the claim back"))
+    };
+    claims.iter().filter_map(unproven).collect()
 }

@@ -1,208 +1,252 @@
-//! A mock's answers over Streamable HTTP and HTTP+SSE, whichever server carries them.
+//! A mock over Streamable HTTP and HTTP+SSE, as wiremock mocks.
 
-use std::sync::{Arc, PoisonError};
+use std::sync::{Arc, Mutex};
+use std::time::Duration;
 
-use bytes::Bytes;
-use hyper::{HeaderMap, Method};
 use serde_json::Value;
-use tokio::sync::mpsc;
+use wiremock::matchers::any;
+use wiremock::{Match, Request, ResponseTemplate};
 
-use super::outlet::Outlet;
-use super::plan::{Opening, SLOW_DELETE, Spelling, Twist};
-use super::{Arrival, Due, Mock, twist};
+use super::behaviour::{self, action::EVENT_ID};
+use super::matchers::{ENDPOINT, MESSAGES, endpoint, path_of, rpc_method, sse_message};
+use super::record::Arrival;
+use super::rule::{Call, Reply, Rule};
+use super::scenario::{Action, Behaviour, Framing};
+use super::state::{Mock, lock};
+use super::streams::{Pending, Streams};
+use super::writer::Writer;
 use crate::wire::message::{self, Message};
-use crate::wire::{EVENT_STREAM, JSON, SESSION_HEADER};
+use crate::wire::{EVENT_STREAM, JSON, SESSION_HEADER, header};
 
-pub(crate) const ENDPOINT: &str = "/mcp";
-pub(crate) const MESSAGES: &str = "/messages";
 /// The body of a refused POST, to be found in the client's output.
 pub(crate) const FIRST_REFUSAL: &str = "upheld-first-refusal";
+/// How long a slow DELETE takes.
+pub(crate) const SLOW_DELETE: Duration = Duration::from_millis(1200);
+/// Below wiremock's default, so that a mock of the user's own answers first.
+const PRIORITY: u8 = 100;
 
-pub(super) struct Reply {
-    pub status: u16,
-    pub headers: Vec<(&'static str, String)>,
-    pub body: Body,
+pub(super) struct Http {
+    mock: Arc<Mock>,
+    rules: Vec<Rule>,
+    streams: Arc<Streams>,
+    /// The messages of the request that is being matched. wiremock matches one request at a time.
+    current: Mutex<Vec<Arrival>>,
 }
 
-pub(super) enum Body {
-    Whole(String),
-    /// Whole, once the mock lets go of it.
-    Held(String),
-    /// Empty, after this long.
-    Late(std::time::Duration),
-    Stream(mpsc::Receiver<Bytes>),
-}
-
-impl Reply {
-    fn bare(status: u16) -> Self {
-        Self { status, headers: Vec::new(), body: Body::Whole(String::new()) }
-    }
-
-    fn new(status: u16, media_type: &str, body: Body) -> Self {
-        Self { status, headers: vec![("content-type", media_type.to_owned())], body }
-    }
-
-    fn json(status: u16, message: &Value) -> Self {
-        Self::new(status, JSON, Body::Whole(message.to_string()))
-    }
-
-    fn stream() -> (Self, Outlet) {
-        let (outlet, bytes) = Outlet::new();
-        (Self::new(200, EVENT_STREAM, Body::Stream(bytes)), outlet)
-    }
-}
-
-impl Mock {
-    pub(super) fn reply(self: &Arc<Self>, verb: &Method, path: &str, headers: &HeaderMap, body: &[u8]) -> Reply {
-        // Some clients add a slash to the URL that they were given.
-        let path = path.strip_suffix('/').filter(|path| !path.is_empty()).unwrap_or(path);
-        let arrivals = self.hear(Some(verb.clone()), path, headers, body, 0);
-        let reply = match (verb, path, arrivals.as_slice()) {
-            (&Method::POST, MESSAGES, _) => self.relay_to_stream(&arrivals),
-            (_, ENDPOINT, [first, ..]) => self.refusal(verb, first).unwrap_or_else(|| match *verb {
-                Method::POST if first.in_batch => self.post_batch(&arrivals),
-                Method::POST => self.post(first),
-                Method::GET => self.get(first),
-                Method::DELETE if !self.is_modern() => self.delete(first.session()),
-                _ => Reply::bare(405),
-            }),
-            _ => Reply::bare(404),
-        };
-        let session = reply.headers.iter().find(|(name, _)| *name == SESSION_HEADER);
-        let head =
-            format!("{}{}", reply.status, session.map(|(name, id)| format!("  {name}: {id}")).unwrap_or_default());
-        match &reply.body {
-            Body::Whole(body) => self.trace.sent(&format!("{head}  {body}")),
-            Body::Stream(_) => self.trace.sent(&format!("{head}  {EVENT_STREAM}")),
-            Body::Held(_) | Body::Late(_) => {}
+impl Http {
+    /// In the order in which they must be mounted. `deletes` is how many DELETEs the server is to expect.
+    pub fn mocks(mock: &Arc<Mock>, streams: Arc<Streams>, deletes: Option<u64>) -> Vec<wiremock::Mock> {
+        let rules = behaviour::rules(&mock.scenario);
+        let http = Arc::new(Self { mock: mock.clone(), rules, streams, current: Mutex::default() });
+        let mut mocks = vec![http.recorder()];
+        mocks.extend(mock.scenario.behaviours.iter().flat_map(|behaviour| http.of_behaviour(behaviour)));
+        mocks.push(http.unknown_session());
+        mocks.extend(http.posts());
+        if !mock.is_modern() {
+            let delete = http.given(endpoint("DELETE"), Self::delete).named("a DELETE of a live session");
+            mocks.push(deletes.into_iter().fold(delete, wiremock::Mock::expect));
         }
-        reply
+        mocks.push(http.given(any(), |http, request| http.bare(if path_of(request) == ENDPOINT { 405 } else { 404 })));
+        mocks
     }
 
-    fn refusal(&self, verb: &Method, arrival: &Arrival) -> Option<Reply> {
-        let session = arrival.session();
-        let status = match (self.plan.opening, verb) {
-            (Opening::Refuses(status), &Method::POST) => status,
-            (Opening::RefusesBoth, &Method::POST) => 405,
-            (Opening::RefusesBoth, _) => return Some(Reply::bare(502)),
-            _ if session.is_empty() || self.is_modern() => return None,
-            _ => {
-                if self.plan.twist == Twist::Expire && arrival.message.method() == self.plan.at && self.reach_point() {
-                    self.update(|record| record.ended_sessions.insert(session.clone()));
-                }
-                let record = self.record.borrow();
-                let is_live = record.sessions.contains(&session) && !record.ended_sessions.contains(&session);
-                return (!is_live)
-                    .then(|| Reply::json(404, &message::error(&Value::Null, -32001, "Session not found")));
+    fn given(
+        self: &Arc<Self>,
+        matcher: impl Match + 'static,
+        respond: impl Fn(&Self, &Request) -> ResponseTemplate + Send + Sync + 'static,
+    ) -> wiremock::Mock {
+        let http = self.clone();
+        wiremock::Mock::given(matcher)
+            .respond_with(move |request: &Request| respond(&http, request))
+            .with_priority(PRIORITY)
+    }
+
+    fn when(
+        self: &Arc<Self>,
+        matches: impl Fn(&Self, &Request) -> bool + Send + Sync + 'static,
+    ) -> impl Match + 'static {
+        let http = self.clone();
+        move |request: &Request| matches(&http, request)
+    }
+
+    /// It is tried first and never matches, so it sees each request, whichever mock answers.
+    fn recorder(self: &Arc<Self>) -> wiremock::Mock {
+        let record = self.when(|http, request| {
+            *lock(&http.current) = http.mock.hear(Some(request), &request.body, 0);
+            false
+        });
+        wiremock::Mock::given(record).respond_with(ResponseTemplate::new(500)).with_priority(1)
+    }
+
+    fn of_behaviour(self: &Arc<Self>, behaviour: &Behaviour) -> Vec<wiremock::Mock> {
+        match *behaviour {
+            Behaviour::RefusePosts(status) => vec![self.given(endpoint("POST"), move |http, _| http.refuse(status))],
+            Behaviour::RefuseGets(status) => vec![self.given(endpoint("GET"), move |http, _| http.bare(status))],
+            Behaviour::Sse => vec![
+                self.given(endpoint("GET"), |http, _| {
+                    http.get_stream(&format!("event: endpoint\ndata: {MESSAGES}?session=1\n\n"))
+                }),
+                self.given(sse_message(), |http, _| http.answer_on_stream()),
+            ],
+            Behaviour::Streams => {
+                let is_open =
+                    self.when(|http, request| endpoint("GET").matches(request) && http.has_live_session(request));
+                vec![self.given(is_open, Self::get)]
             }
-        };
-        self.reach_point();
-        let mut reply = Reply::new(status, "text/plain", Body::Whole(FIRST_REFUSAL.to_owned()));
-        reply.headers.extend((status == 401).then(|| ("www-authenticate", "Bearer".to_owned())));
-        Some(reply)
-    }
-
-    fn post(self: &Arc<Self>, arrival: &Arrival) -> Reply {
-        let mock = self.clone();
-        let mut reply = match self.due(arrival) {
-            Due::Nothing if arrival.message.is_null() => return Reply::bare(400),
-            Due::Nothing => return Reply::bare(202),
-            Due::Refusal(status, error) => return Reply::json(status, &error),
-            Due::Response(response) if self.plan.spelling == Spelling::PLAIN => Reply::json(200, &response),
-            Due::Response(response) => streaming(|outlet| async move { outlet.respond(&mock, response).await }),
-            Due::Twisted(response) => match self.plan.twist {
-                Twist::Terminate | Twist::Stall => Reply::new(200, JSON, Body::Held(response.to_string())),
-                // A client that sent no session id has none that could expire.
-                Twist::Expire => Reply::json(200, &response),
-                _ => streaming(|outlet| async move { mock.play(outlet, response).await }),
-            },
-            Due::Cued(response) => {
-                let call = arrival.clone();
-                streaming(|outlet| async move { mock.follow_cue(&call, outlet, response).await })
+            Behaviour::ExpireSession(ref method) => {
+                let method = rpc_method(method);
+                let expire = |http: &Self, request: &Request| {
+                    http.mock.mark_trigger();
+                    http.mock.end_session(&header(&request.headers, SESSION_HEADER));
+                    http.session_not_found()
+                };
+                vec![
+                    self.given(self.when(move |http, it| method.matches(it) && http.has_live_session(it)), expire)
+                        .up_to_n_times(1),
+                ]
             }
-            Due::Subscription(acknowledgment) if self.plan.is_request_and_reply() => {
-                Reply::new(200, EVENT_STREAM, Body::Whole(format!("data: {acknowledgment}\n\n")))
-            }
-            Due::Subscription(acknowledgment) => streaming(|outlet| async move {
-                outlet.send(&mock, &acknowledgment).await;
-                outlet.closed().await;
-            }),
+            _ => Vec::new(),
+        }
+    }
+
+    fn has_live_session(&self, request: &Request) -> bool {
+        self.mock.record.borrow().is_open(&(header(&request.headers, SESSION_HEADER), 0))
+    }
+
+    fn unknown_session(self: &Arc<Self>) -> wiremock::Mock {
+        let is_unknown = self.when(|http, request| {
+            let has_session = !header(&request.headers, SESSION_HEADER).is_empty() && !http.mock.is_modern();
+            path_of(request) == ENDPOINT && has_session && !http.has_live_session(request)
+        });
+        self.given(is_unknown, |http, _| http.session_not_found())
+    }
+
+    /// One mock for each rule, and then one for a batch and for whatever is no request.
+    fn posts(self: &Arc<Self>) -> Vec<wiremock::Mock> {
+        let of_rule = |at: usize| {
+            let post = endpoint("POST");
+            let matches = self.when(move |http, request| {
+                post.matches(request) && http.with_call(at, |call| (http.rules[at].matches)(call)) == Some(true)
+            });
+            self.given(matches, move |http, _| {
+                let respond = |call: &Call| http.respond(call, (http.rules[at].reply)(call));
+                http.with_call(at, respond).unwrap_or_else(|| http.bare(500))
+            })
         };
-        if arrival.message.method() == "initialize" {
-            let mut id = format!("upheld-session-{}", self.record.borrow().sessions.len() + 1);
-            // A proxy may pass it on to its front, where ids must not be guessable.
-            id.extend(
-                (self.plan.offer == super::plan::Offer::Strict).then(|| format!("-{:016x}", crate::wire::random())),
-            );
-            self.update(|record| record.sessions.insert(id.clone()));
-            reply.headers.push((SESSION_HEADER, id));
-        }
-        reply
+        (0..self.rules.len()).map(of_rule).chain([self.given(endpoint("POST"), |http, _| http.acknowledge())]).collect()
     }
 
-    fn delete(&self, session: String) -> Reply {
-        let is_slow = self.record.borrow().lingers_on.as_ref() == Some(&session);
-        self.update(|record| record.ended_sessions.extend(record.sessions.get(&session).cloned()));
-        if is_slow { Reply { body: Body::Late(SLOW_DELETE), ..Reply::bare(200) } } else { Reply::bare(200) }
+    /// `None` unless the body is a single JSON-RPC request.
+    fn with_call<T>(&self, rule: usize, with: impl FnOnce(&Call) -> T) -> Option<T> {
+        let current = lock(&self.current);
+        let arrival = current.first().filter(|arrival| arrival.message.is_request() && !arrival.in_batch)?;
+        Some(with(&Call { mock: &self.mock, arrival, rules: &self.rules[rule + 1..] }))
     }
 
-    fn post_batch(&self, arrivals: &[Arrival]) -> Reply {
-        let responses: Vec<Value> = arrivals.iter().filter_map(|arrival| self.due(arrival).into_message()).collect();
-        if responses.is_empty() { Reply::bare(202) } else { Reply::json(200, &responses.into()) }
+    fn replies(&self) -> Vec<Reply> {
+        lock(&self.current)
+            .iter()
+            .map(|arrival| Call { mock: &self.mock, arrival, rules: &self.rules }.next())
+            .collect()
     }
 
-    fn get(self: &Arc<Self>, arrival: &Arrival) -> Reply {
-        if arrival.header("last-event-id") == twist::EVENT_ID
-            && let Some(response) = self.owed.lock().unwrap_or_else(PoisonError::into_inner).take()
-        {
-            let mock = self.clone();
-            return streaming(|outlet| async move { outlet.respond(&mock, response).await });
+    fn acknowledge(&self) -> ResponseTemplate {
+        let responses: Vec<Value> = self.replies().into_iter().filter_map(Reply::into_message).collect();
+        match responses.is_empty() {
+            true => {
+                self.bare(if lock(&self.current).iter().all(|arrival| arrival.message.is_null()) { 400 } else { 202 })
+            }
+            false => self.json(200, &responses.into()),
         }
-        let serves_sse = matches!(self.plan.opening, Opening::Refuses(_) | Opening::TooNew);
-        if !serves_sse && (arrival.session().is_empty() || self.is_modern() || self.plan.is_request_and_reply()) {
-            return Reply::bare(405);
+    }
+
+    fn respond(&self, call: &Call, reply: Reply) -> ResponseTemplate {
+        let opens_session = call.method() == "initialize" && !matches!(reply, Reply::Nothing | Reply::Refusal(..));
+        let is_plain = self.mock.scenario.framing == Framing::PLAIN;
+        let template = match reply {
+            Reply::Nothing => self.bare(202),
+            Reply::Refusal(status, error) => self.json(status, &error),
+            Reply::Response(response) if is_plain => self.json(200, &response),
+            Reply::Delayed(delay, response) if is_plain => self.json(200, &response).set_delay(delay),
+            Reply::Held(response) => {
+                self.streams.mark(ResponseTemplate::new(200).set_body_raw(response.to_string(), JSON), Pending::Held)
+            }
+            Reply::Stream(message, _) if !self.mock.scenario.needs_streams() => {
+                ResponseTemplate::new(200).set_body_raw(format!("data: {message}\n\n"), EVENT_STREAM)
+            }
+            reply => self.stream(|writer| drop(tokio::spawn(async move { reply.deliver(&writer).await }))),
+        };
+        if !opens_session {
+            return template;
         }
-        let (reply, outlet) = Reply::stream();
-        let opening =
-            if serves_sse { format!("event: endpoint\ndata: {MESSAGES}?session=1\n\n") } else { ": open\n\n".into() };
-        outlet.open_with(&opening);
-        self.update(|record| record.streams_opened += 1);
-        if self.plan.twist != Twist::Flap {
-            let mut streams = self.streams.lock().unwrap_or_else(PoisonError::into_inner);
-            streams.retain(|stream| !stream.is_closed());
-            streams.push(outlet);
+        let id = self.mock.open_session(&call.arrival.message);
+        self.mock.trace.sent(&format!("  {SESSION_HEADER}: {id}"));
+        template.insert_header(SESSION_HEADER, id)
+    }
+
+    fn refuse(&self, status: u16) -> ResponseTemplate {
+        self.mock.mark_trigger();
+        self.mock.trace.sent(&format!("{status}  {FIRST_REFUSAL}"));
+        let refusal = ResponseTemplate::new(status).set_body_string(FIRST_REFUSAL);
+        if status == 401 { refusal.insert_header("www-authenticate", "Bearer") } else { refusal }
+    }
+
+    fn delete(&self, request: &Request) -> ResponseTemplate {
+        let session = header(&request.headers, SESSION_HEADER);
+        self.mock.end_session(&session);
+        let is_slow = self.mock.record.borrow().slow_delete == Some(session);
+        self.bare(200).set_delay(if is_slow { SLOW_DELETE } else { Duration::ZERO })
+    }
+
+    fn get(&self, request: &Request) -> ResponseTemplate {
+        let resumes = header(&request.headers, "last-event-id") == EVENT_ID;
+        match lock(&self.mock.owed).take_if(|_| resumes) {
+            Some(response) => self.stream(|writer| drop(tokio::spawn(async move { writer.respond(response).await }))),
+            None => self.get_stream(": open\n\n"),
         }
-        reply
+    }
+
+    fn get_stream(&self, opening: &str) -> ResponseTemplate {
+        self.stream(|writer| {
+            writer.open_with(opening);
+            if !self.mock.scenario.does(Action::Flap) {
+                writer.keep_as_get_stream();
+            }
+            self.mock.update(|record| record.streams_opened += 1);
+        })
     }
 
     /// HTTP+SSE: the POST is only acknowledged, and the answer goes to the stream.
-    fn relay_to_stream(self: &Arc<Self>, arrivals: &[Arrival]) -> Reply {
-        let Some(outlet) = self.streams.lock().unwrap_or_else(PoisonError::into_inner).last().cloned() else {
-            return Reply::bare(404);
-        };
-        for response in arrivals.iter().filter_map(|arrival| self.due(arrival).into_message()) {
-            let (mock, outlet) = (self.clone(), outlet.clone());
-            tokio::spawn(async move { outlet.send(&mock, &response).await });
-        }
-        Reply::bare(202)
+    fn answer_on_stream(&self) -> ResponseTemplate {
+        let Some(writer) = Writer::get_streams(&self.mock).pop() else { return self.bare(404) };
+        let replies = self.replies();
+        tokio::spawn(async move {
+            for reply in replies {
+                reply.deliver(&writer).await;
+            }
+        });
+        self.bare(202)
     }
-}
 
-fn streaming<F: Future<Output = ()> + Send + 'static>(write: impl FnOnce(Outlet) -> F) -> Reply {
-    let (reply, outlet) = Reply::stream();
-    tokio::spawn(write(outlet));
-    reply
-}
+    fn stream(&self, start: impl FnOnce(Writer)) -> ResponseTemplate {
+        let (writer, bytes) = Writer::new(&self.mock);
+        self.mock.trace.sent(&format!("200  {EVENT_STREAM}"));
+        start(writer);
+        self.streams.mark(ResponseTemplate::new(200).insert_header("content-type", EVENT_STREAM), Pending::Body(bytes))
+    }
 
-impl Due {
-    pub(super) fn into_message(self) -> Option<Value> {
-        match self {
-            Self::Nothing => None,
-            Self::Response(message)
-            | Self::Refusal(_, message)
-            | Self::Twisted(message)
-            | Self::Cued(message)
-            | Self::Subscription(message) => Some(message),
-        }
+    fn session_not_found(&self) -> ResponseTemplate {
+        self.json(404, &message::error(&Value::Null, -32001, "Session not found"))
+    }
+
+    fn json(&self, status: u16, message: &Value) -> ResponseTemplate {
+        let body = message.to_string();
+        self.mock.trace.sent(&format!("{status}  {body}"));
+        ResponseTemplate::new(status).set_body_raw(body, JSON)
+    }
+
+    fn bare(&self, status: u16) -> ResponseTemplate {
+        self.mock.trace.sent(&status.to_string());
+        ResponseTemplate::new(status)
     }
 }

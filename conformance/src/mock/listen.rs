@@ -1,125 +1,70 @@
-//! Puts a mock on a loopback port: in wiremock where each request gets one reply, in hyper where a stream stays open.
+//! Puts a mock on a loopback port.
 
-use std::convert::Infallible;
 use std::io;
 use std::net::{Ipv4Addr, SocketAddr};
 use std::sync::Arc;
 
-use bytes::Bytes;
-use http_body_util::combinators::UnsyncBoxBody;
-use http_body_util::{BodyExt, Full, LengthLimitError, Limited, StreamBody};
-use hyper::body::{Frame, Incoming};
-use hyper::{Request, Response};
-use hyper_util::rt::TokioIo;
 use tokio::net::{TcpListener, TcpStream};
 use tokio::task::JoinSet;
-use wiremock::{MockServer, ResponseTemplate};
+use wiremock::MockServer;
 
-use super::Mock;
-use super::http::{Body, Reply};
+use super::http::Http;
+use super::matchers::ENDPOINT;
+use super::state::Mock;
+use super::streams::Streams;
+use super::{behaviour, stdio};
 use crate::revision::Transport;
-use crate::wire::MESSAGE_LIMIT;
 
 /// Dropping it closes the port and every connection.
 pub(crate) struct Listening {
     pub address: SocketAddr,
+    /// Unless it is a stdio mock.
+    pub wiremock: Option<MockServer>,
     _tasks: JoinSet<()>,
-    _wiremock: Option<MockServer>,
 }
 
 impl Listening {
     pub fn url(&self) -> String {
-        format!("http://{}{}", self.address, super::http::ENDPOINT)
+        format!("http://{}{ENDPOINT}", self.address)
     }
 }
 
-impl Mock {
-    pub async fn listen(self: &Arc<Self>) -> io::Result<Listening> {
-        let listener = std::net::TcpListener::bind((Ipv4Addr::LOCALHOST, 0))?;
+/// With `deletes`, wiremock expects that many, and panics when it is dropped without them.
+pub(crate) async fn listen(mock: &Arc<Mock>, deletes: Option<u64>) -> io::Result<Listening> {
+    let (mut tasks, own) = (JoinSet::new(), mock.clone());
+    if mock.scenario.protocol.transport == Transport::Stdio {
+        let (listener, rules) =
+            (TcpListener::bind((Ipv4Addr::LOCALHOST, 0)).await?, Arc::new(behaviour::rules(&mock.scenario)));
         let address = listener.local_addr()?;
-        let _ = self.origin.set(format!("http://{address}"));
-        let mut tasks = JoinSet::new();
-        if self.plan.dialect.transport != Transport::Stdio && self.plan.is_request_and_reply() {
-            let server = MockServer::builder().listener(listener).disable_request_recording().start().await;
-            let mock = self.clone();
-            let respond = move |request: &wiremock::Request| {
-                template(mock.reply(&request.method, request.url.path(), &request.headers, &request.body))
-            };
-            wiremock::Mock::given(wiremock::matchers::any()).respond_with(respond).mount(&server).await;
-            return Ok(Listening { address, _tasks: tasks, _wiremock: Some(server) });
-        }
-        listener.set_nonblocking(true)?;
-        tasks.spawn(self.clone().accept(TcpListener::from_std(listener)?));
-        Ok(Listening { address, _tasks: tasks, _wiremock: None })
+        tasks.spawn(accept(listener, move |socket| stdio::serve(own.clone(), rules.clone(), socket)));
+        return Ok(Listening { address, wiremock: None, _tasks: tasks });
     }
 
-    async fn accept(self: Arc<Self>, listener: TcpListener) {
-        let is_stdio = self.plan.dialect.transport == Transport::Stdio;
-        let mut connections = JoinSet::new();
-        loop {
-            let socket = tokio::select! {
-                Ok((socket, _)) = listener.accept() => socket,
-                Some(_) = connections.join_next() => continue,
-                () = self.until(|record| record.died && !is_stdio) => return,
-            };
-            let _ = socket.set_nodelay(true);
-            if is_stdio {
-                connections.spawn(self.clone().serve_relay(socket))
-            } else {
-                connections.spawn(self.clone().serve_http(socket))
-            };
-        }
+    let (streams, listener) = (Arc::new(Streams::default()), std::net::TcpListener::bind((Ipv4Addr::LOCALHOST, 0))?);
+    let server = MockServer::builder().listener(listener).disable_request_recording().start().await;
+    for mounted in Http::mocks(mock, streams.clone(), deletes) {
+        server.register(mounted).await;
     }
-
-    async fn serve_http(self: Arc<Self>, socket: TcpStream) {
-        let service = hyper::service::service_fn(|request| self.clone().respond(request));
-        // A client may send its DELETE and exit without waiting.
-        let _ = hyper::server::conn::http1::Builder::new()
-            .half_close(true)
-            .serve_connection(TokioIo::new(socket), service)
-            .await;
+    let mut address = *server.address();
+    if mock.scenario.needs_streams() {
+        let listener = TcpListener::bind((Ipv4Addr::LOCALHOST, 0)).await?;
+        let (wiremock, dying) = (std::mem::replace(&mut address, listener.local_addr()?), mock.clone());
+        let accepting = accept(listener, move |socket| streams.clone().serve(own.clone(), wiremock, socket));
+        tasks.spawn(async move {
+            tokio::select! { () = accepting => {}, () = dying.until(|record| record.died) => {} }
+        });
     }
-
-    async fn respond(
-        self: Arc<Self>,
-        request: Request<Incoming>,
-    ) -> hyper::http::Result<Response<UnsyncBoxBody<Bytes, Infallible>>> {
-        let (head, body) = request.into_parts();
-        let body = Limited::new(body, MESSAGE_LIMIT).collect().await;
-        if body.as_ref().is_err_and(|error| error.is::<LengthLimitError>()) {
-            self.note_overrun();
-        }
-        let body = body.map(|body| body.to_bytes()).unwrap_or_default();
-        let Reply { status, headers, body } = self.reply(&head.method, head.uri.path(), &head.headers, &body);
-        if matches!(body, Body::Held(_)) {
-            self.hold().await;
-        }
-        let body = match body {
-            Body::Whole(text) | Body::Held(text) => Full::from(text).boxed_unsync(),
-            Body::Late(delay) => {
-                tokio::time::sleep(delay).await;
-                Full::default().boxed_unsync()
-            }
-            Body::Stream(mut chunks) => {
-                let frames = futures_util::stream::poll_fn(move |context| {
-                    chunks.poll_recv(context).map(|chunk| chunk.map(Frame::data).map(Ok))
-                });
-                StreamBody::new(frames).boxed_unsync()
-            }
-        };
-        headers
-            .into_iter()
-            .fold(Response::builder().status(status), |response, (name, value)| response.header(name, value))
-            .body(body)
-    }
+    let _ = mock.origin.set(format!("http://{address}"));
+    Ok(Listening { address, wiremock: Some(server), _tasks: tasks })
 }
 
-fn template(reply: Reply) -> ResponseTemplate {
-    let Reply { status, headers, body } = reply;
-    let template = match body {
-        Body::Whole(text) => ResponseTemplate::new(status).set_body_bytes(text),
-        Body::Late(delay) => ResponseTemplate::new(status).set_delay(delay),
-        Body::Held(_) | Body::Stream(_) => ResponseTemplate::new(500),
-    };
-    headers.into_iter().fold(template, |template, (name, value)| template.insert_header(name, value))
+async fn accept<F: Future<Output = ()> + Send + 'static>(listener: TcpListener, serve: impl Fn(TcpStream) -> F) {
+    let mut connections = JoinSet::new();
+    while let Ok((socket, _)) = listener.accept().await {
+        while connections.try_join_next().is_some() {}
+        let _ = socket.set_nodelay(true);
+        connections.spawn(serve(socket));
+    }
+    // The connections that were accepted go on.
+    connections.join_all().await;
 }

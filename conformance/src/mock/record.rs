@@ -1,10 +1,15 @@
 //! What a mock has seen of the client.
 
+use std::sync::{Arc, LazyLock};
+
 use hyper::{HeaderMap, Method};
 use indexmap::IndexSet;
 use serde_json::Value;
 use tokio::time::Instant;
+use wiremock::{Match, Request};
 
+use super::matchers::{self, ENDPOINT};
+use crate::wire::frame::Flaw;
 use crate::wire::message::{CANCELLED, Message, VERSION_KEY};
 use crate::wire::trace::{brief, clip};
 use crate::wire::{SESSION_HEADER, header};
@@ -31,48 +36,48 @@ pub(crate) struct Record {
     pub ended_sessions: IndexSet<String>,
     /// The capabilities that the client announced last.
     pub announced: Value,
-    /// When the plan's special moment came.
-    pub point: Option<Instant>,
+    /// When the first behaviour that a check is about took effect.
+    pub triggered_at: Option<Instant>,
     /// The held response may go out.
     pub released: bool,
     pub died: bool,
     /// A message went past the limit, and was not read.
     pub is_overrun: bool,
-    /// The methods of the requests that the mock has made.
+    /// The names of the requests that the mock has made.
     pub asked: Vec<&'static str>,
     pub pages_served: usize,
     pub streams_opened: usize,
-    pub children: Vec<Life>,
+    pub children: Vec<ChildProcess>,
     /// Where the latest call of a tool came.
-    pub last_call: Option<Connection>,
-    /// A cue has added a tool.
-    pub has_changed: bool,
+    pub last_call: Option<ConnectionId>,
     /// The session whose DELETE is slow.
-    pub lingers_on: Option<String>,
+    pub slow_delete: Option<String>,
 }
 
 /// Tells the sessions or processes of a run apart: a session id, and the number of a child.
-pub(crate) type Connection = (String, usize);
+pub(crate) type ConnectionId = (String, usize);
 
 /// An HTTP request or a line of stdin.
 #[derive(Clone)]
 pub(crate) struct Arrival {
     pub at: Instant,
     /// `None` on stdio.
-    pub verb: Option<Method>,
-    pub path: String,
-    pub headers: HeaderMap,
+    pub http: Option<Arc<Request>>,
     /// Null without one.
     pub message: Value,
     pub in_batch: bool,
-    pub flaw: Option<String>,
+    pub flaw: Option<(Flaw, String)>,
+    /// A request whose id its session or process has had before.
+    pub repeats_id: bool,
+    /// For a response, the name of the mock's request.
+    pub answers: Option<&'static str>,
     /// Which process got it, on stdio.
     pub child: usize,
 }
 
 /// One process of the stdio mock.
 #[derive(Clone, Default)]
-pub(crate) struct Life {
+pub(crate) struct ChildProcess {
     pub pid: u32,
     /// It has been told to exit.
     pub leaving: bool,
@@ -92,21 +97,27 @@ impl Record {
 
     /// What went to the MCP endpoint, or to stdin.
     pub fn at_endpoint(&self) -> impl Iterator<Item = &Arrival> + Clone {
-        self.arrivals.iter().filter(|arrival| arrival.verb.is_none() || arrival.path == super::http::ENDPOINT)
+        self.arrivals.iter().filter(|arrival| arrival.http.is_none() || arrival.path() == ENDPOINT)
     }
 
-    pub fn after_point(&self) -> impl Iterator<Item = &Arrival> {
-        self.arrivals.iter().filter(|arrival| self.point.is_some_and(|point| arrival.at > point))
+    pub fn after_trigger(&self) -> impl Iterator<Item = &Arrival> {
+        self.arrivals.iter().filter(|arrival| self.triggered_at.is_some_and(|trigger| arrival.at > trigger))
     }
 
-    pub fn response_to(&self, id: &str) -> Option<&Arrival> {
-        self.messages().find(|arrival| arrival.message.is_response() && arrival.message["id"] == id)
+    pub fn response_to(&self, name: &str) -> Option<&Arrival> {
+        self.messages().find(|arrival| arrival.answers == Some(name))
+    }
+
+    /// The HTTP requests that a wiremock matcher accepts.
+    pub fn matching(&self, matcher: impl Match) -> impl Iterator<Item = &Arrival> {
+        self.arrivals
+            .iter()
+            .filter(move |arrival| arrival.http.as_ref().is_some_and(|request| matcher.matches(request)))
     }
 
     pub fn deletes(&self, session: &str) -> usize {
-        self.at_endpoint()
-            .filter(|arrival| arrival.verb == Some(Method::DELETE) && arrival.session() == session)
-            .count()
+        let (delete, session) = (matchers::endpoint("DELETE"), matchers::session(session));
+        self.matching(move |request: &Request| delete.matches(request) && session.matches(request)).count()
     }
 
     pub fn call_saying(&self, message: &str) -> Option<&Arrival> {
@@ -119,9 +130,9 @@ impl Record {
     }
 
     /// Whether that child still runs, or that session has not been ended.
-    pub fn is_open(&self, (session, child): &Connection) -> bool {
+    pub fn is_open(&self, (session, child): &ConnectionId) -> bool {
         match self.children.get(*child) {
-            Some(life) => !life.gone,
+            Some(child) => !child.gone,
             None => self.sessions.contains(session) && !self.ended_sessions.contains(session),
         }
     }
@@ -131,15 +142,33 @@ impl Record {
         self.children.iter().all(|child| child.gone) && self.sessions.is_subset(&self.ended_sessions)
     }
 
-    /// Whether a message was posted to the endpoint that HTTP+SSE announced. A GET alone proves nothing.
+    /// Whether a message was posted to the endpoint that HTTP+SSE announced.
     pub fn fell_back(&self) -> bool {
-        self.messages().any(|arrival| arrival.path == super::http::MESSAGES)
+        self.matching(matchers::sse_message()).next().is_some()
     }
 }
 
 impl Arrival {
+    pub fn verb(&self) -> Option<&Method> {
+        self.http.as_ref().map(|request| &request.method)
+    }
+
+    pub fn path(&self) -> &str {
+        self.http.as_deref().map_or("", matchers::path_of)
+    }
+
+    pub fn headers(&self) -> &HeaderMap {
+        static NONE: LazyLock<HeaderMap> = LazyLock::new(HeaderMap::new);
+        self.http.as_ref().map_or(&NONE, |request| &request.headers)
+    }
+
+    /// As an exchange shows what came from the subject.
+    pub fn evidence(&self) -> Vec<String> {
+        self.lines().iter().map(|line| format!("< {line}")).collect()
+    }
+
     pub fn header(&self, name: &str) -> String {
-        header(&self.headers, name)
+        header(self.headers(), name)
     }
 
     pub fn session(&self) -> String {
@@ -151,7 +180,7 @@ impl Arrival {
         self.message["params"]["arguments"]["message"].as_str().unwrap_or_default()
     }
 
-    pub fn connection(&self) -> Connection {
+    pub fn connection(&self) -> ConnectionId {
         (self.session(), self.child)
     }
 
@@ -167,7 +196,7 @@ impl Arrival {
 
     /// `tools/list`, `DELETE` or `a response`.
     pub fn name(&self) -> String {
-        match (self.message.method(), &self.verb) {
+        match (self.message.method(), self.verb()) {
             ("", _) if !self.message.is_null() => "a response".to_owned(),
             ("", Some(verb)) => verb.to_string(),
             ("", None) => "a line".to_owned(),
@@ -178,13 +207,18 @@ impl Arrival {
     /// As an exchange shows it. Only the protocol's own headers have their values shown: others may be secrets.
     pub fn lines(&self) -> Vec<String> {
         let is_protocols = |name: &str| name.starts_with("mcp-") || name == "last-event-id";
-        let head = self.verb.as_ref().map(|verb| {
-            let shown = self.headers.keys().filter(|name| is_protocols(name.as_str()));
+        let head = self.verb().map(|verb| {
+            let shown = self.headers().keys().filter(|name| is_protocols(name.as_str()));
             let shown: String = shown.map(|name| format!("  {name}: {}", self.header(name.as_str()))).collect();
-            clip(&format!("{verb} {}{shown}", self.path))
+            clip(&format!("{verb} {}{shown}", self.path()))
         });
         head.into_iter()
-            .chain(self.flaw.clone().or_else(|| (!self.message.is_null()).then(|| brief(&self.message))))
+            .chain(
+                self.flaw
+                    .clone()
+                    .map(|(_, words)| words)
+                    .or_else(|| (!self.message.is_null()).then(|| brief(&self.message))),
+            )
             .collect()
     }
 }

@@ -5,11 +5,13 @@ use std::time::Duration;
 
 use tokio::time::Instant;
 
-use super::exchange::Answer;
-use super::probe::{Pass, Probe};
-use super::target::Target;
-use crate::outcome::{Dialect, Run};
+use super::checks;
+use crate::connection::Answer;
+use crate::connection::Target;
+use crate::connection::{Client, Connector};
+use crate::revision::Protocol;
 use crate::revision::Transport;
+use crate::run::Run;
 use crate::verdict::{Step, fail};
 use crate::wire::message::{HEADER_MISMATCH, METHOD_NOT_FOUND, Message, SERVER_KEY, UNSUPPORTED_VERSION};
 use crate::wire::trace::brief;
@@ -28,6 +30,7 @@ struct Refusal {
     status: Option<u16>,
     /// The server answered with an error, so another revision is worth a try.
     is_error: bool,
+    is_past_a_limit: bool,
     flaws: Vec<String>,
     exchange: Vec<String>,
     stderr: Vec<String>,
@@ -39,25 +42,21 @@ struct Finder<'a> {
     transport: Transport,
 }
 
-pub(crate) async fn dialects<'a>(run: &'a Run<'a>, target: &'a Rc<Target>) -> Result<Vec<Dialect>, Error> {
-    let transport = if target.endpoint.is_some() { Transport::Streamable } else { Transport::Stdio };
+pub(crate) async fn protocols<'a>(run: &'a Run<'a>, target: &'a Rc<Target>) -> Result<Vec<Protocol>, Error> {
+    let (named, transport) =
+        (&run.options.revisions, if target.endpoint.is_some() { Transport::Streamable } else { Transport::Stdio });
     let mut finder = Finder { run, target, transport };
-    let named = &run.options.revisions;
-    let started = Instant::now();
-    let mut legacy = finder.newest_legacy().await;
-    let modern = match named.is_empty() || named.contains(&Revision::MODERN) {
-        true => finder.modern(legacy.is_ok(), started.elapsed()).await,
-        false => Err(Refusal::default()),
-    };
-    if let (Err(refusal), Err(_), Transport::Streamable) = (&legacy, &modern, transport)
-        && refusal.status.is_some_and(|status| ![401, 403].contains(&status))
+    let (mut legacy, mut modern) = finder.both_eras().await;
+    // An open port is not yet a ready server.
+    while let (Err(refusal), Err(_)) = (&legacy, &modern)
+        && !refusal.is_past_a_limit
+        && target.may_be_starting(refusal.status).await
     {
-        finder.transport = Transport::Sse;
-        legacy = finder.newest_legacy().await.map_err(|second| Refusal {
-            cause: format!("{}; as HTTP+SSE: {}", refusal.cause, second.cause),
-            status: second.status.or(refusal.status),
-            ..second
-        });
+        (legacy, modern) = finder.both_eras().await;
+    }
+    // It may have become ready between two attempts.
+    if target.endpoint.is_some() && target.is_ready.get() && (legacy.is_err() || finder.transport != transport) {
+        (legacy, modern) = finder.both_eras().await;
     }
     target.speaks_legacy.set(legacy.is_ok());
 
@@ -80,11 +79,34 @@ pub(crate) async fn dialects<'a>(run: &'a Run<'a>, target: &'a Rc<Target>) -> Re
     }
     match legacy {
         Err(refusal) if revisions.is_empty() => Err(refusal.to_error("complete a handshake")),
-        _ => Ok(revisions.into_iter().map(|revision| Dialect { transport: finder.transport, revision }).collect()),
+        _ => Ok(revisions.into_iter().map(|revision| Protocol { transport: finder.transport, revision }).collect()),
     }
 }
 
 impl Finder<'_> {
+    /// The newest revision that is spoken on each side of 2026-07-28.
+    async fn both_eras(&mut self) -> (Result<Revision, Refusal>, Result<Revision, Refusal>) {
+        self.transport = if self.target.endpoint.is_some() { Transport::Streamable } else { Transport::Stdio };
+        let (named, started) = (&self.run.options.revisions, Instant::now());
+        let mut legacy = self.newest_legacy().await;
+        let modern = match named.is_empty() || named.contains(&Revision::MODERN) {
+            true => self.modern(legacy.is_ok(), started.elapsed()).await,
+            false => Err(Refusal::default()),
+        };
+        if let (Err(refusal), Err(_), Transport::Streamable) = (&legacy, &modern, self.transport)
+            && refusal.status.is_some_and(|status| ![401, 403].contains(&status) && !refusal.is_past_a_limit)
+        {
+            self.transport = Transport::Sse;
+            legacy = self.newest_legacy().await.map_err(|second| Refusal {
+                cause: format!("{}; as HTTP+SSE: {}", refusal.cause, second.cause),
+                // A server that has only POST answers the GET in the same way, whether it is ready or not.
+                status: refusal.status.filter(|status| *status >= 500).or(second.status).or(refusal.status),
+                ..second
+            });
+        }
+        (legacy, modern)
+    }
+
     async fn newest_legacy(&self) -> Result<Revision, Refusal> {
         let newest = self.initialize(Revision::LAST_LEGACY).await;
         if newest.as_ref().is_err_and(|refusal| refusal.is_error) {
@@ -98,7 +120,7 @@ impl Finder<'_> {
     }
 
     async fn initialize(&self, revision: Revision) -> Result<Revision, Refusal> {
-        let ask = async |probe: &Probe| Ok(probe.open_with(|session| session.opening_message()).await?.1);
+        let ask = async |client: &Client| Ok(client.open_with(|session| session.opening_message()).await?.1);
         self.attempt(revision, ask, |result| {
             self.run.introduce(&result["serverInfo"]);
             match result.get("protocolVersion").filter(|version| version.is_string()) {
@@ -113,8 +135,8 @@ impl Finder<'_> {
 
     /// `start` is how long the attempt with `initialize` took.
     async fn modern(&self, speaks_legacy: bool, start: Duration) -> Result<Revision, Refusal> {
-        let ask = async |probe: &Probe| {
-            let session = probe.unattached();
+        let ask = async |client: &Client| {
+            let session = client.unattached();
             session.attach().await?;
             let mut call = session.send(session.opening_message());
             // A server that has used up its starting time once does not get it again.
@@ -126,7 +148,7 @@ impl Finder<'_> {
                 && self.transport == Transport::Stdio
                 && !call.reaches(start + OVERTAKING, |answer| answer.response.is_some()).await
             {
-                let _ = session.greet(session.initialize_message(Revision::LAST_LEGACY.date())).await;
+                let _ = session.send_first(session.initialize_message(Revision::LAST_LEGACY.date())).await;
                 if !call.reaches(OVERTAKING, |answer| answer.response.is_some()).await {
                     return fail("", "server/discover is not answered");
                 }
@@ -149,14 +171,19 @@ impl Finder<'_> {
     async fn attempt(
         &self,
         revision: Revision,
-        ask: impl AsyncFnOnce(&Probe) -> Step<Answer>,
+        ask: impl AsyncFnOnce(&Client) -> Step<Answer>,
         read: impl FnOnce(&serde_json::Value) -> Step<Revision>,
     ) -> Result<Revision, Refusal> {
         self.target.revive().await;
-        let pass = Pass::new(self.target.clone(), Dialect { transport: self.transport, revision });
-        let probe = Probe::new(&pass, None);
-        let answer = ask(&probe).await;
-        let status = answer.as_ref().ok().and_then(|answer| answer.status);
+        let connector = Connector::new(
+            self.target.clone(),
+            Protocol { transport: self.transport, revision },
+            checks::messages::WATCHERS,
+        );
+        let client = Client::new(&connector, None);
+        let answer = ask(&client).await;
+        let status = client.last_status();
+        let is_past_a_limit = matches!(answer, Err(crate::verdict::Stop::Undecided(_)));
         let is_error =
             answer.as_ref().is_ok_and(|answer| answer.code().is_some_and(|code| !MODERN_REFUSALS.contains(&code)))
                 && !matches!(status, Some(401..));
@@ -165,11 +192,16 @@ impl Finder<'_> {
             cause: stop.cause().to_owned(),
             status,
             is_error,
-            flaws: pass.audit.complaints(),
-            exchange: probe.trace.lines(),
-            stderr: probe.stderr(),
+            is_past_a_limit,
+            flaws: connector
+                .audit
+                .results()
+                .filter_map(|(_, it)| Some(it.violations().next()?.observed.clone()))
+                .collect(),
+            exchange: client.trace.lines(),
+            stderr: client.stderr(),
         });
-        probe.close().await;
+        client.close().await;
         spoken
     }
 }

@@ -6,40 +6,33 @@ use super::gauge::holdings;
 use super::load::Measured;
 use super::trend::{self, Trend};
 use super::work::Work;
-use crate::outcome::About;
+use crate::about::About;
 use crate::revision::{ANY, HTTP, STREAMABLE};
 use crate::verdict::{Step, Stop, Verdict, fail, skip, undecided};
 
-const ABANDONED: About = About {
-    id: "abandoned-sessions-bounded",
-    on: HTTP,
-    how: "Opens sessions and vanishes, with and without an open stream. Memory must level off.",
-};
-const GRACEFUL: About = About {
-    id: "graceful-sessions-bounded",
-    on: HTTP,
-    how: "Opens sessions and ends each with DELETE. Memory must level off.",
-};
-const CALLS: About = About {
-    id: "calls-bounded",
-    on: ANY,
-    how: "Makes requests in one session: the tool of `--tool`, a mock's tool, or else a list. Memory must level off.",
-};
-const RECONNECTS: About = About {
-    id: "reconnects-bounded",
-    on: STREAMABLE,
-    how: "Opens and drops the GET stream of one session. Memory must level off.",
-};
-pub(super) const DESCRIPTORS: About = About {
-    id: "descriptors-return",
-    on: ANY,
-    how: "After each load, waits for the descriptors and processes of the whole tree to be back at their baseline. Abandoned sessions may keep some, if that number has levelled off. Linux only.",
-};
-pub(super) const SIGTERM: About = About {
-    id: "sigterm-clean",
-    on: ANY,
-    how: "Sends SIGTERM with a session and a stream open. The subject must exit with 0 or by that signal, and leave no process.",
-};
+const ABANDONED: About = About::new(
+    "abandoned-sessions-bounded",
+    HTTP,
+    "Opens sessions and vanishes, with and without an open stream. Memory must level off.",
+)
+.opt_in();
+const GRACEFUL: About =
+    About::new("graceful-sessions-bounded", HTTP, "Opens sessions and ends each with DELETE. Memory must level off.")
+        .opt_in();
+const CALLS: About = About::new(
+    "calls-bounded",
+    ANY,
+    "Makes requests in one session: the tool of `--tool`, a mock's tool, or else a list. Memory must level off.",
+)
+.opt_in();
+const RECONNECTS: About = About::new(
+    "reconnects-bounded",
+    STREAMABLE,
+    "Opens and drops the GET stream of one session. Memory must level off.",
+)
+.opt_in();
+pub(super) const DESCRIPTORS: About = About::new("descriptors-return", ANY, "After each load, waits for the descriptors and processes of the whole tree to be back at their baseline. Abandoned sessions may keep some, if that number has levelled off. Linux only.").opt_in();
+pub(super) const SIGTERM: About = About::new("sigterm-clean", ANY, "Sends SIGTERM with a session and a stream open. The subject must exit with 0 or by that signal, and leave no process.").opt_in();
 pub(crate) const CHECKS: [About; 6] = [ABANDONED, GRACEFUL, CALLS, RECONNECTS, DESCRIPTORS, SIGTERM];
 
 /// Each check of memory, and its loads.
@@ -78,7 +71,7 @@ pub(super) fn judge_memory(measured: &Measured) -> Verdict {
             undecided(format!("{seen}; it is level, but a leak of {unseen:.0} bytes a {unit} would not show{more}"))
         }
     };
-    verdict.map_err(|stop| stop.shown(|| measured.readings(), || measured.stderr.clone()))
+    verdict.map_err(|stop| stop.with_evidence(|| measured.readings(), || measured.stderr.clone()))
 }
 
 pub(super) fn judge_descriptors(measured: &Measured) -> Verdict {
@@ -91,5 +84,5 @@ pub(super) fn judge_descriptors(measured: &Measured) -> Verdict {
     }
     let observed = format!("{} after {} {}", holdings(after), after.done, measured.load.name);
     Err(Stop::mismatch(format!("about {}, as before the load", holdings(before)), observed)
-        .shown(|| measured.readings(), || measured.stderr.clone()))
+        .with_evidence(|| measured.readings(), || measured.stderr.clone()))
 }

@@ -20,25 +20,19 @@ pub(super) fn read(subject: &Subject, done: usize) -> Sample {
     for process in subject.tree() {
         sample.resident_bytes += process.resident_bytes;
         sample.descriptors += process.descriptors.unwrap_or(0) as u64;
-        sample.sockets += sockets(process.pid);
+        sample.sockets += process.sockets as u64;
         sample.processes += 1;
     }
     sample
-}
-
-fn sockets(pid: u32) -> u64 {
-    let descriptors = std::fs::read_dir(format!("/proc/{pid}/fd")).into_iter().flatten().flatten();
-    let targets = descriptors.filter_map(|descriptor| std::fs::read_link(descriptor.path()).ok());
-    targets.filter(|target| target.to_string_lossy().starts_with("socket:")).count() as u64
 }
 
 pub(super) fn is_back(baseline: Sample, now: Sample) -> bool {
     now.descriptors <= baseline.descriptors + SPARE_DESCRIPTORS && now.processes <= baseline.processes + SPARE_PROCESSES
 }
 
-/// The first reading that is back at the baseline, or the last within `patience`.
-pub(super) async fn settle(subject: &Subject, baseline: Sample, done: usize, patience: Duration) -> Sample {
-    let deadline = Instant::now() + patience;
+/// The first reading that is back at the baseline, or the last within `timeout`.
+pub(super) async fn settle(subject: &Subject, baseline: Sample, done: usize, timeout: Duration) -> Sample {
+    let deadline = Instant::now() + timeout;
     loop {
         let now = read(subject, done);
         if is_back(baseline, now) || Instant::now() > deadline {

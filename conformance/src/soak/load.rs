@@ -8,10 +8,10 @@ use upheld_report::{Load, Sample};
 
 use super::trend::{self, Trend};
 use super::work::{Work, Worker};
-use super::{Setting, gauge};
-use crate::outcome::Run;
+use super::{Fixture, gauge};
+use crate::run::Run;
+use crate::scheduler::Slot;
 use crate::subject::Subject;
-use crate::turns::Slot;
 use crate::verdict::{Preparation, Step, Stop, fail, seconds, undecided};
 
 /// A batch is this share of the work so far, so that each doubling of the load has as many samples.
@@ -68,11 +68,11 @@ impl Measured {
     }
 }
 
-pub(super) async fn measure(run: &Run<'_>, setting: &Setting<'_>, work: Work, slot: Slot) -> Step<Measured> {
-    let measuring = setting.with_subject(async |scene| {
-        let worker = Worker::new(scene, work).await.or_undecided("before the load")?;
+pub(super) async fn measure(run: &Run<'_>, fixture: &Fixture<'_>, work: Work, slot: Slot) -> Step<Measured> {
+    let measuring = fixture.with_subject(async |instance| {
+        let worker = Worker::new(instance, work).await.or_undecided("before the load")?;
         drop(slot);
-        let Some(subject) = scene.probe.process() else { return undecided("the subject has no process") };
+        let Some(subject) = instance.client.process() else { return undecided("the subject has no process") };
         let baseline = gauge::read(&subject, 0);
         let mut load = Load::default();
         (load.name, load.unit, load.samples) = (work.names().0.into(), work.names().1.into(), vec![baseline]);
@@ -146,7 +146,7 @@ impl Driver<'_> {
             // The first step of a leak may come late.
             Trend::Bounded => done >= work.scale().warm_after / 4,
             // An idle limit strikes by the clock, and gets all the time that there is.
-            Trend::Leak => done >= work.scale().warm_after && !work.abandons(),
+            Trend::Leak => done >= work.full_size() && !work.abandons(),
             Trend::Level(_) | Trend::Growing => false,
         };
         !(self.measured.was_stopped() || is_settled && self.steady_for >= STEADY_SAMPLES)

@@ -1,9 +1,9 @@
 //! Measures what a server or gateway costs under load, and judges whether that cost has a bound.
 
 mod checks;
+mod fixture;
 mod gauge;
 mod load;
-mod setting;
 mod shutdown;
 mod trend;
 mod work;
@@ -13,27 +13,29 @@ use upheld_report::{Gate, Outcome, Report};
 
 pub(crate) use self::checks::CHECKS;
 use self::checks::{DESCRIPTORS, MEMORY, SIGTERM, judge_descriptors, judge_memory, worst};
+use self::fixture::Fixture;
 use self::load::Measured;
-use self::setting::Setting;
 use self::work::Work;
 use crate::Error;
-use crate::outcome::{About, Run};
-use crate::turns::{Slot, Turns};
+use crate::about::About;
+use crate::result::Face;
+use crate::run::Run;
+use crate::scheduler::{Scheduler, Slot};
 use crate::verdict::{Step, Stop};
 
 pub(crate) async fn judge(run: &Run<'_>) -> Result<(), Error> {
-    let setting = Setting::find(run).await?;
-    let (front, turns) = (setting.front, Turns::new(run.options));
+    let fixture = Fixture::find(run).await?;
+    let (front, scheduler) = (fixture.front, Scheduler::new(run.options));
     let wants = |about: About| run.wants(about, front);
-    run.plan(CHECKS, &[front], CHECKS.into_iter().filter(|about| wants(*about)).count());
+    run.plan(Face::Front, CHECKS, &[front], CHECKS.into_iter().filter(|about| wants(*about)).count());
 
     let is_needed = |work: &Work| {
-        let is_judged = |about: About| wants(about) || (Run::applies(about, front) && wants(DESCRIPTORS));
+        let is_judged = |about: About| wants(about) || (about.applies(front) && wants(DESCRIPTORS));
         MEMORY.iter().any(|(about, works)| is_judged(*about) && works.contains(work))
     };
     let measure = async |work: Work| {
-        let attempt = async |slot: Slot| load::measure(run, &setting, work, slot).await;
-        (work, turns.take(attempt, |measured| matches!(measured, Err(Stop::Undecided(_)))).await)
+        let attempt = async |slot: Slot| load::measure(run, &fixture, work, slot).await;
+        (work, scheduler.take(attempt, |measured| matches!(measured, Err(Stop::Undecided(_)))).await)
     };
     // More at once than there are cores would only cut each load's time short.
     let at_once = std::thread::available_parallelism().map_or(2, usize::from);
@@ -45,16 +47,17 @@ pub(crate) async fn judge(run: &Run<'_>) -> Result<(), Error> {
 
     for (about, works) in MEMORY.into_iter().filter(|(about, _)| wants(*about)) {
         let measured = || of(works).into_iter().flatten();
+        run.record(Face::Front, about, front, worst(of(works), judge_memory));
         run.attach(about.id, measured().map(|it| it.load.clone()).collect(), measured().any(|it| it.trend.grows()));
-        run.record(about, front, worst(of(works), judge_memory));
     }
     run.record(
+        Face::Front,
         DESCRIPTORS,
         front,
-        worst(of(&Work::ALL), judge_descriptors).map(|_| "no load leaves a growing number behind".into()),
+        worst(of(&Work::ALL), judge_descriptors).map(|_| "no load leaves a growing number behind".to_owned()),
     );
     if wants(SIGTERM) {
-        run.record(SIGTERM, front, shutdown::judge(&setting).await);
+        run.record(Face::Front, SIGTERM, front, shutdown::judge(&fixture).await);
     }
     Ok(())
 }

@@ -2,7 +2,7 @@
 
 use std::process::ExitStatus;
 
-use super::Setting;
+use super::Fixture;
 use super::work::{Work, Worker, open_stream};
 use crate::revision::Transport;
 use crate::verdict::{Preparation, Verdict, fail, require, seconds, undecided};
@@ -10,22 +10,22 @@ use crate::wire::trace::clip;
 
 const SIGTERM: i32 = 15;
 
-pub(super) async fn judge(setting: &Setting<'_>) -> Verdict {
-    let judging = setting.with_subject(async |scene| {
-        let worker = Worker::new(scene, Work::Calls).await.or_undecided("before the signal")?;
-        let has_streams = scene.probe.is_over(Transport::Streamable) && !scene.probe.is_modern();
+pub(super) async fn judge(fixture: &Fixture<'_>) -> Verdict {
+    let judging = fixture.with_subject(async |instance| {
+        let worker = Worker::new(instance, Work::Calls).await.or_undecided("before the signal")?;
+        let has_streams = instance.client.is_over(Transport::Streamable) && !instance.client.is_modern();
         let _stream = if has_streams { Some(open_stream(&worker.session).await) } else { None };
-        let Some(subject) = scene.probe.process().filter(|subject| subject.status().is_none()) else {
+        let Some(subject) = instance.client.process().filter(|subject| subject.status().is_none()) else {
             return undecided("the command has exited, and left the server to run by itself");
         };
-        scene.probe.trace.remark("the subject's own process gets SIGTERM");
+        instance.client.trace.remark("the subject's own process gets SIGTERM");
         subject.terminate();
-        let (expected, patience) = ("an exit with 0 or by SIGTERM, and no process left", setting.options.timeout);
-        let Some(status) = subject.exits_within(patience).await else {
-            return fail(expected, format!("it still runs after {}", seconds(patience)));
+        let (expected, timeout) = ("an exit with 0 or by SIGTERM, and no process left", fixture.options.timeout);
+        let Some(status) = subject.exits_within(timeout).await else {
+            return fail(expected, format!("it still runs after {}", seconds(timeout)));
         };
         require(is_clean(status), expected, format!("it ended ({status})"))?;
-        subject.tree_ends_within(patience / 2).await;
+        subject.tree_ends_within(timeout / 2).await;
         match subject.tree().first() {
             Some(survivor) => fail(expected, format!("`{}` lives on", clip(&survivor.command))),
             None => Ok(format!("ends ({status}), and leaves nothing")),

@@ -1,12 +1,14 @@
 //! The kinds of load, and one unit of each.
 
+use std::cell::Cell;
+
 use hyper::Method;
 use serde_json::json;
 
 use super::trend::Scale;
-use crate::gateway::scene::Scene;
+use crate::connection::{Call, Client, RATE_LIMITED, Session, TOOLS, Tool};
+use crate::gateway::instance::Instance;
 use crate::revision::Transport;
-use crate::server::{Call, Probe, RATE_LIMITED, Session, TOOLS, Tool};
 use crate::verdict::{Step, require, skip};
 
 #[derive(Debug, Clone, Copy, PartialEq)]
@@ -47,6 +49,12 @@ impl Work {
         }
     }
 
+    /// From here a leak ends the load. Garbage can grow to several times a heap's live size before its first full
+    /// collection, which 40,000 sessions may not bring about.
+    pub fn full_size(self) -> u64 {
+        if self == Self::Calls { 500_000 } else { 80_000 }
+    }
+
     pub fn abandons(self) -> bool {
         matches!(self, Self::Abandoned | Self::AbandonedStreams)
     }
@@ -62,26 +70,28 @@ impl Work {
 }
 
 pub(super) struct Worker<'a> {
-    scene: &'a Scene,
+    instance: &'a Instance,
     work: Work,
     /// The first session, which the loads of one session go on in.
     pub session: Session,
-    tool: Option<Tool>,
+    /// They are called by turns.
+    tools: Vec<Tool>,
+    calls: Cell<usize>,
 }
 
 impl<'a> Worker<'a> {
     /// Does one round of ordinary work, which shows that the load applies and opens what is opened on first use.
-    pub async fn new(scene: &'a Scene, work: Work) -> Step<Self> {
-        let has_tool = scene.target().tool.borrow().is_some();
-        let tool = if has_tool { Some(Tool::named(&scene.probe).await?) } else { None };
-        let session = match &tool {
-            Some(tool) => tool.session.clone(),
-            None => scene.probe.session().await?,
-        };
-        let worker = Self { scene, work, session, tool };
+    pub async fn new(instance: &'a Instance, work: Work) -> Step<Self> {
+        let session = instance.client.session().await?;
+        let tools = Tool::all_in(&session).await?.into_iter().collect::<Step<_>>()?;
+        // A session has one GET stream at a time, and only calls need it for the server's requests.
+        if work != Work::Calls {
+            session.connection.hang_up();
+        }
+        let worker = Self { instance, work, session, tools, calls: Cell::new(0) };
         worker.request(&worker.session).await?;
         if matches!(work, Work::AbandonedStreams | Work::Reconnects) {
-            let has_streams = scene.probe.is_over(Transport::Streamable) && !scene.probe.is_modern();
+            let has_streams = instance.client.is_over(Transport::Streamable) && !instance.client.is_modern();
             if !has_streams || open_stream(&worker.session).await.so_far().is_refusal() {
                 return skip("the server offers no GET stream");
             }
@@ -99,20 +109,20 @@ impl<'a> Worker<'a> {
                 self.session.round_trip().await.map(|()| true)
             }
             _ => {
-                let probe = Probe::new(&self.scene.probe.pass, None);
-                let worked = self.work_in_a_session(&probe).await;
+                let client = Client::new(&self.instance.client.connector, None);
+                let worked = self.work_in_a_session(&client).await;
                 if self.work.abandons() {
-                    probe.abandon().await
+                    client.abandon().await
                 } else {
-                    probe.close().await
+                    client.close().await
                 }
                 worked
             }
         }
     }
 
-    async fn work_in_a_session(&self, probe: &Probe) -> Step<bool> {
-        let (session, answer) = match probe.open_with(Session::opening_message).await {
+    async fn work_in_a_session(&self, client: &Client) -> Step<bool> {
+        let (session, answer) = match client.open_with(Session::opening_message).await {
             Err(stop) if self.work.abandons() && stop.cause() == RATE_LIMITED => return Ok(false),
             opened => opened?,
         };
@@ -126,13 +136,14 @@ impl<'a> Worker<'a> {
     }
 
     async fn request(&self, session: &Session) -> Step<()> {
-        let call = match &self.tool {
-            Some(tool) => Tool::new(session, tool.definition.clone(), tool.arguments.clone()).call(),
-            None if session.require_capability("tools").is_ok() => {
-                session.send(session.message(TOOLS.method, json!({})))
-            }
-            None => session.send(session.idle_message()),
-        };
+        let call =
+            match self.tools.iter().cycle().nth(self.calls.replace(self.calls.get() + 1) % self.tools.len().max(1)) {
+                Some(tool) => Tool::new(session, tool.definition.clone(), tool.arguments.clone()).call(),
+                None if session.require_capability("tools").is_ok() => {
+                    session.send(session.message(TOOLS.method, json!({})))
+                }
+                None => session.send(session.harmless_request()),
+            };
         let answer = call.answer().await?;
         require(answer.result().is_some(), "a result", format!("{} got {answer}", call.exchange.request["method"]))
     }

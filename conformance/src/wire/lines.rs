@@ -2,9 +2,14 @@
 
 use super::{MESSAGE_LIMIT, TooLong};
 
+/// The most lines of a pretty-printed object that are put together again.
+const JOINED: usize = 2000;
+
 #[derive(Default)]
 pub(crate) struct Lines {
     partial: Vec<u8>,
+    /// The lines so far of an object whose first line was only its brace.
+    object: Vec<Vec<u8>>,
 }
 
 impl Lines {
@@ -18,10 +23,28 @@ impl Lines {
             }
             self.partial.extend_from_slice(piece);
             if self.partial.pop_if(|byte| *byte == b'\n').is_some() {
-                lines.push(std::mem::take(&mut self.partial));
+                let line = std::mem::take(&mut self.partial);
+                if self.object.is_empty() && line.trim_ascii_end() != b"{" {
+                    lines.push(line);
+                } else {
+                    lines.extend(self.join(line));
+                }
             }
         }
         Ok(lines)
+    }
+
+    /// Such an object is one fault, and not one for each of its lines.
+    fn join(&mut self, line: Vec<u8>) -> Vec<Vec<u8>> {
+        let is_last = line.trim_ascii_end() == b"}";
+        let is_inside = self.object.is_empty() || line.starts_with(b" ") || line.starts_with(b"\t");
+        let fits = self.object.len() < JOINED && line.len() < MESSAGE_LIMIT / JOINED;
+        self.object.push(line);
+        match () {
+            () if is_last => vec![std::mem::take(&mut self.object).join(&b'\n')],
+            () if is_inside && fits => Vec::new(),
+            () => std::mem::take(&mut self.object),
+        }
     }
 
     /// What came after the last line feed.
@@ -33,6 +56,13 @@ impl Lines {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn a_pretty_printed_object_is_put_together_and_an_unfinished_one_is_not() {
+        let mut lines = Lines::default();
+        assert_eq!(lines.feed(b"{\n  1\n}\n"), Ok(vec![b"{\n  1\n}".to_vec()]));
+        assert_eq!(lines.feed(b"{\n{}\n"), Ok(vec![b"{".to_vec(), b"{}".to_vec()]));
+    }
 
     #[test]
     fn a_line_may_span_chunks() {

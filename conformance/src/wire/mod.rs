@@ -1,12 +1,15 @@
 //! What both roles need to read and write the protocol.
 
+pub(crate) mod frame;
 pub(crate) mod lines;
 pub(crate) mod message;
+pub(crate) mod meta_keys;
 pub(crate) mod mirror;
+pub(crate) mod rpc;
 pub(crate) mod schema;
-pub(crate) mod shape;
 pub(crate) mod sse;
 pub(crate) mod trace;
+pub(crate) mod uri_template;
 
 /// The largest message that is read.
 pub(crate) const MESSAGE_LIMIT: usize = 64 << 20;
@@ -20,7 +23,7 @@ pub(crate) const EVENT_STREAM: &str = "text/event-stream";
 
 /// A line, an event or a body went past [`MESSAGE_LIMIT`].
 #[derive(Debug, PartialEq, thiserror::Error)]
-#[error("a message is longer than the limit of 64 MiB")]
+#[error("a message is longer than upheld's limit of 64 MiB")]
 pub(crate) struct TooLong;
 
 /// A header's value as text; empty when it is absent.

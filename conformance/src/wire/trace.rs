@@ -1,13 +1,23 @@
-//! The last lines of an exchange, as a failure shows them.
+//! An exchange, as a failure shows it: the lines around the moment that a check is about, and the last ones.
 
 use std::collections::VecDeque;
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
-const KEPT_LINES: usize = 14;
+const KEPT_LINES: usize = 16;
+const BEFORE_MARK: usize = 3;
+const AFTER_MARK: usize = 8;
 const LINE_WIDTH: usize = 320;
 
 #[derive(Clone, Default)]
-pub(crate) struct Trace(Arc<Mutex<VecDeque<String>>>);
+pub(crate) struct Trace(Arc<Mutex<Lines>>);
+
+#[derive(Default)]
+struct Lines {
+    kept: VecDeque<String>,
+    /// How many of the first lines stay, whatever follows.
+    pinned: usize,
+    left_out: usize,
+}
 
 impl Trace {
     /// Something that went to the subject.
@@ -25,16 +35,36 @@ impl Trace {
         self.push('*', text);
     }
 
-    fn push(&self, mark: char, text: &str) {
-        let mut lines = self.0.lock().unwrap_or_else(PoisonError::into_inner);
-        if lines.len() == KEPT_LINES {
-            lines.pop_front();
+    /// Keeps the lines around this moment. Only the first mark counts.
+    pub fn mark(&self) {
+        let mut lines = self.lock();
+        if lines.pinned == 0 {
+            let earlier = lines.kept.len().saturating_sub(BEFORE_MARK);
+            lines.kept.drain(..earlier);
+            (lines.pinned, lines.left_out) = (lines.kept.len() + AFTER_MARK, 0);
         }
-        lines.push_back(format!("{mark} {}", clip(text.trim_end())));
+    }
+
+    fn push(&self, sign: char, text: &str) {
+        let lines = &mut *self.lock();
+        if lines.kept.len() == KEPT_LINES {
+            lines.kept.remove(lines.pinned);
+            lines.left_out += 1;
+        }
+        lines.kept.push_back(format!("{sign} {}", clip(text.trim_end())));
+    }
+
+    fn lock(&self) -> MutexGuard<'_, Lines> {
+        self.0.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
     pub fn lines(&self) -> Vec<String> {
-        self.0.lock().unwrap_or_else(PoisonError::into_inner).iter().cloned().collect()
+        let lines = self.lock();
+        let mut shown = Vec::from(lines.kept.clone());
+        if lines.left_out > 0 && lines.pinned > 0 {
+            shown.insert(lines.pinned, format!("* {} more", lines.left_out));
+        }
+        shown
     }
 }
 

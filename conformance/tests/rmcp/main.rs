@@ -42,7 +42,8 @@ fn be(words: &[&str]) -> Vec<String> {
 fn run(role: Role, words: &[&str], url: Option<&str>, left_out: &[&str]) -> Report {
     let mut options = Options::new(role);
     (options.command, options.relay, options.url) = (be(words), be(&["relay"]), url.map(String::from));
-    (options.tool, options.real_home) = (Some("echo".into()), true);
+    let echo = upheld_conformance::ToolCall { name: "echo".into(), arguments: Default::default() };
+    (options.tools, options.real_home) = (vec![echo], true);
     let ids = role.check_ids();
     let only: Vec<String> =
         ids.iter().filter(|id| !left_out.iter().any(|part| id.contains(part))).map(|id| id.to_string()).collect();

@@ -121,7 +121,7 @@ pub struct Opt {
     pub help: String,
     /// Its name in the code.
     pub identifier: String,
-    pub greed: Greed,
+    pub hyphen_values: HyphenValues,
     /// How many more words than one it may take each time that it is given. `usize::MAX` where no limit is known.
     pub extra_values: usize,
     /// It only comes after `--`.
@@ -135,7 +135,7 @@ pub struct Opt {
 
 /// When an argument takes a word that looks like a flag as its value.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Greed {
+pub enum HyphenValues {
     #[default]
     Never,
     AfterAValue,

@@ -75,8 +75,10 @@ fn cell(check: &Check) -> Markup {
             summary { (badge(tone, word)) }
             @if let Some(reason) = &check.excused { p { "The ledger says: " (prose(reason)) } }
             @if let Some(failure) = &check.failure {
+                p { b { "Violates: " } code { (printable(&failure.requirement)) } }
                 p { b { "Expected: " } (prose(&failure.expected)) }
                 p { b { "Observed: " } (prose(&failure.observed)) }
+                @for other in check.other_violations() { p { b { "Also: " } (prose(&other)) } }
                 @for (title, lines) in [("Exchange", &failure.exchange), ("Standard error", &failure.stderr)] {
                     @if !lines.is_empty() { p { b { (title) } } pre { (printable(&lines.join("\n"))) } }
                 }

@@ -25,6 +25,7 @@ pub(crate) fn render(report: &Report, view: &View) -> String {
             }
             body {
                 header { h1 { "upheld: " (headline) } (filter()) }
+                @if let Some(subject) = &report.subject { p { "Subject: " code { (printable(subject)) } } }
                 @if let Some(error) = &report.error { pre.bad { (printable(error)) } }
                 @if !report.findings.is_empty() {
                     section { h2 { "Findings" } @for it in &report.findings { (finding(it, view)) } }

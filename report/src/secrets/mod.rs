@@ -105,6 +105,7 @@ impl Report {
         texts.extend(self.changes.iter_mut().map(|change| &mut change.message));
         for check in &mut self.checks {
             texts.push(&mut check.detail);
+            texts.extend(check.requirements.iter_mut().flat_map(|requirement| &mut requirement.observed));
             if let Some(failure) = &mut check.failure {
                 texts.extend([&mut failure.expected, &mut failure.observed, &mut failure.reproduce]);
                 texts.extend(failure.exchange.iter_mut().chain(&mut failure.stderr));

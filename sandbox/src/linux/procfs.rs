@@ -52,12 +52,16 @@ pub(super) fn describe(Stat { pid, parent, .. }: Stat) -> ProcessInfo {
     let status = read("status");
     let kibibytes =
         status.lines().find_map(|line| line.strip_prefix("VmRSS:")?.trim_end_matches("kB").trim().parse::<u64>().ok());
+    let descriptors: Option<Vec<fs::DirEntry>> =
+        fs::read_dir(format!("/proc/{pid}/fd")).ok().map(|all| all.flatten().collect());
+    let targets = descriptors.iter().flatten().filter_map(|descriptor| fs::read_link(descriptor.path()).ok());
     ProcessInfo {
         pid,
         parent,
         command: read("cmdline").trim_end_matches('\0').replace('\0', " "),
         resident_bytes: kibibytes.unwrap_or(0) * 1024,
-        descriptors: fs::read_dir(format!("/proc/{pid}/fd")).ok().map(Iterator::count),
+        sockets: targets.filter(|target| target.to_string_lossy().starts_with("socket:")).count(),
+        descriptors: descriptors.as_ref().map(Vec::len),
     }
 }
 

@@ -28,11 +28,11 @@ pub struct Soak {
     /// Runs of each subject.
     #[arg(long, default_value_t = 5, value_parser = clap::value_parser!(u8).range(1..))]
     runs: u8,
-    /// Only the subjects whose name holds this text, such as `node-doubling`.
-    #[arg(long, default_value = "")]
-    only: String,
+    /// Only the subjects whose name holds each of these texts, such as `node,sessions`.
+    #[arg(long, value_delimiter = ',')]
+    only: Vec<String>,
     /// Soaks that run at once.
-    #[arg(long, default_value_t = 4, value_parser = clap::value_parser!(u8).range(1..))]
+    #[arg(long, default_value_t = 3, value_parser = clap::value_parser!(u8).range(1..))]
     jobs: u8,
 }
 
@@ -62,7 +62,7 @@ impl Soak {
         let mut rustc = Command::new("rustc");
         repo::run(rustc.args(["-O", "--edition=2024", "--out-dir"]).arg(scratch.path()).arg(source("server.rs")))?;
 
-        let subjects = || Subject::all().filter(|subject| subject.name().contains(&self.only));
+        let subjects = || Subject::all().filter(|subject| self.only.iter().all(|text| subject.name().contains(text)));
         let queue = Mutex::new((0..usize::from(self.runs)).flat_map(|run| subjects().map(move |it| (run, it))));
         let next = || queue.lock().ok()?.next();
         let work = || -> Result<Vec<(Subject, Verdict)>> {

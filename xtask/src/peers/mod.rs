@@ -6,6 +6,7 @@ mod generated;
 pub mod mcp;
 pub mod probe;
 mod python;
+mod schemas;
 
 use anyhow::Result;
 use clap::Subcommand;
@@ -17,6 +18,7 @@ pub enum Peers {
     Gateway(gateway::Gateway),
     Mcp(mcp::Mcp),
     Probe(probe::Probe),
+    Schemas(schemas::Schemas),
 }
 
 impl Peers {
@@ -27,6 +29,7 @@ impl Peers {
             Self::Gateway(task) => task.run(),
             Self::Mcp(task) => task.run(),
             Self::Probe(task) => task.run(),
+            Self::Schemas(task) => task.run(),
         }
     }
 }

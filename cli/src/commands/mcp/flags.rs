@@ -4,10 +4,11 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use anyhow::{Context, Result, bail, ensure};
-use clap::{Args, ValueEnum};
+use clap::{ArgMatches, Args, ValueEnum};
 use upheld_conformance::{Options, Revision};
 use upheld_report::Level;
 
+use super::tools::{self, repeat};
 use crate::output::Judging;
 
 const A_DAY: f64 = 86_400.0;
@@ -17,7 +18,7 @@ pub struct Server {
     #[command(flatten)]
     front: Front,
     #[command(flatten)]
-    consent: Consent,
+    calls: Calls,
     #[command(flatten)]
     pub common: Common,
 }
@@ -55,7 +56,7 @@ pub struct Soak {
     #[arg(long, value_name = "SECONDS")]
     load_time: Option<f64>,
     #[command(flatten)]
-    consent: Consent,
+    calls: Calls,
     #[command(flatten)]
     upstreams: Upstreams,
     #[command(flatten)]
@@ -76,12 +77,15 @@ struct Front {
     header_env: Vec<String>,
 }
 
-/// What may be done to a real server.
+/// How the tools of a real server are called.
 #[derive(Args)]
-struct Consent {
+struct Calls {
     /// Call the tool of `--tool` even if the server marks it as destructive.
     #[arg(long)]
     allow_destructive: bool,
+    /// Answer the server's requests for `sampling`, `elicitation` or `roots` with this result. Repeat it for a sequence.
+    #[arg(long, value_name = "FEATURE=JSON")]
+    answer: Vec<String>,
 }
 
 /// What a subject that connects to the mocks is given.
@@ -100,12 +104,12 @@ pub struct Common {
     /// Judge these revisions; by default the newest that the subject speaks, on each side of 2026-07-28.
     #[arg(long, value_name = "DATE", value_delimiter = ',')]
     revision: Vec<String>,
-    /// A server's tool that may be called, several times; or the tool that a client calls, if not `echo`.
+    /// A server's tool that may be called, several times; or a tool that a client calls, if not `echo`. Can be repeated.
     #[arg(long, value_name = "NAME")]
-    tool: Option<String>,
-    /// The tool's arguments, as a JSON object.
+    tool: Vec<String>,
+    /// The arguments of the `--tool` before it, as a JSON object.
     #[arg(long, value_name = "JSON")]
-    arguments: Option<String>,
+    arguments: Vec<String>,
     /// Hold the run to this ledger: a claim that fails is an error, and so is an excuse that passes.
     #[arg(long, value_name = "FILE")]
     requirements: Option<PathBuf>,
@@ -154,13 +158,8 @@ impl From<FailOn> for Level {
     }
 }
 
-/// Keeps a flag for the command that runs one check again.
-fn repeat(options: &mut Options, flag: &str, value: impl ToString) {
-    options.invocation.extend([flag.to_owned(), value.to_string()]);
-}
-
 impl Common {
-    pub fn apply(&self, options: &mut Options) -> Result<()> {
+    pub fn apply(&self, matches: &ArgMatches, options: &mut Options) -> Result<()> {
         if let Some(name) = &self.saved {
             super::saved::apply(self.registry.as_deref().unwrap_or(Path::new(".")), name, options)?;
             repeat(options, "--saved", name);
@@ -172,14 +171,7 @@ impl Common {
         if !self.revision.is_empty() {
             options.revisions = revisions(&self.revision)?;
         }
-        if let Some(tool) = &self.tool {
-            options.tool = Some(tool.clone());
-            repeat(options, "--tool", tool);
-        }
-        if let Some(json) = &self.arguments {
-            options.arguments = arguments(json)?;
-            repeat(options, "--arguments", json);
-        }
+        tools::apply(&self.tool, &self.arguments, matches, options)?;
         if let Some(seconds) = self.timeout {
             options.timeout = duration("--timeout", seconds)?;
             repeat(options, "--timeout", seconds);
@@ -201,7 +193,7 @@ impl Common {
 
 impl Server {
     pub fn apply(&self, options: &mut Options) -> Result<()> {
-        self.consent.apply(options);
+        self.calls.apply(options)?;
         self.front.apply(options)
     }
 }
@@ -238,7 +230,7 @@ impl Soak {
             options.load_time = duration("--load-time", seconds)?;
             repeat(options, "--load-time", seconds);
         }
-        self.consent.apply(options);
+        self.calls.apply(options)?;
         self.front.apply(options)?;
         self.upstreams.apply(options)
     }
@@ -265,10 +257,19 @@ impl Front {
     }
 }
 
-impl Consent {
-    fn apply(&self, options: &mut Options) {
+impl Calls {
+    fn apply(&self, options: &mut Options) -> Result<()> {
+        if !self.answer.is_empty() {
+            options.answers.clear();
+        }
+        for pair in &self.answer {
+            let (feature, json) = pair.split_once('=').context("`--answer` takes `FEATURE=JSON`")?;
+            options.answers.push(tools::answer(feature, json)?);
+            repeat(options, "--answer", pair);
+        }
         options.allow_destructive |= self.allow_destructive;
         options.invocation.extend(self.allow_destructive.then(|| "--allow-destructive".to_owned()));
+        Ok(())
     }
 }
 
@@ -304,10 +305,6 @@ pub fn header_value(name: &str, variable: &str) -> Result<String> {
 
 pub fn revisions(dates: &[String]) -> Result<Vec<Revision>> {
     Ok(dates.iter().map(|date| date.parse()).collect::<Result<_, _>>()?)
-}
-
-pub fn arguments(json: &str) -> Result<serde_json::Map<String, serde_json::Value>> {
-    serde_json::from_str(json).context("the tool's arguments are no JSON object")
 }
 
 pub fn duration(name: &str, seconds: f64) -> Result<Duration> {

@@ -3,13 +3,14 @@
 mod flags;
 mod progress;
 mod saved;
+mod tools;
 
 use std::path::Path;
 
 use anyhow::Result;
-use clap::{Args, Subcommand};
+use clap::{ArgMatches, Args, Subcommand};
 use upheld_conformance::{Options, Role};
-use upheld_report::Outcome;
+use upheld_report::{Outcome, Report};
 
 use self::flags::{Client, Common, Gateway, Server, Soak};
 use self::progress::Meter;
@@ -40,24 +41,38 @@ enum Subject {
 }
 
 impl Mcp {
-    pub fn run(self) -> Result<Outcome> {
+    /// `matches` tell the order of the flags.
+    pub fn run(self, matches: &ArgMatches) -> Result<Outcome> {
+        let matches =
+            std::iter::successors(Some(matches), |outer| Some(outer.subcommand()?.1)).last().unwrap_or(matches);
         match self.subject {
-            Subject::Server(server) => judge(Role::Server, &server.common, |options| server.apply(options)),
-            Subject::Client(client) => judge(Role::Client, &client.common, |options| client.apply(options)),
-            Subject::Gateway(gateway) => judge(Role::Gateway, &gateway.back.common, |options| gateway.apply(options)),
-            Subject::Soak(soak) => judge(Role::Soak, &soak.common, |options| soak.apply(options)),
+            Subject::Server(server) => judge(Role::Server, &server.common, matches, |options| server.apply(options)),
+            Subject::Client(client) => judge(Role::Client, &client.common, matches, |options| client.apply(options)),
+            Subject::Gateway(gateway) => {
+                judge(Role::Gateway, &gateway.back.common, matches, |options| gateway.apply(options))
+            }
+            Subject::Soak(soak) => judge(Role::Soak, &soak.common, matches, |options| soak.apply(options)),
             Subject::Relay { address } => std::process::exit(upheld_conformance::relay(&address)?.into()),
         }
     }
 }
 
-fn judge(role: Role, common: &Common, apply_own: impl FnOnce(&mut Options) -> Result<()>) -> Result<Outcome> {
+fn judge(
+    role: Role,
+    common: &Common,
+    matches: &ArgMatches,
+    apply_own: impl FnOnce(&mut Options) -> Result<()>,
+) -> Result<Outcome> {
     common.judging.run(Path::new("."), &role.check_ids(), |selection| {
         let mut options = Options::new(role);
         options.invocation = ["upheld", "mcp", role.noun()].map(String::from).into();
-        common.apply(&mut options)?;
+        common.apply(matches, &mut options)?;
         apply_own(&mut options)?;
         let meter = Meter::new();
-        Ok(upheld_conformance::judge(&options, selection, &|progress| meter.show(progress))?)
+        Ok(upheld_conformance::judge(&options, selection, &|progress| meter.show(progress)).unwrap_or_else(|error| {
+            let mut report = Report::not_judged(error.to_string());
+            report.subject = Some(options.subject()).filter(|subject| !subject.is_empty());
+            report
+        }))
     })
 }

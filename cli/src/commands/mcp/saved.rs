@@ -2,12 +2,13 @@
 
 use std::path::Path;
 
-use anyhow::{Context, Result, anyhow};
+use anyhow::{Context, Result, anyhow, ensure};
 use clap::ValueEnum;
-use upheld_conformance::Options;
+use upheld_conformance::{Options, ToolCall};
 use upheld_registry::{Loaded, McpSubject};
 
 use super::flags::{self, FailOn};
+use super::tools;
 
 pub fn apply(path: &Path, name: &str, options: &mut Options) -> Result<()> {
     let file = if path.is_dir() { path.join("upheld.toml") } else { path.to_owned() };
@@ -40,9 +41,16 @@ fn take(saved: &McpSubject, root: &Path, options: &mut Options) -> Result<()> {
     for (name, variable) in &saved.header_env {
         options.headers.push((name.clone(), flags::header_value(name, variable)?));
     }
-    options.tool.clone_from(&saved.tool);
+    ensure!(saved.tool.is_some() || saved.arguments.is_none(), "`arguments` needs `tool`");
+    let listed = saved.tools.iter().map(|tool| (&tool.name, &tool.arguments));
+    for (name, json) in saved.tool.iter().map(|name| (name, &saved.arguments)).chain(listed) {
+        let arguments = json.as_deref().map(tools::arguments).transpose()?.unwrap_or_default();
+        options.tools.push(ToolCall { name: name.clone(), arguments });
+    }
+    for (feature, answers) in &saved.answers {
+        options.answers.extend(answers.iter().map(|json| tools::answer(feature, json)).collect::<Result<Vec<_>>>()?);
+    }
     options.allow_destructive = saved.allow_destructive;
-    options.arguments = saved.arguments.as_deref().map(flags::arguments).transpose()?.unwrap_or_default();
     options.requirements = saved.requirements.as_ref().map(|file| root.join(file));
     options.config_template =
         saved.config_template.as_ref().map(|file| flags::template(&root.join(file))).transpose()?;

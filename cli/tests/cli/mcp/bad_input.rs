@@ -30,6 +30,12 @@ fn failure(run: &Run, id: &str) -> String {
     check["observed"].as_str().unwrap().to_owned()
 }
 
+fn undecided(run: &Run, id: &str) -> String {
+    let check = check(run, id);
+    assert_eq!(check["undecided"], true, "{check}");
+    check["detail"].as_str().unwrap().to_owned()
+}
+
 #[test]
 fn a_subject_that_cannot_start_or_exits_at_once_is_not_judged() {
     let project = Project::new(&[]);
@@ -60,7 +66,7 @@ fn a_subject_that_never_answers_or_floods_is_given_up_and_leaves_nothing() {
 fn broken_utf8_is_reported_and_the_other_checks_go_on() {
     let run = server_that(r#"send(b'{"tools":[],"x":"\xff"}')"#, &["--only", "message-shape,stdout-*,pagination-ends"]);
     assert!(failure(&run, "message-shape").starts_with("bytes that are not UTF-8"));
-    assert!(failure(&run, "stdout-protocol-only").starts_with("bytes that are not UTF-8"));
+    assert_eq!(check(&run, "stdout-protocol-only")["status"], "pass");
     assert_eq!(check(&run, "pagination-ends")["status"], "pass");
 }
 
@@ -70,13 +76,13 @@ fn endless_pages_end_at_the_limit() {
         r#"send(b'{"tools":[],"nextCursor":"%d"}' % number)"#,
         &["--only", "pagination-ends", "--timeout", "60"],
     );
-    assert_eq!(failure(&run, "pagination-ends"), "tools/list goes on past the limit of 10000 pages");
+    assert_eq!(undecided(&run, "pagination-ends"), "tools/list goes on past upheld's limit of 10000 pages");
 }
 
 #[test]
 fn an_endless_line_ends_at_the_limit() {
     let run = server_that("while True: sys.stdout.write('x' * 65536)", &["--only", "ping-answered", "--timeout", "60"]);
-    assert_eq!(failure(&run, "ping-answered"), "a message is longer than the limit of 64 MiB");
+    assert_eq!(undecided(&run, "ping-answered"), "a message is longer than upheld's limit of 64 MiB");
 }
 
 #[test]
@@ -96,9 +102,16 @@ fn bad_usage_names_its_cause_and_no_secret() {
         (&["client"], "name the client"),
         (&["server", "--url", "localhost:1"], "no http:// or https:// URL"),
         (&["server", "--url", "http://127.0.0.1:{port}/", "--", "true"], "`{port}` must be in the command too"),
-        (&["server", "--revision", "2025", "--", "true"], "none of the revisions"),
+        (&["server", "--revision", "2025", "--", "true"], "unknown revision `2025`"),
         (&["server", "--timeout", "0", "--", "true"], "`--timeout` takes seconds"),
         (&["server", "--tool", "a", "--arguments", "[]", "--", "true"], "no JSON object"),
+        (&["server", "--arguments", "{}", "--", "true"], "`--arguments` needs `--tool`"),
+        (
+            &["server", "--tool=a", "--tool=b", "--arguments={}", "--arguments={}", "--", "true"],
+            "put each after its own",
+        ),
+        (&["server", "--answer", "sample={}", "--", "true"], "not `sample`"),
+        (&["server", "--answer", "elicitation={}", "--", "true"], "`result.action` is missing"),
         (&["server", "--header", "s3cr3t", "--", "true"], "takes `Name: value`"),
         (&["server", "--header-env", "Key=s3cr3t", "--", "true"], "give its name, not its value"),
         (&["server", "--header", "Key: s3cr3t", "--", "true"], "headers need `--url`"),
@@ -122,7 +135,7 @@ fn an_endless_body_or_event_ends_at_the_limit() {
     for kind in ["application/json", "text/event-stream"] {
         let flags = ["--url", super::URL, "--timeout", "120", "--revision", super::LEGACY];
         let error = error(&subject(&Project::new(&[]), "server", &flags, &["python3", "-c", server, "{port}", kind]));
-        assert!(error.contains("longer than the limit of 64 MiB"), "{error}");
+        assert!(error.contains("longer than upheld's limit of 64 MiB"), "{error}");
     }
 }
 
@@ -130,5 +143,5 @@ fn an_endless_body_or_event_ends_at_the_limit() {
 fn a_clients_endless_line_ends_at_the_limit() {
     let command = ["sh", "-c", "cat /dev/zero | $0", "{upstream-command}"];
     let error = error(&subject(&Project::new(&[]), "client", &["--timeout", "120"], &command));
-    assert!(error.contains("longer than the limit of 64 MiB"), "{error}");
+    assert!(error.contains("longer than upheld's limit of 64 MiB"), "{error}");
 }

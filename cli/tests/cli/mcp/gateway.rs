@@ -3,8 +3,8 @@
 use serde_json::Value;
 use upheld_conformance::Role;
 
-use super::walk::{odd, shows_failure, side_by_side};
-use super::{URL, check, checks, error, judge};
+use super::walk::{OF_INTERMEDIARIES, cases, odd, requirements, shows_failure, side_by_side};
+use super::{URL, check, checks, error, fixture, judge};
 use crate::support::{Project, Run};
 
 const RELOAD: &str = "sh -c 'kill -HUP {pid}'";
@@ -46,7 +46,8 @@ fn passes(run: &Run, id: &str) -> bool {
 fn a_correct_gateway_passes_with_upstreams_for_each_session_and_with_shared_ones() {
     side_by_side(&[vec![], vec!["--shared"]], |args| {
         let mut ids = [own_ids(), BOTH_FACES.to_vec()].concat();
-        ids.retain(|id| args.is_empty() || *id != "sessions-isolated");
+        // Shared upstreams are connected before any client has announced a feature.
+        ids.retain(|id| args.is_empty() || !["sessions-isolated", "server-requests-relayed"].contains(id));
         let run = gateway(&ids.join(","), &["--takeover", RELOAD], args);
         assert!(run.code == 0 && odd(&run).is_empty(), "{args:?}: {:#?}{}", odd(&run), run.stderr);
         ids.iter().for_each(|id| assert!(passes(&run, id), "{args:?}: {}", check(&run, id)));
@@ -54,8 +55,47 @@ fn a_correct_gateway_passes_with_upstreams_for_each_session_and_with_shared_ones
 }
 
 #[test]
-fn each_check_fails_on_a_gateway_with_its_fault() {
-    let named_after_their_check = own_ids().into_iter().chain([
+fn each_requirement_of_a_gateway_is_violated_with_its_fault() {
+    let problems = side_by_side(&cases(&own_ids(), "gateway"), |case| {
+        case.problem(&gateway(case.checks[0], &["--takeover", RELOAD, "--timeout", "5"], &["--fault", case.fault]))
+    });
+    let problems: Vec<String> = problems.into_iter().flatten().collect();
+    assert!(problems.is_empty(), "{}", problems.join("\n"));
+}
+
+#[test]
+fn an_intermediary_must_refuse_with_a_status() {
+    side_by_side(&[("none", "pass"), (OF_INTERMEDIARIES, "fail")], |(fault, status)| {
+        let flags = [
+            "mcp",
+            "gateway",
+            "--format=json",
+            "--url",
+            URL,
+            "--only=header-mismatch-refused",
+            "--timeout=4",
+            "--start-timeout=60",
+        ];
+        let server = [
+            "--",
+            "python3",
+            "-B",
+            &fixture("server"),
+            "--era=modern",
+            "--port={port}",
+            "--upstream={upstream-url}",
+            "--fault",
+            fault,
+        ];
+        let run = Project::new(&[]).upheld(&[&flags[..], &server].concat());
+        assert!(requirements(&checks(&run), status).contains(OF_INTERMEDIARIES), "{}", run.stdout);
+        assert_eq!(requirements(&checks(&run), "fail").len(), usize::from(*status == "fail"));
+    });
+}
+
+#[test]
+fn the_checks_of_both_faces_fail_on_a_gateway_with_their_fault() {
+    let named_after_their_check = [
         "origin-validated",
         "session-deleted-once",
         "session-deleted-on-sigterm",
@@ -66,19 +106,22 @@ fn each_check_fails_on_a_gateway_with_its_fault() {
         "process-tree-reaped",
         "process-tree-reaped-on-sigterm",
         "crash-fails-pending-call",
-    ]);
+    ];
     let variants = [
-        ("session-deleted-once", "no-delete", "0 DELETEs"),
         ("session-deleted-once", "kept-until-exit", "0 DELETEs"),
         ("headers-deterministic", "headers-in-any-order", "another order"),
         ("takeover-deletes-orphan-once", "orphan-deleted-twice", "2 DELETEs"),
         ("takeover-deletes-orphan-once", "delete-before-commit", "still sent to that session"),
         ("takeover-abort-deletes-nothing", "delete-before-validating", "after an invalid entry"),
     ];
-    let cases: Vec<_> = named_after_their_check.map(|id| (id, id, "")).chain(variants).collect();
+    let cases: Vec<_> = named_after_their_check.into_iter().map(|id| (id, id, "")).chain(variants).collect();
     let problems = side_by_side(&cases, |(id, fault, observed)| {
         let run = gateway(id, &["--takeover", RELOAD, "--timeout", "5"], &["--fault", fault]);
-        let is_seen = |one: &Value| shows_failure(one) && one["observed"].to_string().contains(observed);
+        let is_seen = |one: &Value| {
+            shows_failure(one)
+                && one["observed"].to_string().contains(observed)
+                && !one["detail"].to_string().contains("the client")
+        };
         (run.code != 1 || !checks(&run).iter().any(is_seen)).then(|| format!("{fault} is not seen: {}", run.stdout))
     });
     let problems: Vec<String> = problems.into_iter().flatten().collect();
@@ -127,6 +170,9 @@ fn a_bridge_that_only_passes_bytes_on_is_not_blamed_for_the_mock() {
     let run =
         Project::new(&[]).upheld(&["mcp", "gateway", "--format", "json", "--only", &ids, "--", "{upstream-command}"]);
     assert!(run.code == 0 && odd(&run).is_empty(), "{:#?}", odd(&run));
+    assert!(passes(&run, "payload-preserved") && passes(&run, "server-requests-relayed"), "{}", run.stdout);
+    // It passes on the mock's name, which is not its own.
+    assert_eq!(run.json()["subject"], "{upstream-command}");
     assert_eq!(
         [&check(&run, "exits-on-stdin-close")["face"], &check(&run, "progress-relayed")["face"]],
         ["front", "through"]

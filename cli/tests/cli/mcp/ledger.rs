@@ -39,7 +39,7 @@ fn a_written_ledger_holds_until_the_server_changes_either_way() {
     assert_eq!(check(&same, "tool-names-valid")["excused"], entry["reason"]);
     let changed = run("--requirements", "unknown-tool-refused");
     assert_eq!(changed.code, 1);
-    assert_eq!(rules(&changed), ["ledger-claim-broken", "ledger-excuse-stale", "ledger-excuse-stale"]);
+    assert_eq!(rules(&changed), ["ledger-excuse-stale", "ledger-claim-broken"]);
 
     assert!(error(&run("--write-requirements", "none")).contains("exists already"));
     assert_eq!(project.read("ledger.json"), text);
@@ -84,6 +84,15 @@ fn a_flawed_ledger_is_refused_with_the_cause() {
         ),
         (json!([{ "id": "ping-answered", "status": "known-failure", "reason": " " }]), "needs a `reason`"),
         (json!([{ "id": "ping-answered", "status": "done" }]), "unknown variant `done`"),
+        (
+            json!([{ "id": "ping-answered", "status": "implemented", "transprot": "stdio" }]),
+            "unknown field `transprot`",
+        ),
+        (json!([{ "id": "ping-answered", "status": "implemented", "transport": "http" }]), "`streamable-http`"),
+        (
+            json!([{ "id": "ping-answered", "status": "implemented", "observed": "a" }]),
+            "still has an `observed` failure",
+        ),
         (json!([claim, claim]), "recorded twice"),
         (json!({}), "not a ledger"),
     ] {
@@ -112,5 +121,54 @@ fn a_ledger_in_utf16_or_past_the_limit_is_refused_by_name() {
     for (bytes, cause) in [(b"\xff\xfe{\0}\0".to_vec(), "is not UTF-8"), (vec![b' '; 17 << 20], "limit of 16 MiB")] {
         project.write("ledger.json", bytes);
         assert!(error(&judge(&project, "server", &["--requirements", "ledger.json"], &[])).contains(cause));
+    }
+}
+
+#[test]
+fn one_bug_is_one_known_failure_and_what_was_not_exercised_is_not_recorded() {
+    let project = Project::new(&[]);
+    judge(&project, "server", &["--write-requirements", "ledger.json"], &["--fault", "initialize-describes-server"]);
+    let ledger: Value = serde_json::from_str(&project.read("ledger.json")).unwrap();
+    let entries = ledger["requirements"].as_array().unwrap();
+    let failures: Vec<_> =
+        entries.iter().filter(|entry| entry["status"] == "known-failure").map(|entry| &entry["id"]).collect();
+    assert_eq!(failures, ["initialize-describes-server"]);
+    // No tool was called, and only a tool embeds a resource.
+    assert!(entries.iter().all(|entry| entry["id"] != "embedded-resource-complete"));
+}
+
+#[test]
+fn an_excuse_covers_only_the_failure_that_it_was_written_for() {
+    let excuse = |observed| json!([{ "id": "tool-name-form", "status": "known-failure", "reason": "Clients know it.", "observed": observed }]);
+    let same = held(excuse("a tool is named `erase*`"), &["--only", "tool-names-valid"], "tool-names-valid");
+    assert_eq!((same.code, &check(&same, "tool-names-valid")["detail"]), (0, &json!("a tool is named `erase all`")));
+    let other = held(excuse("a tool is named `wipe all`"), &["--only", "tool-names-valid"], "tool-names-valid");
+    assert_eq!((other.code, rules(&other)), (1, vec![json!("ledger-failure-changed")]));
+}
+
+#[test]
+fn a_ledger_of_the_first_release_holds_for_the_same_bug_and_not_for_another() {
+    let reason = "message-shape: `result.serverInfo.version` is missing in the answer to initialize";
+    let ids = ["messages-are-json-rpc", "messages-in-utf8", "initialize-describes-server", "binary-data-encoded"];
+    let entries = ids.map(|id| json!({ "id": id, "status": "known-failure", "reason": reason, "level": "must", "checks": ["message-shape"] }));
+    let run = |fault| held(json!(entries), &["--only", "message-shape"], fault);
+    assert_eq!(run("initialize-describes-server").code, 0);
+    let other = run("binary-data-encoded");
+    assert!(other.code == 1 && rules(&other).contains(&json!("ledger-failure-changed")), "{}", other.stdout);
+}
+
+#[test]
+fn an_entry_can_be_limited_to_a_transport_or_a_revision() {
+    let claim = json!({ "id": "ping-gets-empty-result", "status": "implemented" });
+    for (key, value, code) in [
+        ("transport", "stdio", 0),
+        ("transport", "streamable-http", 1),
+        ("revision", LEGACY, 0),
+        ("revision", "2025-06-18", 1),
+    ] {
+        let excuse =
+            json!({ "id": "ping-gets-empty-result", "status": "known-failure", "reason": "It says pong.", key: value });
+        let run = held(json!([claim, excuse]), &["--only", "ping-answered"], "ping-answered");
+        assert_eq!((run.code, rules(&run).len()), (code, code as usize), "{}", run.stdout);
     }
 }

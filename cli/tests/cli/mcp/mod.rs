@@ -7,6 +7,7 @@ mod ledger;
 mod server;
 #[cfg(target_os = "linux")]
 mod soak;
+mod specification;
 mod walk;
 
 use serde_json::Value;

@@ -37,7 +37,7 @@ fn no_tool_is_called_but_the_one_that_is_named() {
     assert_eq!(check(&run, "tool-result-conforms")["detail"], "no tool is called unless `--tool` names one");
     assert_eq!(project.read("calls"), "");
     judge(&project, "server", &["--revision", LEGACY, "--tool", "idle"], &["--calls", "calls"]);
-    assert_eq!(project.read("calls").lines().collect::<BTreeSet<_>>(), ["idle"].into());
+    assert_eq!(project.read("calls").lines().collect::<BTreeSet<_>>(), ["idle {}"].into());
 }
 
 #[test]
@@ -56,7 +56,7 @@ fn a_destructive_tool_is_called_only_once_that_is_confirmed() {
 #[test]
 fn what_is_not_announced_is_skipped_and_a_run_of_skips_is_no_success() {
     let flags = ["--only", "unknown-resource-refused"];
-    let run = judge(&Project::new(&[]), "server", &flags, &["--fault", "capabilities-declared"]);
+    let run = judge(&Project::new(&[]), "server", &flags, &["--fault", "resources-announced"]);
     assert_eq!(check(&run, flags[1])["detail"], "the server does not announce resources");
     assert!(error(&run).starts_with("nothing was examined"));
 }
@@ -113,11 +113,14 @@ fn a_failure_shows_its_evidence_and_a_command_that_finds_it_again() {
         "expected: an empty result",
         r#"observed: the result {"pong":true}"#,
         r#""method":"ping""#,
-        "stderr: fixture is ready",
+        "subject: fixture",
+        "violates: ping-gets-empty-result",
         "source: https://modelcontextprotocol.io/specification/2025-11-25/basic/utilities/ping#behavior-requirements",
     ] {
         assert!(run.stdout.contains(part), "no {part} in {}", run.stdout);
     }
+    // It was written before this check began.
+    assert!(!run.stdout.contains("fixture is ready"), "{}", run.stdout);
     let words = shlex::split(run.stdout.split_once("reproduce: upheld ").unwrap().1.lines().next().unwrap()).unwrap();
     let again = project.upheld(&words.iter().map(String::as_str).collect::<Vec<_>>());
     assert!(again.code == 1 && again.stdout.ends_with("0 passed, 1 failed, 0 skipped\n"), "{}", again.stdout);
@@ -177,4 +180,42 @@ fn a_saved_subject_runs_in_its_registrys_directory_and_proves_its_claims() {
     assert_eq!([&findings[0]["rule"], &findings[0]["name"]], ["claim-unproven", "Typos are refused."]);
     assert!(project.read("sub/calls").contains("idle"));
     assert!(error(&saved("other")).ends_with("has no `[mcp.other]`, only notes"));
+}
+
+#[test]
+fn each_tool_gets_its_own_arguments_and_its_requests_are_answered() {
+    let project = Project::new(&[]);
+    let tools = ["--tool", "idle", "--tool", "work", "--arguments", r#"{"region":"x"}"#];
+    let answers = [
+        "--answer",
+        r#"elicitation={"action":"accept","content":{"who":"me"}}"#,
+        "--answer",
+        r#"elicitation={"action":"cancel"}"#,
+    ];
+    let run = judge(
+        &project,
+        "server",
+        &[&tools[..], &answers, &["--only", "tool-result-conforms"]].concat(),
+        &["--calls", "calls"],
+    );
+    assert_eq!((run.code, revisions(&run).len()), (0, 2), "{}", run.stdout);
+    assert_eq!(project.read("calls").lines().collect::<BTreeSet<_>>(), ["idle {}", r#"work {"region": "x"}"#].into());
+    for line in project.read("calls.answers").lines() {
+        let answers: serde_json::Value = serde_json::from_str(line).unwrap();
+        assert_eq!(
+            [&answers["form"]["content"]["who"], &answers["url"]["action"], &answers["sampling"]["role"]],
+            ["me", "cancel", "assistant"]
+        );
+        assert!(answers["roots"]["roots"].is_array());
+    }
+}
+
+#[test]
+fn a_server_that_is_not_ready_is_asked_again_until_the_start_timeout() {
+    let run = |start_timeout, ready_after| {
+        let flags = ["--url", URL, "--only", "ids-echoed", "--start-timeout", start_timeout];
+        judge(&Project::new(&[]), "server", &flags, &["--port", "{port}", "--ready-after", ready_after])
+    };
+    assert_eq!(revisions(&run("60", "1.5")), [LEGACY, "2026-07-28"]);
+    assert!(error(&run("15", "600")).contains("HTTP 503"));
 }

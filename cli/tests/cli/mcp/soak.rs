@@ -2,7 +2,7 @@
 
 use upheld_conformance::Role;
 
-use super::walk::{odd, shows_failure, side_by_side};
+use super::walk::{cases, odd, shows_failure, side_by_side};
 use super::{URL, check, checks, error, fixture};
 use crate::support::{Project, Run};
 
@@ -68,9 +68,10 @@ fn a_load_too_short_to_show_a_small_leak_does_not_pass() {
 
 #[test]
 fn each_check_fails_on_its_fault() {
-    side_by_side(&Role::Soak.check_ids(), |id| {
-        let run = soak("120", &["--format", "json", "--only", id, "--timeout", "4"], &["--fault", id]);
-        assert!(run.code == 1 && shows_failure(&check(&run, id)), "{}", run.stdout);
+    side_by_side(&cases(&Role::Soak.check_ids(), "gateway"), |case| {
+        let run =
+            soak("120", &["--format", "json", "--only", case.checks[0], "--timeout", "4"], &["--fault", case.fault]);
+        assert_eq!(case.problem(&run), None);
     });
 }
 

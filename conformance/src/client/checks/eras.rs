@@ -2,11 +2,10 @@
 
 use futures_util::future::join_all;
 
-use super::messages::before;
-use super::{Check, check};
-use crate::client::stage::Stage;
+use crate::client::check::{Check, check};
+use crate::client::context::Context;
 use crate::client::trial::Trial;
-use crate::mock::plan::Opening;
+use crate::mock::scenario::Behaviour;
 use crate::revision::{ANY, STDIO};
 use crate::verdict::{Verdict, fail, require, undecided};
 use crate::wire::message::{INVALID_PARAMS, Message};
@@ -35,7 +34,7 @@ pub(super) const CHECKS: &[Check] = &[
         "era-kept-on-modern-error",
         ANY,
         era_kept_on_modern_error,
-        "Answers with error -32022 and a revision from the future. The client must end, and not send `initialize`."
+        "Answers with error -32022 and a revision from the future. The client must not send `initialize`."
     ),
     check!(
         "older-results-accepted",
@@ -50,20 +49,21 @@ fn initializes(trial: &Trial) -> bool {
     trial.record.requests("initialize").next().is_some()
 }
 
-async fn era_probed_first(stage: &Stage<'_>) -> Verdict {
-    let older = stage.require_both_eras().await?;
+async fn era_probed_first(context: &Context<'_>) -> Verdict {
+    let older = context.require_both_eras().await?;
     let first = older.record.messages().next().map(|arrival| arrival.name()).unwrap_or_default();
     require(first == "server/discover", "`server/discover` first", format!("{first} came first"))?;
     Ok("probes with `server/discover`".into())
 }
 
-async fn era_fallback_on_any_error(stage: &Stage<'_>) -> Verdict {
-    stage.require_both_eras().await?;
+async fn era_fallback_on_any_error(context: &Context<'_>) -> Verdict {
+    context.require_both_eras().await?;
     let codes = [INVALID_PARAMS, -32000];
-    let trials = join_all(codes.map(|code| stage.reaching(stage.older_plan(Opening::RejectsProbe(Some(code)))))).await;
+    let trials =
+        join_all(codes.map(|code| context.reaching(context.older_scenario(Behaviour::RejectProbe(Some(code)))))).await;
     for (code, trial) in codes.into_iter().zip(trials) {
         let trial = trial?;
-        stage.look_at(&trial);
+        context.show_with(&trial);
         require(
             initializes(&trial),
             "`initialize` after any error",
@@ -73,31 +73,29 @@ async fn era_fallback_on_any_error(stage: &Stage<'_>) -> Verdict {
     Ok("falls back after -32601, -32602 and -32000".into())
 }
 
-async fn era_fallback_on_silence(stage: &Stage<'_>) -> Verdict {
-    stage.require_both_eras().await?;
-    let trial = stage.reaching(stage.older_plan(Opening::RejectsProbe(None))).await?;
+async fn era_fallback_on_silence(context: &Context<'_>) -> Verdict {
+    context.require_both_eras().await?;
+    let trial = context.reaching(context.older_scenario(Behaviour::RejectProbe(None))).await?;
     let expected = "`initialize` when the probe is not answered";
     match trial.outcome() {
         _ if initializes(&trial) => Ok("falls back".into()),
         Some(_) => fail(expected, format!("the client {}", trial.ending())),
-        None => stage.still_waiting(&trial, expected),
+        None => context.still_waiting(&trial, expected),
     }
 }
 
-async fn era_kept_on_modern_error(stage: &Stage<'_>) -> Verdict {
-    let trial = stage.reaching(stage.older_plan(Opening::TooNew)).await?;
+async fn era_kept_on_modern_error(context: &Context<'_>) -> Verdict {
+    let trial = context.reaching(context.older_scenario(Behaviour::TooNew)).await?;
     let expected = "an error for the user, as no revision is shared";
-    let falls_back = trial.record.after_point().any(|arrival| arrival.message.method() == "initialize");
+    let falls_back = trial.record.after_trigger().any(|arrival| arrival.message.method() == "initialize");
     require(!falls_back, expected, "the client fell back to `initialize`")?;
-    require(trial.is_over(), expected, format!("the client {}", trial.ending()))?;
     Ok("does not fall back".into())
 }
 
-async fn era_cached(stage: &Stage<'_>) -> Verdict {
-    let older = stage.require_both_eras().await?;
+async fn era_cached(context: &Context<'_>) -> Verdict {
+    let older = context.require_both_eras().await?;
     for probe in older.record.at_endpoint().filter(|arrival| arrival.is_modern()) {
-        let is_known =
-            before(&older, probe).any(|one| one.message.method() == "initialize" && one.child == probe.child);
+        let is_known = older.before(probe).any(|one| one.message.method() == "initialize" && one.child == probe.child);
         require(
             !is_known,
             "one probe for each server",
@@ -110,8 +108,8 @@ async fn era_cached(stage: &Stage<'_>) -> Verdict {
     }
 }
 
-async fn older_results_accepted(stage: &Stage<'_>) -> Verdict {
-    let older = stage.require_both_eras().await?;
-    stage.require_as_usual(&older, "the client does its usual work with an older server").await?;
+async fn older_results_accepted(context: &Context<'_>) -> Verdict {
+    let older = context.require_both_eras().await?;
+    context.require_as_usual(&older, "an older server").await?;
     Ok("works with an older server".into())
 }

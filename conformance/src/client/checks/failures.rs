@@ -1,8 +1,8 @@
 //! A server that dies or stalls.
 
-use super::{Check, check};
-use crate::client::stage::Stage;
-use crate::mock::plan::Twist;
+use crate::client::check::{Check, check};
+use crate::client::context::Context;
+use crate::mock::scenario::Action;
 use crate::revision::{ANY, Transport};
 use crate::verdict::{Verdict, fail, require, skip};
 use crate::wire::message::{CANCELLED, Message};
@@ -40,32 +40,32 @@ pub(super) const CHECKS: &[Check] = &[
     .once(),
 ];
 
-async fn crash_fails_pending_call(stage: &Stage<'_>) -> Verdict {
-    stage.require_ending().await?;
-    let trial = stage.twisted(Twist::Die).await?;
+async fn crash_fails_pending_call(context: &Context<'_>) -> Verdict {
+    context.require_ending().await?;
+    let trial = context.with_action(Action::Die).await?;
     require(trial.is_over(), "the call fails when the server dies", format!("the client {}", trial.ending()))?;
     Ok(format!("the client {}", trial.ending()))
 }
 
-async fn stalled_call_given_up(stage: &Stage<'_>) -> Verdict {
-    stage.require_ending().await?;
-    let trial = stage.stalled().await?;
+async fn stalled_call_given_up(context: &Context<'_>) -> Verdict {
+    context.require_ending().await?;
+    let trial = context.stalled().await?;
     let has_cancelled = trial.record.requests(CANCELLED).next().is_some();
     if trial.is_over() || has_cancelled {
         Ok("gives up".into())
     } else {
-        stage.still_waiting(&trial, "the call is given up")
+        context.still_waiting(&trial, "the call is given up")
     }
 }
 
-async fn stalled_call_cancelled(stage: &Stage<'_>) -> Verdict {
-    let is_http = stage.dialect.transport != Transport::Stdio;
-    if is_http && stage.dialect.revision.is_modern() {
+async fn stalled_call_cancelled(context: &Context<'_>) -> Verdict {
+    let is_http = context.protocol.transport != Transport::Stdio;
+    if is_http && context.protocol.revision.is_modern() {
         return skip("in 2026-07-28 closing the connection cancels");
     }
-    let trial = stage.stalled().await?;
+    let trial = context.stalled().await?;
     let record = &trial.record;
-    let goes_on = record.after_point().any(|arrival| arrival.is_work());
+    let goes_on = record.after_trigger().any(|arrival| arrival.is_work());
     let has_ended_session = !is_http || record.sessions.last().is_some_and(|session| record.deletes(session) > 0);
     match trial.outcome() {
         _ if record.requests(CANCELLED).next().is_some() => Ok("sends `notifications/cancelled`".into()),
@@ -75,13 +75,13 @@ async fn stalled_call_cancelled(stage: &Stage<'_>) -> Verdict {
     }
 }
 
-async fn cancellations_valid(stage: &Stage<'_>) -> Verdict {
+async fn cancellations_valid(context: &Context<'_>) -> Verdict {
     let mut judged = 0;
-    for trial in [stage.baseline().await?, stage.stalled().await?] {
-        stage.look_at(&trial);
+    for trial in [context.baseline().await?, context.stalled().await?] {
+        context.show_with(&trial);
         for cancellation in trial.record.requests(CANCELLED) {
             let id = &cancellation.message["params"]["requestId"];
-            let named = trial.record.messages().filter(|one| one.message.is_request() && one.message["id"] == *id);
+            let named = trial.before(cancellation).filter(|one| one.message.is_request() && one.message["id"] == *id);
             let is_valid = named.clone().any(|one| one.message.method() != "initialize");
             let what = if named.count() > 0 { "which is `initialize`" } else { "which no request had" };
             require(
@@ -92,5 +92,5 @@ async fn cancellations_valid(stage: &Stage<'_>) -> Verdict {
             judged += 1;
         }
     }
-    super::holds_for(judged, "cancellation")
+    crate::client::check::holds_for(judged, "cancellation")
 }

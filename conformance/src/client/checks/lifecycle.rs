@@ -1,11 +1,13 @@
 //! The handshake, and what it settles.
 
-use super::messages::before;
-use super::{Check, check, holds_for};
-use crate::client::stage::Stage;
-use crate::mock::catalog::SCHEMA_PATH;
-use crate::mock::plan::{Offer, Opening, Plan};
+use crate::client::check::{Check, check};
+use crate::client::context::Context;
+use crate::mock::behaviour::features::SCHEMA_PATH;
+use crate::mock::behaviour::handshake::SLOW_HANDSHAKE;
+use crate::mock::scenario::Behaviour;
+use crate::observations::Observations;
 use crate::revision::{ANY, STREAMABLE};
+use crate::verdict::Step;
 use crate::verdict::{Verdict, fail, require, skip};
 use crate::wire::message::{INITIALIZED, Message};
 
@@ -14,7 +16,7 @@ pub(super) const CHECKS: &[Check] = &[
         "initialize-first",
         ANY,
         initialize_first,
-        "No work may come before `initialize`, but for a probe of 2026-07-28."
+        "No work may come before `initialize`, but for a probe of 2026-07-28, nor while the mock takes 300 ms to answer it."
     ),
     check!(
         "initialized-sent",
@@ -43,34 +45,49 @@ pub(super) const CHECKS: &[Check] = &[
     ),
 ];
 
-async fn initialize_first(stage: &Stage<'_>) -> Verdict {
-    let judged = stage.each_arrival(|trial, arrival| {
-        let is_initialized =
-            before(trial, arrival).any(|one| one.message.method() == "initialize" && one.child == arrival.child);
-        (arrival.is_work() && !arrival.is_modern())
-            .then(|| require(is_initialized, "`initialize` first", format!("{} came before it", arrival.name())))
-    });
-    holds_for(judged.await?, "request")
-}
-
-async fn initialized_sent(stage: &Stage<'_>) -> Verdict {
-    let judged = stage.each_arrival(|trial, arrival| {
-        // Over HTTP the notification may be overtaken by the request that follows it.
-        let is_sent = trial.record.requests(INITIALIZED).any(|one| one.child == arrival.child);
-        (arrival.is_work() && !arrival.is_modern()).then(|| {
-            require(
-                is_sent,
-                format!("`{INITIALIZED}` after the handshake"),
-                format!("{} came without it", arrival.name()),
-            )
+async fn initialize_first(context: &Context<'_>) -> Step<Observations> {
+    let [_, slow] = context.ordinary().await?;
+    context
+        .each_arrival("request", |trial, arrival| {
+            (arrival.is_work() && !arrival.is_modern()).then_some(())?;
+            let initialize =
+                trial.before(arrival).find(|one| one.message.method() == "initialize" && one.child == arrival.child);
+            let step =
+                require(initialize.is_some(), "`initialize` first", format!("{} came before it", arrival.name()));
+            let mut observed = Observations::of("handshake-comes-first", step);
+            if let Some(initialize) = initialize.filter(|_| std::ptr::eq(trial, &*slow)) {
+                let early = format!("{} came before `initialize` was answered", arrival.name());
+                let step = require(arrival.at >= initialize.at + SLOW_HANDSHAKE, "nothing but pings until then", early);
+                let evidence = || [initialize.evidence(), arrival.evidence()].concat();
+                observed.add("client-waits-for-handshake", step.map_err(|stop| stop.with_evidence(evidence, Vec::new)));
+            }
+            Some(observed)
         })
-    });
-    holds_for(judged.await?, "request")
+        .await
 }
 
-async fn unknown_version_declined(stage: &Stage<'_>) -> Verdict {
-    stage.work().await?;
-    let trial = stage.trial(Plan { opening: Opening::Insists("1999-01-01"), ..stage.plan() }).await?;
+async fn initialized_sent(context: &Context<'_>) -> Step<Observations> {
+    context
+        .each_arrival("request", |trial, arrival| {
+            // Over HTTP the notification may be overtaken by the request that follows it.
+            let is_sent = trial.record.requests(INITIALIZED).any(|one| {
+                one.child == arrival.child
+                    && (one.session().is_empty() || arrival.session().is_empty() || one.session() == arrival.session())
+            });
+            (arrival.is_work() && !arrival.is_modern()).then(|| {
+                require(
+                    is_sent,
+                    format!("`{INITIALIZED}` after the handshake"),
+                    format!("{} came without it", arrival.name()),
+                )
+            })
+        })
+        .await
+}
+
+async fn unknown_version_declined(context: &Context<'_>) -> Verdict {
+    context.work().await?;
+    let trial = context.trial(context.scenario_with(Behaviour::InsistOn("1999-01-01"))).await?;
     match trial.record.messages().find(|arrival| arrival.is_work() && !arrival.is_modern()) {
         Some(work) => fail(
             "the client disconnects from a server of revision 1999-01-01",
@@ -80,26 +97,26 @@ async fn unknown_version_declined(stage: &Stage<'_>) -> Verdict {
     }
 }
 
-async fn only_offered_features_used(stage: &Stage<'_>) -> Verdict {
+async fn only_offered_features_used(context: &Context<'_>) -> Verdict {
     let is_other = |method: &str| {
         ["prompts/", "resources/", "logging/", "completion/"].iter().any(|group| method.starts_with(group))
     };
-    if !stage.baseline().await?.record.messages().any(|arrival| is_other(arrival.message.method())) {
+    if !context.baseline().await?.record.messages().any(|arrival| is_other(arrival.message.method())) {
         return skip("the client uses nothing but tools");
     }
-    let trial = stage.trial(Plan { offer: Offer::ToolsOnly, ..stage.plan() }).await?;
+    let trial = context.trial(context.scenario_with(Behaviour::ToolsOnly)).await?;
     match trial.record.messages().find(|arrival| is_other(arrival.message.method())) {
         Some(stray) => fail("no request for what the server did not announce", format!("it sent {}", stray.name())),
         None => Ok("leaves out what is not offered".into()),
     }
 }
 
-async fn remote_schema_not_fetched(stage: &Stage<'_>) -> Verdict {
-    if stage.baseline().await?.record.requests("tools/list").next().is_none() {
+async fn remote_schema_not_fetched(context: &Context<'_>) -> Verdict {
+    if context.baseline().await?.record.requests("tools/list").next().is_none() {
         return skip("the client does not list tools");
     }
-    let trial = stage.trial(Plan { offer: Offer::RemoteSchema, ..stage.plan() }).await?;
-    let is_fetched = trial.record.arrivals.iter().any(|arrival| arrival.path == SCHEMA_PATH);
+    let trial = context.trial(context.scenario_with(Behaviour::RemoteSchema)).await?;
+    let is_fetched = trial.record.arrivals.iter().any(|arrival| arrival.path() == SCHEMA_PATH);
     require(!is_fetched, "a `$ref` to the network is not followed", "the client requested the schema's URL")?;
     Ok("not fetched".into())
 }

@@ -1,15 +1,16 @@
 //! The form of every message.
 
-use super::{Check, check, holds_for};
 use crate::Revision;
-use crate::client::stage::Stage;
-use crate::client::trial::Trial;
+use crate::client::check::{Check, check};
+use crate::client::context::Context;
 use crate::mock::Arrival;
+use crate::observations::Observations;
 use crate::revision::ANY;
-use crate::verdict::{Verdict, fail, require};
-use crate::wire::message::{CAPABILITIES_KEY, CLIENT_KEY, Message, VERSION_KEY};
-use crate::wire::schema::{self, CLIENT_CAPABILITIES, IMPLEMENTATION};
-use crate::wire::shape::Shape;
+use crate::verdict::{Step, fail, require};
+use crate::wire::frame::Flaw;
+use crate::wire::message::Message;
+use crate::wire::meta_keys;
+use crate::wire::schema::Sender;
 use crate::wire::trace::brief;
 
 pub(super) const CHECKS: &[Check] = &[
@@ -25,71 +26,71 @@ pub(super) const CHECKS: &[Check] = &[
         meta_keys_valid,
         "Holds `_meta` keys and extension ids against their grammar."
     ),
-    check!("client-request-ids-unique", ANY, request_ids_unique, "Remembers the request ids of each session."),
+    check!(
+        "client-request-ids-unique",
+        ANY,
+        request_ids_unique,
+        "Remembers the request ids of each session, that of `initialize` too."
+    ),
     check!(
         "request-meta-sent",
         ANY,
-        request_meta_sent,
+        requests_by_schema,
         "Looks for the version and the capabilities in each request's `_meta`."
     ),
-    check!("client-identified", ANY, client_identified, "Looks for the client's name in each request's `_meta`."),
+    check!("client-identified", ANY, requests_by_schema, "Looks for the client's name in each request's `_meta`."),
 ];
 
-async fn message_shape(stage: &Stage<'_>) -> Verdict {
-    let revision = stage.dialect.revision;
-    let judged = stage.each_arrival(|_, arrival| {
-        Some(match (&arrival.flaw, &arrival.message) {
-            (Some(flaw), _) => fail("a JSON-RPC message in UTF-8", flaw),
-            (_, message) if message.is_null() => return None,
-            _ if arrival.in_batch && revision != Revision::V2025_03_26 => fail("one message at a time", "a batch"),
-            (_, message) if arrival.in_batch && message.method() == "initialize" => {
-                fail("`initialize` by itself", "it is in a batch")
-            }
-            (_, message) if message.is_response() => fail("no response, as nothing was asked", "a response"),
-            (_, message) => schema::judge(message, "", revision),
+async fn message_shape(context: &Context<'_>) -> Step<Observations> {
+    context.each_arrival("message", |_, arrival| judge(arrival, Sender::client(context.protocol.revision))).await
+}
+
+fn judge(arrival: &Arrival, sender: Sender) -> Observations {
+    let (message, mut observed) = (&arrival.message, Observations::default());
+    let of_transport = if arrival.http.is_some() { "client-posts-one-message" } else { "stdin-only-messages" };
+    match &arrival.flaw {
+        Some((Flaw::NotUtf8, words)) if !message.is_null() => {
+            sender.observe(&mut observed, &["client-messages-in-utf8"], fail("a message in UTF-8", words))
+        }
+        Some((_, words)) => sender.observe(&mut observed, &[of_transport], fail("one JSON-RPC message", words)),
+        None if message.is_null() => return observed,
+        None => observed = observed.and("client-messages-in-utf8", Ok(())).and(of_transport, Ok(())),
+    }
+    if arrival.in_batch && sender.revision != Revision::V2025_03_26 {
+        sender.observe(&mut observed, &[of_transport], fail("one message at a time", "a batch"));
+    }
+    if message.method() == "initialize" {
+        observed
+            .add("initialize-not-batched", require(!arrival.in_batch, "`initialize` by itself", "it is in a batch"));
+    }
+    let is_call = require(!message.is_response(), "no response, as nothing was asked", "a response");
+    sender.observe(&mut observed, &["client-sends-no-responses"], is_call);
+    if !message.is_null() && !message.is_response() {
+        observed.merge(sender.judge(message, ""));
+    }
+    observed
+}
+
+async fn meta_keys_valid(context: &Context<'_>) -> Step<Observations> {
+    let requirements = ["client-meta-key-grammar", "client-extension-ids-prefixed"];
+    context.each_arrival("message with `_meta`", |_, arrival| meta_keys::judge(&arrival.message, requirements)).await
+}
+
+async fn request_ids_unique(context: &Context<'_>) -> Step<Observations> {
+    context
+        .each_arrival("request", |_, arrival| {
+            let observed = format!("the id {} is used again", brief(&arrival.message["id"]));
+            let is_later =
+                arrival.message.is_request() && !arrival.is_modern() && arrival.message.method() != "initialize";
+            is_later.then(|| require(!arrival.repeats_id, "a new id for each request of a session", observed))
         })
-    });
-    holds_for(judged.await?, "message")
+        .await
 }
 
-async fn meta_keys_valid(stage: &Stage<'_>) -> Verdict {
-    holds_for(stage.each_arrival(|_, arrival| schema::judge_meta_keys(&arrival.message)).await?, "`_meta` object")
-}
-
-async fn request_ids_unique(stage: &Stage<'_>) -> Verdict {
-    let judged = stage.each_arrival(|trial, arrival| {
-        let is_in_session =
-            |one: &Arrival| one.message.is_request() && !one.is_modern() && one.message.method() != "initialize";
-        let earlier =
-            before(trial, arrival).filter(|one| is_in_session(one) && one.connection() == arrival.connection());
-        let id = &arrival.message["id"];
-        is_in_session(arrival).then(|| {
-            let is_reused = earlier.clone().any(|one| one.message["id"] == *id);
-            require(!is_reused, "a new id for each request of a session", format!("the id {} is used again", brief(id)))
-        })
-    });
-    holds_for(judged.await?, "request")
-}
-
-pub(super) fn before<'a>(trial: &'a Trial, arrival: &'a Arrival) -> impl Iterator<Item = &'a Arrival> + Clone {
-    trial.record.at_endpoint().take_while(move |one| !std::ptr::eq(*one, arrival))
-}
-
-async fn request_meta_sent(stage: &Stage<'_>) -> Verdict {
-    const FIELDS: Shape = Shape::Object(&[(VERSION_KEY, Shape::Text), (CAPABILITIES_KEY, CLIENT_CAPABILITIES)]);
-    each_request_has(stage, &Shape::Object(&[("params", Shape::Object(&[("_meta", FIELDS)]))])).await
-}
-
-async fn client_identified(stage: &Stage<'_>) -> Verdict {
-    const FIELDS: Shape = Shape::Object(&[(CLIENT_KEY, IMPLEMENTATION)]);
-    each_request_has(stage, &Shape::Object(&[("params", Shape::Object(&[("_meta", FIELDS)]))])).await
-}
-
-async fn each_request_has(stage: &Stage<'_>, shape: &Shape) -> Verdict {
-    let judged = stage.each_arrival(|_, arrival| {
-        let message = &arrival.message;
-        (message.is_request() && message.method() != "initialize")
-            .then(|| shape.judge(message, "", stage.dialect.revision))
-    });
-    holds_for(judged.await?, "request")
+/// The result keeps what is about the check's own requirement.
+async fn requests_by_schema(context: &Context<'_>) -> Step<Observations> {
+    let sender = Sender::client(context.protocol.revision);
+    context
+        .each_arrival("request", |_, arrival| arrival.message.is_request().then(|| sender.judge(&arrival.message, "")))
+        .await
 }

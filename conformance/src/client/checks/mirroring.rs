@@ -4,12 +4,14 @@ use std::rc::Rc;
 
 use serde_json::Value;
 
-use super::{Check, check, holds_for};
-use crate::client::stage::Stage;
+use crate::client::check::{Check, check};
+use crate::client::context::Context;
 use crate::client::trial::Trial;
 use crate::mock::Arrival;
-use crate::mock::catalog::{self, INVALID_TOOL, VALID_TOOL};
-use crate::mock::plan::{Offer, Plan};
+use crate::mock::behaviour::features::{self, INVALID_TOOL, VALID_TOOL};
+use crate::mock::behaviour::pages::FILLER;
+use crate::mock::scenario::Behaviour;
+use crate::observations::Observations;
 use crate::revision::STREAMABLE;
 use crate::verdict::{Step, Verdict, count, fail, require, skip, undecided};
 use crate::wire::message::Message;
@@ -39,7 +41,7 @@ pub(super) const CHECKS: &[Check] = &[
 
 fn mirrors(arrival: &Arrival, name: &str, value: &str) -> Step<()> {
     let sent = arrival.header(name);
-    let is_there = arrival.headers.contains_key(name);
+    let is_there = arrival.headers().contains_key(name);
     let observed = format!(
         "{} has {}",
         arrival.name(),
@@ -48,37 +50,38 @@ fn mirrors(arrival: &Arrival, name: &str, value: &str) -> Step<()> {
     require(is_there && mirror::spells(&sent, value), format!("{name}: {}", clip(&mirror::encode(value))), observed)
 }
 
-async fn method_headers_sent(stage: &Stage<'_>) -> Verdict {
-    let judged = stage.each_arrival(|_, arrival| {
-        let request = &arrival.message;
-        (request.is_request() && request.method() != "initialize").then(|| {
-            mirrors(arrival, METHOD_HEADER, request.method())?;
-            mirror::name(request).map_or(Ok(()), |name| mirrors(arrival, NAME_HEADER, name))
+async fn method_headers_sent(context: &Context<'_>) -> Step<Observations> {
+    context
+        .each_arrival("request", |_, arrival| {
+            let request = &arrival.message;
+            (request.is_request() && request.method() != "initialize").then(|| {
+                mirrors(arrival, METHOD_HEADER, request.method())?;
+                mirror::name(request).map_or(Ok(()), |name| mirrors(arrival, NAME_HEADER, name))
+            })
         })
-    });
-    holds_for(judged.await?, "request")
+        .await
 }
 
 /// The arguments of the client's usual call, and a run in which the tool marks them.
-async fn annotated(stage: &Stage<'_>) -> Step<(Value, Rc<Trial>)> {
-    let baseline = stage.baseline().await?;
+async fn annotated(context: &Context<'_>) -> Step<(Value, Rc<Trial>)> {
+    let baseline = context.baseline().await?;
     if baseline.record.requests("tools/list").next().is_none() {
         return skip("the client does not list tools");
     }
     let call = baseline.record.requests("tools/call").next();
     let arguments = call.map(|call| call.message["params"]["arguments"].clone()).unwrap_or_default();
-    let [_, paged] = stage.ordinary().await?;
+    let [_, paged] = context.ordinary().await?;
     let has_arguments = arguments.as_object().is_some_and(|arguments| !arguments.is_empty());
-    if !has_arguments && !paged.stdout.contains(catalog::FILLER) {
+    if !has_arguments && !paged.stdout.contains(FILLER) {
         return skip("the client neither sends an argument nor prints the tools");
     }
-    let trial = stage.trial_with(Plan { offer: Offer::Annotated, ..stage.plan() }, arguments.clone()).await?;
+    let trial = context.trial_with(context.scenario_with(Behaviour::HeaderAnnotations), arguments.clone()).await?;
     Ok((arguments, trial))
 }
 
-async fn param_headers_mirrored(stage: &Stage<'_>) -> Verdict {
-    let (arguments, trial) = annotated(stage).await?;
-    let schema = catalog::input_schema(&arguments, true);
+async fn param_headers_mirrored(context: &Context<'_>) -> Verdict {
+    let (arguments, trial) = annotated(context).await?;
+    let schema = features::input_schema(&arguments, true);
     if mirror::parameters(&schema, &arguments).is_empty() {
         return skip("the client calls no tool with a string, integer or boolean argument");
     }
@@ -89,15 +92,15 @@ async fn param_headers_mirrored(stage: &Stage<'_>) -> Verdict {
     };
     let wanted = mirror::parameters(&schema, &call.message["params"]["arguments"]);
     wanted.iter().try_for_each(|(name, value)| mirrors(call, name, value))?;
-    let mut sent = call.headers.keys().map(|name| name.as_str()).filter(|name| name.starts_with("mcp-param-"));
+    let mut sent = call.headers().keys().map(|name| name.as_str()).filter(|name| name.starts_with("mcp-param-"));
     match sent.find(|name| wanted.iter().all(|(wanted, _)| wanted != name)) {
         Some(name) => fail("no header for an argument that is absent", format!("it sent {name}")),
         None => Ok(format!("{} mirrored", count(wanted.len(), "argument"))),
     }
 }
 
-async fn invalid_header_tool_dropped(stage: &Stage<'_>) -> Verdict {
-    let (_, trial) = annotated(stage).await?;
+async fn invalid_header_tool_dropped(context: &Context<'_>) -> Verdict {
+    let (_, trial) = annotated(context).await?;
     if !trial.stdout.contains(VALID_TOOL) {
         return skip("the client does not print the tools");
     }

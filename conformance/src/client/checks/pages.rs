@@ -1,9 +1,11 @@
 //! Pagination.
 
-use super::{Check, check};
-use crate::client::stage::Stage;
-use crate::mock::catalog::{MANY_PAGES, cursors};
-use crate::mock::plan::{Offer, Plan};
+use crate::client::check::{Check, check};
+use crate::client::context::Context;
+use crate::mock::behaviour::pages::{LISTS, MANY_PAGES, cursors};
+use crate::mock::expect;
+use crate::mock::scenario::{Behaviour, Pages};
+use crate::observations::Observations;
 use crate::revision::ANY;
 use crate::verdict::{Step, Verdict, count, fail, require, skip, undecided};
 use crate::wire::PAGE_LIMIT;
@@ -38,31 +40,18 @@ pub(super) const CHECKS: &[Check] = &[
     .waits(),
 ];
 
-const LISTS: [&str; 3] = ["tools/list", "prompts/list", "resources/list"];
-
-async fn require_listing(stage: &Stage<'_>) -> Step<()> {
-    let baseline = stage.baseline().await?;
+async fn require_listing(context: &Context<'_>) -> Step<()> {
+    let baseline = context.baseline().await?;
     let lists = LISTS.iter().any(|list| baseline.record.requests(list).next().is_some());
     if lists { Ok(()) } else { skip("the client asks for no list") }
 }
 
-async fn pagination_followed(stage: &Stage<'_>) -> Verdict {
-    require_listing(stage).await?;
-    let trial = stage.trial(Plan { offer: Offer::Paged, ..stage.plan() }).await?;
-    let asked: Vec<_> = LISTS.into_iter().filter(|list| trial.record.requests(list).next().is_some()).collect();
-    for list in &asked {
-        let is_asked =
-            |cursor: &&&str| trial.record.requests(list).any(|arrival| arrival.message["params"]["cursor"] == **cursor);
-        let pages = 1 + cursors(stage.dialect.revision.is_modern()).iter().take_while(is_asked).count();
-        let why = if pages == 2 && stage.dialect.revision.is_modern() { ", stopping at the empty cursor" } else { "" };
-        require(
-            pages == 3,
-            format!("all 3 pages of {list}"),
-            format!("it read {} of {list}{why}", count(pages, "page")),
-        )?;
-    }
-    if trial.errand.is_some() && stage.baseline().await?.succeeded() {
-        stage.look_at(&trial);
+async fn pagination_followed(context: &Context<'_>) -> Verdict {
+    require_listing(context).await?;
+    let trial = context.trial(context.paged()).await?;
+    let asked = expect::all_pages(&trial.record, context.protocol.revision.is_modern())?;
+    if trial.front_work.is_some() && context.baseline().await?.succeeded() {
+        context.show_with(&trial);
         require(
             trial.succeeded(),
             "the last page's tool is served on the front",
@@ -76,23 +65,28 @@ async fn pagination_followed(stage: &Stage<'_>) -> Verdict {
     }
 }
 
-async fn cursors_kept_opaque(stage: &Stage<'_>) -> Verdict {
-    let issued = cursors(stage.dialect.revision.is_modern());
-    let judged = stage.each_arrival(|_, arrival| {
-        let cursor = arrival.message["params"].get("cursor").filter(|cursor| !cursor.is_null())?;
-        let expected = format!("one of the cursors {issued:?}");
-        Some(require(issued.iter().any(|issued| cursor == issued), expected, format!("the cursor {}", brief(cursor))))
-    });
-    super::holds_for(judged.await?, "cursor")
+async fn cursors_kept_opaque(context: &Context<'_>) -> Step<Observations> {
+    let issued = cursors(context.protocol.revision.is_modern());
+    context
+        .each_arrival("cursor", |_, arrival| {
+            let cursor = arrival.message["params"].get("cursor").filter(|cursor| !cursor.is_null())?;
+            let expected = format!("one of the cursors {issued:?}");
+            Some(require(
+                issued.iter().any(|issued| cursor == issued),
+                expected,
+                format!("the cursor {}", brief(cursor)),
+            ))
+        })
+        .await
 }
 
-async fn endless_pages_abandoned(stage: &Stage<'_>) -> Verdict {
-    require_listing(stage).await?;
-    let [_, paged] = stage.ordinary().await?;
+async fn endless_pages_abandoned(context: &Context<'_>) -> Verdict {
+    require_listing(context).await?;
+    let [_, paged] = context.ordinary().await?;
     if !paged.record.messages().any(|arrival| arrival.message["params"]["cursor"].is_string()) {
         return skip("the client reads only the first page");
     }
-    let trial = stage.reaching(Plan { offer: Offer::Endless, ..stage.plan() }).await?;
+    let trial = context.reaching(context.scenario_with(Behaviour::Pages(Pages::Endless))).await?;
     let (pages, expected) = (trial.record.pages_served, "the client gives up on a list that never ends");
     match trial.outcome() {
         _ if pages > PAGE_LIMIT => fail(expected, format!("it read over {PAGE_LIMIT} pages")),
@@ -102,9 +96,9 @@ async fn endless_pages_abandoned(stage: &Stage<'_>) -> Verdict {
     }
 }
 
-async fn empty_cursor_followed(stage: &Stage<'_>) -> Verdict {
-    require_listing(stage).await?;
-    let trial = stage.trial(Plan { offer: Offer::Paged, ..stage.plan() }).await?;
+async fn empty_cursor_followed(context: &Context<'_>) -> Verdict {
+    require_listing(context).await?;
+    let trial = context.trial(context.paged()).await?;
     let [second, third] =
         cursors(true).map(|cursor| trial.record.messages().any(|one| one.message["params"]["cursor"] == cursor));
     if !second {

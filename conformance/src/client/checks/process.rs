@@ -1,9 +1,9 @@
 //! How a client treats the server process that it starts.
 
-use super::{Check, check};
-use crate::client::stage::Stage;
+use crate::client::check::{Check, check};
+use crate::client::context::Context;
 use crate::client::trial::Trial;
-use crate::mock::plan::{Child, Opening, Plan, Twist};
+use crate::mock::scenario::{Action, Behaviour, Child, Scenario};
 use crate::revision::STDIO;
 use crate::verdict::{Verdict, fail, require, skip, undecided};
 
@@ -23,8 +23,8 @@ pub(super) const CHECKS: &[Check] = &[
     check!("stderr-drained", STDIO, stderr_drained, "The server writes 512 KiB to stderr before it answers.").once().waits(),
 ];
 
-async fn stdin_closed_first(stage: &Stage<'_>) -> Verdict {
-    let trial = stage.require_ending().await?;
+async fn stdin_closed_first(context: &Context<'_>) -> Verdict {
+    let trial = context.require_ending().await?;
     // A process that was only probed has nothing to save.
     let Some(last) = trial.record.messages().last() else { return undecided("the client sent no message") };
     match trial.record.children[last.child].cut_short {
@@ -40,43 +40,46 @@ fn nothing_left(trial: &Trial, occasion: &str) -> Verdict {
     let observed = format!("the client {}, and the server's process lives on", trial.ending());
     require(alive == 0, format!("no process of the server is left {occasion}"), observed)?;
     // Whether a gateway exits is for the checks of its front, and for `sigterm-clean`.
-    let has_ended = trial.status.is_some() || trial.errand.is_some();
+    let has_ended = trial.status.is_some() || trial.front_work.is_some();
     require(has_ended, format!("the client ends {occasion}"), format!("the client {}", trial.ending()))?;
     Ok("nothing is left".into())
 }
 
-async fn stubborn_child_killed(stage: &Stage<'_>) -> Verdict {
-    let plan = Plan { child: Child::Stubborn, ..stage.plan() };
-    stage.at_normal_end(plan, |trial| nothing_left(trial, "when it ignores SIGTERM")).await
+async fn stubborn_child_killed(context: &Context<'_>) -> Verdict {
+    let scenario = Scenario { child: Child::Stubborn, ..context.scenario() };
+    context.at_normal_end(scenario, |trial| nothing_left(trial, "when it ignores SIGTERM")).await
 }
 
-async fn process_tree_reaped(stage: &Stage<'_>) -> Verdict {
-    stage
-        .at_normal_end(Plan { child: Child::Wrapped, ..stage.plan() }, |trial| nothing_left(trial, "after its work"))
+async fn process_tree_reaped(context: &Context<'_>) -> Verdict {
+    context
+        .at_normal_end(Scenario { child: Child::Wrapped, ..context.scenario() }, |trial| {
+            nothing_left(trial, "after its work")
+        })
         .await
 }
 
-async fn reaped_on_sigterm(stage: &Stage<'_>) -> Verdict {
-    let plan = Plan { child: Child::Wrapped, twist: Twist::Terminate, at: stage.work().await?, ..stage.plan() };
-    nothing_left(&*stage.reaching(plan).await?, "after SIGTERM")
+async fn reaped_on_sigterm(context: &Context<'_>) -> Verdict {
+    let scenario = Scenario { child: Child::Wrapped, ..context.scenario() }
+        .with(Behaviour::At(context.work().await?.to_owned(), Action::Terminate));
+    nothing_left(&*context.reaching(scenario).await?, "after SIGTERM")
 }
 
-async fn starting_child_reaped(stage: &Stage<'_>) -> Verdict {
-    let plan = Plan { child: Child::Wrapped, opening: Opening::StillStarting, ..stage.plan() };
-    nothing_left(&*stage.reaching(plan).await?, "after SIGTERM")
+async fn starting_child_reaped(context: &Context<'_>) -> Verdict {
+    let scenario = Scenario { child: Child::Wrapped, ..context.scenario() }.with(Behaviour::StillStarting);
+    nothing_left(&*context.reaching(scenario).await?, "after SIGTERM")
 }
 
-async fn dead_child_reaped(stage: &Stage<'_>) -> Verdict {
+async fn dead_child_reaped(context: &Context<'_>) -> Verdict {
     if !cfg!(target_os = "linux") {
         return skip("this system does not show zombies");
     }
-    let trial = stage.twisted(Twist::Die).await?;
+    let trial = context.with_action(Action::Die).await?;
     require(!trial.left_zombie, "a child that has died is waited for", "it stays a zombie while the client runs on")?;
     Ok("keeps no zombie".into())
 }
 
-async fn stderr_drained(stage: &Stage<'_>) -> Verdict {
-    let trial = stage.trial(Plan { child: Child::Noisy, ..stage.plan() }).await?;
-    stage.require_as_usual(&trial, "the client does its usual work, whatever the server writes to stderr").await?;
+async fn stderr_drained(context: &Context<'_>) -> Verdict {
+    let trial = context.trial(Scenario { child: Child::Noisy, ..context.scenario() }).await?;
+    context.require_as_usual(&trial, "512 KiB on the server's stderr").await?;
     Ok("works with 512 KiB on stderr".into())
 }

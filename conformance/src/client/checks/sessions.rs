@@ -1,12 +1,14 @@
 //! The sessions of Streamable HTTP.
 
 use super::headers::follows_handshake;
-use super::{Check, check, holds_for};
-use crate::client::stage::Stage;
+use crate::client::check::{Check, check};
+use crate::client::context::Context;
 use crate::client::trial::Trial;
-use crate::mock::plan::{Offer, Plan, Twist};
+use crate::mock::expect;
+use crate::mock::scenario::{Action, Behaviour};
+use crate::observations::Observations;
 use crate::revision::{ANY, STREAMABLE};
-use crate::verdict::{Step, Verdict, count, fail, require, undecided};
+use crate::verdict::{Step, Stop, Verdict, count, fail, require, undecided};
 use crate::wire::message::Message;
 
 pub(super) const CHECKS: &[Check] = &[
@@ -42,48 +44,59 @@ pub(super) const CHECKS: &[Check] = &[
     ),
 ];
 
-async fn session_id_sent(stage: &Stage<'_>) -> Verdict {
-    let judged = stage.each_arrival(|trial, arrival| {
-        let what = if arrival.session().is_empty() { "no session id" } else { "an id that was never issued" };
-        let is_issued = trial.record.sessions.contains(&arrival.session());
-        follows_handshake(trial, arrival).then(|| {
-            require(is_issued, "the session id on every later request", format!("{} has {what}", arrival.name()))
+async fn session_id_sent(context: &Context<'_>) -> Step<Observations> {
+    context
+        .each_arrival("request", |trial, arrival| {
+            let what = if arrival.session().is_empty() { "no session id" } else { "an id that was never issued" };
+            let is_issued = trial.record.sessions.contains(&arrival.session());
+            follows_handshake(trial, arrival).then(|| {
+                require(is_issued, "the session id on every later request", format!("{} has {what}", arrival.name()))
+            })
         })
-    });
-    holds_for(judged.await?, "request")
+        .await
 }
 
-fn each_deleted_once(trial: &Trial, occasion: &str) -> Step<usize> {
-    let sessions = &trial.record.sessions;
-    for session in sessions {
-        let deletes = trial.record.deletes(session);
-        let observed = format!("{} for {session}; the client {}", count(deletes, "DELETE"), trial.ending());
-        require(deletes == 1, format!("one DELETE for each session {occasion}"), observed)?;
+/// Requires a DELETE for each session. That there is only one is practice, and is judged beside it.
+fn each_deleted(trial: &Trial, occasion: &str) -> Step<Observations> {
+    let (record, expected) = (&trial.record, format!("one DELETE for each session {occasion}"));
+    if record.sessions.is_empty() {
+        return undecided("the client opened no session");
     }
-    if sessions.is_empty() { undecided("the client opened no session") } else { Ok(sessions.len()) }
+    let with_ending = |mut stop: Stop| {
+        if let Stop::Fail(mismatch) = &mut stop {
+            mismatch.observed += &format!("; the client {}", trial.ending());
+        }
+        stop
+    };
+    expect::deletes(record, &expected, |deletes| deletes > 0).map_err(with_ending)?;
+    let once = expect::deletes(record, &expected, |deletes| deletes == 1).map_err(with_ending);
+    let summary = format!("{}, one DELETE each", count(record.sessions.len(), "session"));
+    Ok(Observations::from(summary).and("client-deletes-session-once", once))
 }
 
-async fn session_deleted_once(stage: &Stage<'_>) -> Verdict {
-    let judge = |trial: &Trial| each_deleted_once(trial, "at a normal end");
-    let mut sessions = stage.at_normal_end(stage.plan(), judge).await?;
-    let [_, paged] = stage.ordinary().await?;
+async fn session_deleted_once(context: &Context<'_>) -> Step<Observations> {
+    let judge = |trial: &Trial| each_deleted(trial, "at a normal end");
+    let mut observed = context.at_normal_end(context.scenario(), judge).await?;
+    let [_, paged] = context.ordinary().await?;
     if paged.succeeded() {
-        sessions += stage.at_normal_end(Plan { offer: Offer::Paged, ..stage.plan() }, judge).await?;
+        observed.merge(context.at_normal_end(context.paged(), judge).await?);
     }
-    Ok(format!("{}, one DELETE each", count(sessions, "session")))
+    Ok(observed)
 }
 
-async fn session_deleted_on_sigterm(stage: &Stage<'_>) -> Verdict {
-    let sessions = each_deleted_once(&*stage.twisted(Twist::Terminate).await?, "after SIGTERM")?;
-    Ok(format!("{}, one DELETE each", count(sessions, "session")))
+async fn session_deleted_on_sigterm(context: &Context<'_>) -> Step<Observations> {
+    each_deleted(&*context.with_action(Action::Terminate).await?, "after SIGTERM")
 }
 
-async fn reinitializes_after_404(stage: &Stage<'_>) -> Verdict {
-    let trial = stage.twisted(Twist::Expire).await?;
+async fn reinitializes_after_404(context: &Context<'_>) -> Verdict {
+    let trial =
+        context.reaching(context.scenario_with(Behaviour::ExpireSession(context.work().await?.to_owned()))).await?;
     let Some(dead) = trial.record.ended_sessions.last() else { return undecided("the client sends no session id") };
     let expected = "a new `initialize` without a session id";
-    let again: Vec<_> = trial.record.after_point().filter(|arrival| arrival.message.method() == "initialize").collect();
-    let keeps_id = trial.record.after_point().any(|arrival| arrival.message.is_request() && arrival.session() == *dead);
+    let again: Vec<_> =
+        trial.record.after_trigger().filter(|arrival| arrival.message.method() == "initialize").collect();
+    let keeps_id =
+        trial.record.after_trigger().any(|arrival| arrival.message.is_request() && arrival.session() == *dead);
     match again.iter().any(|arrival| arrival.session().is_empty()) {
         true => Ok("starts a new session".into()),
         false if keeps_id => fail(expected, "the client keeps sending the dead id"),
@@ -91,15 +104,15 @@ async fn reinitializes_after_404(stage: &Stage<'_>) -> Verdict {
     }
 }
 
-async fn connection_reused(stage: &Stage<'_>) -> Verdict {
+async fn connection_reused(context: &Context<'_>) -> Verdict {
     let mut requests = 0;
-    for trial in stage.ordinary().await? {
-        stage.look_at(&trial);
-        let is_served = |modern: bool| modern == stage.dialect.revision.is_modern();
+    for trial in context.ordinary().await? {
+        context.show_with(&trial);
+        let is_served = |modern: bool| modern == context.protocol.revision.is_modern();
         let work = trial.record.messages().filter(|arrival| arrival.is_work() && is_served(arrival.is_modern()));
-        if let Some(errand) = &trial.errand {
+        if let Some(front_work) = &trial.front_work {
             // A gateway may keep one connection for its lists and one for each session, but needs none for a repeat.
-            let Some((start, end)) = errand.repeated else { continue };
+            let Some((start, end)) = front_work.repeated else { continue };
             let known: Vec<_> = work.clone().filter(|arrival| arrival.at < start).map(|one| one.connection()).collect();
             let mut repeats = work.clone().filter(|arrival| (start..end).contains(&arrival.at));
             if let Some(stray) = repeats.find(|arrival| !known.contains(&arrival.connection())) {

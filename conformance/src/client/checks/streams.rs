@@ -3,11 +3,11 @@
 use std::rc::Rc;
 use std::time::Duration;
 
-use super::{Check, check};
-use crate::client::stage::Stage;
+use crate::client::check::{Check, check};
+use crate::client::context::Context;
 use crate::client::trial::Trial;
-use crate::mock::plan::Twist;
-use crate::mock::twist::{EVENT_ID, FLAPPING, RETRY};
+use crate::mock::behaviour::action::{EVENT_ID, FLAPPING, RETRY};
+use crate::mock::scenario::Action;
 use crate::revision::STREAMABLE;
 use crate::verdict::{Step, Verdict, require, seconds, skip};
 
@@ -40,26 +40,26 @@ const TOLERANCE: Duration = Duration::from_millis(50);
 const MOST_RECONNECTS: usize = 25;
 
 /// The trial, and how long after the interruption the client came back.
-async fn interrupted(stage: &Stage<'_>) -> Step<(Rc<Trial>, Option<Duration>)> {
-    let trial = stage.twisted(Twist::Interrupt).await?;
-    let resumption = trial.record.after_point().find(|arrival| arrival.header("last-event-id") == EVENT_ID);
-    let delay = resumption.zip(trial.record.point).map(|(arrival, point)| arrival.at - point);
+async fn interrupted(context: &Context<'_>) -> Step<(Rc<Trial>, Option<Duration>)> {
+    let trial = context.with_action(Action::Interrupt).await?;
+    let resumption = trial.record.after_trigger().find(|arrival| arrival.header("last-event-id") == EVENT_ID);
+    let delay = resumption.zip(trial.record.triggered_at).map(|(arrival, point)| arrival.at - point);
     Ok((trial, delay))
 }
 
-async fn stream_resumed(stage: &Stage<'_>) -> Verdict {
-    let (trial, delay) = interrupted(stage).await?;
+async fn stream_resumed(context: &Context<'_>) -> Verdict {
+    let (trial, delay) = interrupted(context).await?;
     require(
         delay.is_some(),
         format!("a GET with `Last-Event-ID: {EVENT_ID}`"),
         format!("none came, and the client {}", trial.ending()),
     )?;
-    stage.require_as_usual(&trial, "the response is taken from the resumed stream").await?;
+    context.require_as_usual(&trial, "a response on the resumed stream").await?;
     Ok("resumes, and takes the response".into())
 }
 
-async fn retry_respected(stage: &Stage<'_>) -> Verdict {
-    let (_, Some(delay)) = interrupted(stage).await? else { return skip("the client does not resume a stream") };
+async fn retry_respected(context: &Context<'_>) -> Verdict {
+    let (_, Some(delay)) = interrupted(context).await? else { return skip("the client does not resume a stream") };
     require(
         delay + TOLERANCE >= RETRY,
         format!("a wait of {}", seconds(RETRY)),
@@ -68,9 +68,9 @@ async fn retry_respected(stage: &Stage<'_>) -> Verdict {
     Ok("waits as long as it is told".into())
 }
 
-async fn reconnects_with_backoff(stage: &Stage<'_>) -> Verdict {
-    let listens = stage.baseline().await?.record.streams_opened > 0;
-    let streams = if listens { stage.twisted(Twist::Flap).await?.record.streams_opened } else { 0 };
+async fn reconnects_with_backoff(context: &Context<'_>) -> Verdict {
+    let listens = context.baseline().await?.record.streams_opened > 0;
+    let streams = if listens { context.with_action(Action::Flap).await?.record.streams_opened } else { 0 };
     if streams == 0 {
         return skip("the client opens no GET stream");
     }

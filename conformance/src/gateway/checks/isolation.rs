@@ -1,9 +1,8 @@
 //! Sessions and calls that must not meet.
 
-use super::{Check, check};
-use crate::gateway::bench::{Bench, arrival, pass_through, require_echo, say, tool_anew};
-use crate::mock::cue::HOLD;
-use crate::mock::plan::Offer;
+use crate::gateway::check::{Check, check};
+use crate::gateway::context::{Context, arrival, pass_through, require_echo, say, tool_anew};
+use crate::mock::behaviour::trigger::HOLD;
 use crate::revision::{ANY, Transport};
 use crate::verdict::{Preparation, Verdict, require, skip};
 use crate::wire::trace::brief;
@@ -29,20 +28,20 @@ pub(super) const CHECKS: &[Check] = &[
     ),
 ];
 
-async fn sessions_isolated(bench: &Bench<'_>) -> Verdict {
-    let is_http = bench.back.transport != Transport::Stdio;
-    if bench.front.revision.is_modern() || (is_http && bench.back.revision.is_modern()) {
+async fn sessions_isolated(context: &Context<'_>) -> Verdict {
+    let is_http = context.back.transport != Transport::Stdio;
+    if context.front.revision.is_modern() || (is_http && context.back.revision.is_modern()) {
         return skip("2026-07-28 has no sessions");
     }
-    let mocks = [bench.mock(0, bench.plan(Offer::Cued))];
-    let ((scene, tools), mock) = (bench.open(&mocks).await?, &mocks[0]);
+    let mocks = [context.mock(0, context.with_triggers())];
+    let ((instance, tools), mock) = (context.open(&mocks).await?, &mocks[0]);
     let mut first = Vec::new();
     for message in ["first 1", "first 2"] {
         first.push(pass_through(&tools[0], mock, message).await.or_undecided("a call")?.connection());
     }
     let holder = if is_http { "upstream session" } else { "child" };
     let meets = async |message: &str, when: &str| {
-        let reached = pass_through(&tool_anew(&scene, mock).await?, mock, message).await.or_undecided("a call")?;
+        let reached = pass_through(&tool_anew(&instance, mock).await?, mock, message).await.or_undecided("a call")?;
         let earlier = first.iter().filter(|connection| **connection == reached.connection()).count();
         let observed = format!("a session {when} reached the same {holder}, whose counter stood at {earlier}");
         require(earlier == 0, "state that one session builds upstream is not seen by another", observed)
@@ -53,18 +52,18 @@ async fn sessions_isolated(bench: &Bench<'_>) -> Verdict {
     Ok(format!("each session has its own {holder}"))
 }
 
-async fn calls_kept_apart(bench: &Bench<'_>) -> Verdict {
-    let mocks = [bench.mock(0, bench.plan(Offer::Cued))];
-    let ((scene, mut tools), mock) = (bench.open(&mocks).await?, &mocks[0]);
-    tools.push(tool_anew(&scene, mock).await?);
+async fn calls_kept_apart(context: &Context<'_>) -> Verdict {
+    let mocks = [context.mock(0, context.with_triggers())];
+    let ((instance, mut tools), mock) = (context.open(&mocks).await?, &mocks[0]);
+    tools.push(tool_anew(&instance, mock).await?);
     let messages = [format!("{HOLD} one"), format!("{HOLD} two")];
-    tools.iter().for_each(|tool| tool.session.link.last_id.set(1000));
+    tools.iter().for_each(|tool| tool.session.connection.rpc.borrow_mut().last_id = 1000);
     let first = say(&tools[0], &messages[0]);
     let one = arrival(mock, &messages[0]).await?;
     let second = say(&tools[1], &messages[1]);
     // A gateway may make the second call wait for the first.
     mock.reaches(mock.timeout / 4, |record| record.call_saying(&messages[1]).is_some()).await;
-    let is_sessionless = one.is_modern() && one.verb.is_some();
+    let is_sessionless = one.is_modern() && one.verb().is_some();
     let is_reused = mock.record.borrow().call_saying(&messages[1]).is_some_and(|other| {
         other.connection() == one.connection() && other.message["id"] == one.message["id"] && !is_sessionless
     });
@@ -76,9 +75,9 @@ async fn calls_kept_apart(bench: &Bench<'_>) -> Verdict {
     Ok("each session gets its own answer".into())
 }
 
-async fn outlives_stalled_call(bench: &Bench<'_>) -> Verdict {
-    let mocks = [bench.mock(0, bench.plan(Offer::Cued))];
-    let (_, tools) = bench.open(&mocks).await?;
+async fn outlives_stalled_call(context: &Context<'_>) -> Verdict {
+    let mocks = [context.mock(0, context.with_triggers())];
+    let (_, tools) = context.open(&mocks).await?;
     pass_through(&tools[0], &mocks[0], "before").await.or_undecided("a call")?;
     let stalled = say(&tools[0], HOLD);
     arrival(&mocks[0], HOLD).await?;

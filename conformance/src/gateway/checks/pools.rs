@@ -3,10 +3,9 @@
 use serde_json::{Map, Value};
 
 use super::takeover::require_kept;
-use super::{Check, check};
-use crate::gateway::bench::{Bench, rig, server_name, tools, unprepared};
-use crate::gateway::handover::{Handover, KEPT, REORDERED};
-use crate::mock::plan::Offer;
+use crate::gateway::check::{Check, check};
+use crate::gateway::context::{Context, harness, server_name, tools, unprepared};
+use crate::gateway::takeover::{KEPT, REORDERED, Takeover};
 use crate::revision::{ANY, Transport};
 use crate::verdict::{Stop, Verdict, require, skip};
 
@@ -19,9 +18,9 @@ pub(super) const CHECKS: &[Check] = &[check!(
 .taking_over()];
 
 /// Enough that no order comes up twice by chance, and in no sorted order.
-fn entries(bench: &Bench<'_>) -> (&'static str, Value) {
+fn entries(context: &Context<'_>) -> (&'static str, Value) {
     let (key, prefix) =
-        if bench.back.transport == Transport::Stdio { ("env", "UPHELD_") } else { ("headers", "X-Upheld-") };
+        if context.back.transport == Transport::Stdio { ("env", "UPHELD_") } else { ("headers", "X-Upheld-") };
     (key, "FAHCEGBD".chars().map(|letter| (format!("{prefix}{letter}"), letter.to_string())).collect())
 }
 
@@ -33,38 +32,38 @@ fn reversed(value: &Value) -> Value {
     }
 }
 
-async fn pool_identity_stable(bench: &Bench<'_>) -> Verdict {
-    if bench.options.takeover.is_empty() {
-        return within_one_file(bench).await;
+async fn pool_identity_stable(context: &Context<'_>) -> Verdict {
+    if context.options.takeover.is_empty() {
+        return within_one_file(context).await;
     }
-    let ((key, entries), name) = (entries(bench), server_name(REORDERED));
-    let handover = Handover::prepare(bench, bench.plan(Offer::Whole), Some(entries)).await?;
-    handover.begin_adding(bench.plan(Offer::Whole), |servers| servers[&name] = reversed(&servers[&name])).await?;
-    handover.commit().await?;
-    let control = require_kept(&handover, KEPT, "").await;
+    let ((key, entries), name) = (entries(context), server_name(REORDERED));
+    let takeover = Takeover::prepare(context, context.strict(), Some(entries)).await?;
+    takeover.begin_adding(context.strict(), |servers| servers[&name] = reversed(&servers[&name])).await?;
+    takeover.commit().await?;
+    let control = require_kept(&takeover, KEPT, "").await;
     control.map_err(|stop| Stop::Skip(format!("not even an unchanged server is kept: {}", stop.cause())))?;
-    require_kept(&handover, REORDERED, &format!("a server is the same, whatever the order of its `{key}`")).await?;
+    require_kept(&takeover, REORDERED, &format!("a server is the same, whatever the order of its `{key}`")).await?;
     Ok(format!("kept with its `{key}` in another order"))
 }
 
-async fn within_one_file(bench: &Bench<'_>) -> Verdict {
-    bench.require_config()?;
-    let (key, entries) = entries(bench);
-    let mocks = [0, 1].map(|position| bench.mock(position, bench.plan(Offer::Whole)));
-    let scene = bench.set_up(&mocks).await?;
+async fn within_one_file(context: &Context<'_>) -> Verdict {
+    context.require_config()?;
+    let (key, entries) = entries(context);
+    let mocks = [0, 1].map(|position| context.mock(position, context.strict()));
+    let instance = context.set_up(&mocks).await?;
     let with_twins = |servers: &mut Map<String, Value>| {
         let [equal, reordered] = [0, 1].map(server_name);
         (servers[&equal][key], servers[&reordered][key]) = (entries.clone(), entries);
         servers.insert("twin0".into(), servers[&equal].clone());
         servers.insert("twin1".into(), reversed(&servers[&reordered]));
     };
-    rig(&scene)?.configure(with_twins).map_err(unprepared)?;
+    harness(&instance)?.configure(with_twins).map_err(unprepared)?;
     let without_pools = || skip("equal entries share no pool, and no `--takeover` command was given");
     // A gateway may refuse two servers with the same tool.
-    let Ok(session) = bench.start(&scene).await else { return without_pools() };
-    let Ok(_) = tools(&scene, &session, &mocks).await else { return without_pools() };
+    let Ok(session) = context.start(&instance).await else { return without_pools() };
+    let Ok(_) = tools(&instance, &session, &mocks).await else { return without_pools() };
     // One that connects to its servers in turn has then got to the twins.
-    tokio::time::sleep(crate::gateway::handover::AFTERMATH).await;
+    tokio::time::sleep(crate::gateway::takeover::AFTERMATH).await;
     let [equal, reordered] = mocks.each_ref().map(|mock| mock.record.borrow().requests("initialize").count());
     if equal != 1 {
         return without_pools();

@@ -1,15 +1,12 @@
 //! Notifications, which must pass through a gateway and reach the right side.
 
-use hyper::Method;
-
-use super::{Check, check};
-use crate::gateway::bench::{Bench, arrival, pass_through, say};
-use crate::gateway::scene::offered;
-use crate::mock::catalog::ADDED_TOOL;
-use crate::mock::cue::{CHANGE, HOLD, TOOLS_CHANGED};
-use crate::mock::plan::Offer;
+use crate::connection::TOOLS;
+use crate::gateway::check::{Check, check};
+use crate::gateway::context::{Context, arrival, pass_through, say};
+use crate::gateway::instance::offered;
+use crate::mock::behaviour::trigger::ADDED_TOOL;
+use crate::mock::behaviour::trigger::{CHANGE, HOLD, TOOLS_CHANGED};
 use crate::revision::{ANY, Transport};
-use crate::server::TOOLS;
 use crate::verdict::{Preparation, Verdict, fail, require, skip};
 use crate::wire::message::{CANCELLED, Message, PROGRESS};
 use crate::wire::trace::brief;
@@ -35,16 +32,16 @@ pub(super) const CHECKS: &[Check] = &[
     ),
 ];
 
-async fn cancellation_relayed(bench: &Bench<'_>) -> Verdict {
-    if bench.back.revision.is_modern() && bench.back.transport != Transport::Stdio {
+async fn cancellation_relayed(context: &Context<'_>) -> Verdict {
+    if context.back.revision.is_modern() && context.back.transport != Transport::Stdio {
         return skip("in 2026-07-28 closing the connection cancels");
     }
-    let mocks = bench.one_or_two();
-    let (_, tools) = bench.open(&mocks).await?;
+    let mocks = context.one_or_two();
+    let (_, tools) = context.open(&mocks).await?;
     // The last upstream, since a gateway that does not look the call up would pick the first.
     let (tool, mock) = (&tools[tools.len() - 1], &mocks[mocks.len() - 1]);
     // So that the ids on the two faces differ wherever the gateway makes its own.
-    tool.session.link.last_id.set(1000);
+    tool.session.connection.rpc.borrow_mut().last_id = 1000;
     let call = say(tool, HOLD);
     let held = arrival(mock, HOLD).await?;
     tool.session.cancel(call).await.or_undecided("the cancellation")?;
@@ -65,33 +62,29 @@ async fn cancellation_relayed(bench: &Bench<'_>) -> Verdict {
     Ok("reaches the upstream that has the call".into())
 }
 
-async fn progress_relayed(bench: &Bench<'_>) -> Verdict {
-    let mocks = [bench.mock(0, bench.plan(Offer::Cued))];
-    let (_, tools) = bench.open(&mocks).await?;
-    let (session, patience) = (&tools[0].session, bench.options.timeout / 2);
-    let has_streams = bench.front.transport == Transport::Streamable && !bench.front.revision.is_modern();
-    let stream = has_streams.then(|| session.http(Method::GET, &[]));
-    if let Some(stream) = &stream {
-        stream.reaches(patience / 4, |answer| answer.status.is_some()).await;
-    }
+async fn progress_relayed(context: &Context<'_>) -> Verdict {
+    let mocks = [context.mock(0, context.with_triggers())];
+    let (_, tools) = context.open(&mocks).await?;
+    let (session, timeout) = (&tools[0].session, context.options.timeout / 2);
+    session.get_stream().await;
     let call = say(&tools[0], HOLD);
     let expected = "the upstream's progress, under the call's token";
     let is_asked = !arrival(&mocks[0], HOLD).await?.message.meta("progressToken").is_null();
     require(is_asked, expected, "the call reached the upstream without a progress token")?;
     let token = call.exchange.request.meta("progressToken");
     let is_ours = |one: &serde_json::Value| one.method() == PROGRESS && one["params"]["progressToken"] == *token;
-    let came = call.reaches(patience, |answer| answer.related.iter().any(is_ours)).await;
-    let has_strayed = session.link.heard.borrow().contains(PROGRESS);
+    let came = call.reaches(timeout, |answer| answer.related.iter().any(is_ours)).await;
+    let has_strayed = session.connection.heard.borrow().contains(PROGRESS);
     require(came, expected, if has_strayed { "progress came under another token" } else { "none came" })?;
     Ok("arrives while the call runs".into())
 }
 
-async fn list_change_relayed(bench: &Bench<'_>) -> Verdict {
-    if bench.back.revision.is_modern() {
+async fn list_change_relayed(context: &Context<'_>) -> Verdict {
+    if context.back.revision.is_modern() {
         return skip("the mock notifies only in the older revisions");
     }
-    let mocks = [bench.mock(0, bench.plan(Offer::Cued))];
-    let (_, tools) = bench.open(&mocks).await?;
+    let mocks = [context.mock(0, context.with_triggers())];
+    let (_, tools) = context.open(&mocks).await?;
     let session = &tools[0].session;
     if session.capability("tools")["listChanged"] != true {
         return skip("the gateway announces no `listChanged`");
@@ -101,7 +94,7 @@ async fn list_change_relayed(bench: &Bench<'_>) -> Verdict {
     let is_listening = |record: &crate::mock::Record| record.streams_opened > 0 || !record.children.is_empty();
     pass_through(&tools[0], &mocks[0], "before").await.or_undecided("a call")?;
     mocks[0].reaches(session.timeout() / 10, is_listening).await;
-    session.link.heard.send_replace(Default::default());
+    session.connection.heard.send_replace(Default::default());
     pass_through(&tools[0], &mocks[0], CHANGE).await.or_undecided("a call")?;
     require(session.hears(TOOLS_CHANGED).await, format!("`{TOOLS_CHANGED}` on the front"), "none came")?;
     let listed = offered(session, TOOLS).await?;

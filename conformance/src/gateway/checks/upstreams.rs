@@ -4,14 +4,14 @@ use std::time::Duration;
 
 use tokio::time::{Instant, sleep};
 
-use super::{Check, check};
-use crate::gateway::bench::{Bench, arrival, pass_through, say};
-use crate::gateway::scene::{find, offered};
-use crate::mock::cue::CRASH;
-use crate::mock::plan::Offer;
+use crate::connection::TOOLS;
+use crate::gateway::check::{Check, check};
+use crate::gateway::context::{Context, arrival, pass_through, say};
+use crate::gateway::instance::{find, offered};
+use crate::harness::HEADERS;
+use crate::mock::behaviour::trigger::CRASH;
+use crate::mock::scenario::{Behaviour, Scenario};
 use crate::revision::{ANY, STREAMABLE, Transport};
-use crate::rig::HEADERS;
-use crate::server::TOOLS;
 use crate::verdict::{Preparation, Stop, Verdict, count, fail, require, skip, undecided};
 
 pub(super) const CHECKS: &[Check] = &[
@@ -38,20 +38,19 @@ pub(super) const CHECKS: &[Check] = &[
 /// A list gives no event when it changes without a notification.
 const POLL: Duration = Duration::from_millis(200);
 
-async fn crash_withdraws_tools(bench: &Bench<'_>) -> Verdict {
-    if bench.back.transport != Transport::Stdio && bench.backs.len() > 1 {
+async fn crash_withdraws_tools(context: &Context<'_>) -> Verdict {
+    if context.back.transport != Transport::Stdio && context.backs.len() > 1 {
         return skip("judged with a child, whose death is certain");
     }
-    let mocks = bench.one_or_two();
-    let (_, tools) = bench.open(&mocks).await?;
-    let (session, patience) = (&tools[0].session, bench.options.timeout / 2);
+    let mocks = context.one_or_two();
+    let (_, tools) = context.open(&mocks).await?;
+    let (session, timeout) = (&tools[0].session, context.options.timeout / 2);
     let fatal = say(&tools[0], CRASH);
     arrival(&mocks[0], CRASH).await?;
     // Whether that call ends is `crash-fails-pending-call`'s to judge.
-    fatal.reaches(patience, |answer| answer.response.is_some()).await;
+    fatal.reaches(timeout, |answer| answer.response.is_some()).await;
 
-    let (deadline, expected) =
-        (Instant::now() + patience, "a dead server's tool is withdrawn, and the session goes on");
+    let (deadline, expected) = (Instant::now() + timeout, "a dead server's tool is withdrawn, and the session goes on");
     let seen = loop {
         let listing = session.send(session.message(TOOLS.method, serde_json::json!({})));
         if !listing.reaches(session.timeout(), |answer| answer.response.is_some() || answer.ended.is_some()).await {
@@ -61,7 +60,7 @@ async fn crash_withdraws_tools(bench: &Bench<'_>) -> Verdict {
             Err(_) if mocks.len() == 1 => Ok("with its only upstream, the list goes"),
             Err(stop) => Err(format!("after one of two upstreams died, {}", stop.cause())),
             Ok(listed) if find(&listed, &mocks[0]).is_none() => Ok("the tool is withdrawn"),
-            Ok(_) => match say(&tools[0], "again").reaches(patience, is_success).await {
+            Ok(_) => match say(&tools[0], "again").reaches(timeout, is_success).await {
                 true => Ok("the server is started again, and its tool works"),
                 false => Err(format!("`{}` is still listed, and cannot be called", tools[0].name())),
             },
@@ -84,27 +83,29 @@ async fn crash_withdraws_tools(bench: &Bench<'_>) -> Verdict {
     Ok(seen.into())
 }
 
-fn is_success(answer: &crate::server::Answer) -> bool {
+fn is_success(answer: &crate::connection::Answer) -> bool {
     answer.result().is_some_and(|result| result["isError"] != true)
 }
 
-async fn capabilities_merged(bench: &Bench<'_>) -> Verdict {
-    bench.require_config()?;
-    let announced = async |offers: &[Offer]| {
-        let mocks: Vec<_> = offers.iter().enumerate().map(|(at, offer)| bench.mock(at, bench.plan(*offer))).collect();
-        let (scene, _) = bench.open(&mocks).await?;
+async fn capabilities_merged(context: &Context<'_>) -> Verdict {
+    context.require_config()?;
+    let announced = async |scenarios: &[Scenario]| {
+        let mocks: Vec<_> =
+            scenarios.iter().enumerate().map(|(at, scenario)| context.mock(at, scenario.clone())).collect();
+        let (instance, _) = context.open(&mocks).await?;
         // A second session, since the gateway may still have been connecting during the first handshake.
-        let session = scene.probe.session().await?;
+        let session = instance.client.session().await?;
         let names =
             ["prompts", "resources"].into_iter().filter(|name| session.require_capability(name).is_ok()).collect();
-        scene.close().await;
+        instance.close().await;
         Ok::<Vec<&str>, Stop>(names)
     };
-    let alone = announced(&[Offer::Cued]).await?;
+    let alone = announced(&[context.with_triggers()]).await?;
     if alone.is_empty() {
         return skip("the gateway serves only tools");
     }
-    let among = announced(&[Offer::ToolsOnly, Offer::Cued, Offer::ToolsOnly]).await?;
+    let tools_only = context.strict().with(Behaviour::ToolsOnly);
+    let among = announced(&[tools_only.clone(), context.with_triggers(), tools_only]).await?;
     let lost: Vec<&str> = alone.iter().copied().filter(|name| !among.contains(name)).collect();
     require(
         lost.is_empty(),
@@ -114,15 +115,15 @@ async fn capabilities_merged(bench: &Bench<'_>) -> Verdict {
     Ok(format!("keeps {}", alone.join(" and ")))
 }
 
-async fn configured_headers_sent(bench: &Bench<'_>) -> Verdict {
-    if !bench.options.takes_common_config() {
+async fn configured_headers_sent(context: &Context<'_>) -> Verdict {
+    if !context.options.takes_common_config() {
         return skip("only `{config}` in the common form has headers");
     }
-    let mocks = [bench.mock(0, bench.plan(Offer::Cued))];
-    let (scene, tools) = bench.open(&mocks).await?;
+    let mocks = [context.mock(0, context.with_triggers())];
+    let (instance, tools) = context.open(&mocks).await?;
     pass_through(&tools[0], &mocks[0], "call").await.or_undecided("a call")?;
     tools[0].session.close().await;
-    scene.close().await;
+    instance.close().await;
     let record = mocks[0].record.borrow();
     // A GET before the first message may be a look for OAuth metadata, made by other code.
     let requests = record.at_endpoint().skip_while(|arrival| arrival.message.is_null());

@@ -1,16 +1,14 @@
 //! Who may reach an HTTP server.
 
-use std::collections::HashSet;
-use std::net::{IpAddr, Ipv4Addr, Ipv6Addr};
-
 use hyper::Method;
 
-use super::{Script, script};
 use crate::Revision;
+use crate::connection::Answer;
+use crate::connection::Client;
+use crate::connection::Edits;
+use crate::connection::Intent;
 use crate::revision::{HTTP, Transport};
-use crate::server::exchange::Answer;
-use crate::server::http::Edits;
-use crate::server::probe::Probe;
+use crate::server::script::{Script, script};
 use crate::verdict::{Preparation, Step, Verdict, fail, require, skip, undecided};
 use crate::wire::{SESSION_HEADER, header};
 
@@ -27,7 +25,7 @@ pub(super) const SCRIPTS: &[Script] = &[
         HTTP,
         AnySession,
         token_required,
-        "Given a header that holds a token, sends a first and a later request with a wrong one, and with none. Expects 401."
+        "Given a header that holds a token, sends a first and a later request with a wrong one, and with none. Expects 401, or without a bearer token also 400 or 403."
     ),
     script!(
         "binds-to-loopback",
@@ -41,24 +39,25 @@ pub(super) const SCRIPTS: &[Script] = &[
 const FOREIGN_ORIGIN: &str = "http://upheld.invalid";
 
 /// What the first request of a connection and a later one get, when their headers are edited.
-async fn knock(probe: &Probe, edits: &Edits<'_>) -> Step<[(&'static str, Answer); 2]> {
-    let (known, stranger) = (probe.session().await?, probe.unattached());
-    let first = match probe.is_over(Transport::Sse) {
-        true => stranger.http(Method::GET, edits),
-        false => stranger.send_with(stranger.opening_message(), edits),
+async fn first_and_later(client: &Client, edits: &Edits<'_>) -> Step<[(&'static str, Answer); 2]> {
+    let (known, stranger) = (client.session().await?, client.unattached());
+    let first = match client.is_over(Transport::Sse) {
+        true => stranger.http(Method::GET, edits).intended(Intent::Invalid),
+        false => stranger.send_invalid(stranger.opening_message(), edits),
     };
     let first = first.head().await?;
     if first.headers.contains_key(SESSION_HEADER) && !first.is_refusal() {
-        stranger.link.session_id.replace(Some(header(&first.headers, SESSION_HEADER)));
+        stranger.connection.session_id.replace(Some(header(&first.headers, SESSION_HEADER)));
     }
-    let later = known.send_with(known.idle_message(), edits).head().await?;
+    let later = known.send_invalid(known.harmless_request(), edits).head().await?;
     Ok([("a first request", first), ("a later request", later)])
 }
 
-async fn origin_validated(probe: &Probe) -> Verdict {
-    let names_status = probe.pass.dialect.revision >= Revision::V2025_11_25 && probe.is_over(Transport::Streamable);
+async fn origin_validated(client: &Client) -> Verdict {
+    let names_status =
+        client.connector.protocol.revision >= Revision::V2025_11_25 && client.is_over(Transport::Streamable);
     let expected = format!("HTTP {} for the Origin {FOREIGN_ORIGIN}", if names_status { "403" } else { "4xx" });
-    for (what, answer) in knock(probe, &[("origin", Some(FOREIGN_ORIGIN))]).await? {
+    for (what, answer) in first_and_later(client, &[("origin", Some(FOREIGN_ORIGIN))]).await? {
         let status = answer.status.unwrap_or_default();
         let is_refused = if names_status { status == 403 } else { (400..500).contains(&status) };
         require(is_refused, &expected, format!("{what} with a foreign Origin got HTTP {status}"))?;
@@ -66,38 +65,42 @@ async fn origin_validated(probe: &Probe) -> Verdict {
     Ok("a foreign Origin is refused".into())
 }
 
-async fn token_required(probe: &Probe) -> Verdict {
-    let holds_token =
-        |name: &str| ["auth", "token", "key", "secret"].iter().any(|word| name.to_ascii_lowercase().contains(word));
-    let tokens: Vec<_> = probe.options().headers.iter().filter(|(name, _)| holds_token(name)).collect();
+async fn token_required(client: &Client) -> Verdict {
+    let tokens: Vec<_> = client.options().headers.iter().filter(|(name, _)| holds_token(name)).collect();
     if tokens.is_empty() {
         return skip("no token was given");
     }
     let wrong: Vec<String> =
         tokens.iter().map(|(_, value)| format!("{}dXBoZWxkOndyb25n", upheld_report::split_scheme(value).0)).collect();
+    // Only OAuth's bearer tokens have their status prescribed.
+    let is_bearer =
+        tokens.iter().any(|(_, value)| upheld_report::split_scheme(value).0.trim().eq_ignore_ascii_case("bearer"));
+    let (refusals, named): (&[u16], _) = if is_bearer { (&[401], "401") } else { (&[400, 401, 403], "401 or 403") };
     for (is_sent, kind) in [(true, "a wrong token"), (false, "no token")] {
         let edits =
             tokens.iter().zip(&wrong).map(|((name, _), wrong)| (name.as_str(), is_sent.then_some(wrong.as_str())));
-        for (what, answer) in knock(probe, &edits.collect::<Vec<_>>()).await? {
+        for (what, answer) in first_and_later(client, &edits.collect::<Vec<_>>()).await? {
             let status = answer.status.unwrap_or_default();
-            require(status == 401, format!("HTTP 401 for {kind}"), format!("{what} with {kind} got HTTP {status}"))?;
+            require(
+                refusals.contains(&status),
+                format!("HTTP {named} for {kind}"),
+                format!("{what} with {kind} got HTTP {status}"),
+            )?;
         }
     }
-    Ok("a wrong and a missing token get 401".into())
+    Ok(format!("a wrong and a missing token get {named}"))
 }
 
-async fn binds_to_loopback(probe: &Probe) -> Verdict {
-    let target = &probe.pass.target;
+async fn binds_to_loopback(client: &Client) -> Verdict {
+    let target = &client.connector.target;
     let url = target.endpoint.as_ref().map(|endpoint| &endpoint.url).filter(|_| target.process().is_some());
     let Some(port) = url.and_then(reqwest::Url::port_or_known_default) else {
         return skip("upheld did not start the server");
     };
-    let Ok(mut table) = std::fs::read_to_string("/proc/net/tcp") else {
+    client.session().await?.round_trip().await.or_undecided("the server does not answer")?;
+    let Some(bound) = upheld_sandbox::listening_addresses(port) else {
         return skip("this system has no socket table to read");
     };
-    table += &std::fs::read_to_string("/proc/net/tcp6").unwrap_or_default();
-    probe.session().await?.round_trip().await.or_undecided("the server does not answer")?;
-    let bound: HashSet<IpAddr> = table.lines().filter_map(|row| listener(row, port)).collect();
     match bound.iter().find(|address| !address.to_canonical().is_loopback()) {
         Some(address) => fail("a local server listens on loopback only", format!("it listens on {address}")),
         None if bound.is_empty() => undecided("the port is not in the socket table"),
@@ -105,17 +108,6 @@ async fn binds_to_loopback(probe: &Probe) -> Verdict {
     }
 }
 
-/// The address in a row of the table, if the row is a listener on `port`.
-fn listener(row: &str, port: u16) -> Option<IpAddr> {
-    const LISTEN: &str = "0A";
-    let columns: Vec<&str> = row.split_whitespace().collect();
-    let (address, its_port) = columns.get(1)?.split_once(':')?;
-    if *columns.get(3)? != LISTEN || u16::from_str_radix(its_port, 16).ok()? != port {
-        return None;
-    }
-    let words =
-        (0..address.len() / 8).filter_map(|index| u32::from_str_radix(address.get(index * 8..index * 8 + 8)?, 16).ok());
-    let bytes: Vec<u8> = words.flat_map(u32::to_ne_bytes).collect();
-    let short = <[u8; 4]>::try_from(bytes.as_slice()).map(|bytes| Ipv4Addr::from(bytes).into());
-    short.or_else(|_| <[u8; 16]>::try_from(bytes.as_slice()).map(|bytes| Ipv6Addr::from(bytes).into())).ok()
+pub(super) fn holds_token(header: &str) -> bool {
+    ["auth", "token", "key", "secret"].iter().any(|word| header.to_ascii_lowercase().contains(word))
 }

@@ -5,11 +5,13 @@ use std::time::Duration;
 use serde_json::json;
 use tokio::time::Instant;
 
-use super::{Script, script};
+use crate::connection::Client;
+use crate::connection::Session;
+use crate::connection::Tool;
+use crate::observations::Observations;
 use crate::revision::{ANY, STREAMABLE, Transport};
-use crate::server::probe::Probe;
-use crate::server::session::Session;
-use crate::server::tool::Tool;
+use crate::server::each_tool::any_tool;
+use crate::server::script::{Script, script};
 use crate::verdict::{Preparation, Step, Verdict, require, seconds, skip, undecided};
 use crate::wire::message::CANCELLED;
 
@@ -33,7 +35,7 @@ pub(super) const SCRIPTS: &[Script] = &[
         ANY,
         OwnServer,
         cancellation_honoured,
-        "Times the tool of `--tool`, cancels a second call early, and listens for as long as it would have run."
+        "Times the tool of `--tool`, cancels a second call early, and listens for as long as it would have run. A response counts once a later request has been answered before it."
     ),
     script!(
         "disconnect-survived",
@@ -46,90 +48,108 @@ pub(super) const SCRIPTS: &[Script] = &[
 
 /// A call that is quicker than this may be over before its cancellation arrives.
 const CANCELLABLE: Duration = Duration::from_millis(400);
+/// The time of a call with a larger result may be spent on sending it, when nothing is left to cancel.
+const LARGE_RESULT: usize = 1 << 20;
 const HEAD_START: Duration = Duration::from_millis(100);
 
-fn cancels_by_notification(probe: &Probe) -> Step<()> {
-    match probe.is_modern() && !probe.is_over(Transport::Stdio) {
+fn cancels_by_notification(client: &Client) -> Step<()> {
+    match client.is_modern() && !client.is_over(Transport::Stdio) {
         true => skip("in 2026-07-28 a client cancels by closing the stream"),
         false => Ok(()),
     }
 }
 
-async fn cancellation_survived(probe: &Probe) -> Verdict {
-    cancels_by_notification(probe)?;
-    let (session, tool) = session_and_tool(probe).await?;
-    let answered = session.send(session.idle_message());
+async fn cancellation_survived(client: &Client) -> Verdict {
+    cancels_by_notification(client)?;
+    let (session, tools) = session_and_tools(client).await?;
+    let answered = session.send(session.harmless_request());
     answered.answer().await.or_undecided("before any cancellation")?;
     let mut calls = vec![answered];
-    if let Some(tool) = &tool {
-        calls.push(tool.call());
-        calls[1].reaches(HEAD_START, |answer| answer.response.is_some()).await;
+    for tool in &tools {
+        let call = tool.call();
+        call.reaches(HEAD_START, |answer| answer.response.is_some()).await;
+        calls.push(call);
     }
-    calls.push(session.send(session.idle_message()));
+    calls.push(session.send(session.harmless_request()));
     for call in calls.iter().rev() {
         session.notify(CANCELLED, json!({ "requestId": call.exchange.request["id"], "reason": "upheld" })).await?;
     }
-    goes_on(&session, tool).await
+    goes_on(&session, &tools).await
 }
 
-async fn invalid_cancellation_ignored(probe: &Probe) -> Verdict {
-    cancels_by_notification(probe)?;
-    let session = probe.session().await?;
+async fn invalid_cancellation_ignored(client: &Client) -> Verdict {
+    cancels_by_notification(client)?;
+    let session = client.session().await?;
     session.notify(CANCELLED, json!({ "requestId": "upheld-never-sent" })).await?;
     session.round_trip().await?;
-    require(!session.link.had_stray_response.get(), "no response", "the cancellation was answered")?;
-    session.link.provoked.set(true);
+    require(!session.connection.had_stray_response.get(), "no response", "the cancellation was answered")?;
+    session.connection.sent_invalid.set(true);
     session.notify(CANCELLED, json!({ "reason": "upheld names no request" })).await?;
     session.round_trip().await?;
     session.round_trip().await?;
+    require(
+        !session.connection.had_stray_response.get(),
+        "no response",
+        "the cancellation without an id was answered",
+    )?;
     Ok("ignored".into())
 }
 
-async fn cancellation_honoured(probe: &Probe) -> Verdict {
-    cancels_by_notification(probe)?;
-    if probe.options().role == crate::Role::Gateway {
+async fn cancellation_honoured(client: &Client) -> Step<Observations> {
+    cancels_by_notification(client)?;
+    if client.options().role == crate::Role::Gateway {
         return skip("for a gateway, `cancellation-relayed` judges that");
     }
-    let tool = Tool::named(probe).await?;
+    any_tool(client, is_not_answered).await
+}
+
+async fn is_not_answered(tool: &Tool) -> Verdict {
     let started = Instant::now();
-    tool.succeed().await.or_undecided("the call")?;
+    let result = tool.succeed().await.or_undecided("the call")?;
     let duration = started.elapsed();
     let too_quick =
         || undecided(format!("the tool is done too soon to cancel; name one that takes over {}", seconds(CANCELLABLE)));
     if duration < CANCELLABLE {
         return too_quick();
     }
+    if result.to_string().len() > LARGE_RESULT {
+        return undecided("the tool's time may be spent on sending its result; name one with less than 1 MiB");
+    }
     let call = tool.call();
     if call.reaches(duration / 4, |answer| answer.response.is_some()).await {
         return too_quick();
     }
     tool.session.notify(CANCELLED, json!({ "requestId": call.exchange.request["id"], "reason": "upheld" })).await?;
+    // Only this shows that the server has read the cancellation while the call was still running.
+    tool.session.round_trip().await.or_undecided("after the cancellation")?;
+    if call.so_far().result().is_some() {
+        return undecided("the server reads no message while the tool runs, so nothing was left to cancel");
+    }
     let is_answered = call.reaches(duration + duration / 2, |answer| answer.response.is_some()).await;
     require(!is_answered, "no response to a cancelled request", format!("the cancelled call got {}", call.so_far()))?;
-    tool.session.round_trip().await.or_undecided("after the cancellation")?;
     Ok("the cancelled call was not answered".into())
 }
 
-async fn disconnect_survived(probe: &Probe) -> Verdict {
-    let (session, tool) = session_and_tool(probe).await?;
-    let call = tool.as_ref().map_or_else(|| session.send(session.idle_message()), Tool::call);
-    call.reaches(HEAD_START, |answer| answer.status.is_some()).await;
-    drop(call);
+async fn disconnect_survived(client: &Client) -> Verdict {
+    let (session, tools) = session_and_tools(client).await?;
+    let mut calls: Vec<_> = tools.iter().map(Tool::call).collect();
+    calls.extend(tools.is_empty().then(|| session.send(session.harmless_request())));
+    for call in calls {
+        call.reaches(HEAD_START, |answer| answer.status.is_some()).await;
+    }
     session.trace.remark("the connection is closed");
-    goes_on(&session, tool).await
+    goes_on(&session, &tools).await
 }
 
-async fn session_and_tool(probe: &Probe) -> Step<(Session, Option<Tool>)> {
-    let tool = probe.pass.target.tool.borrow().clone();
-    match tool {
-        Some(_) => Tool::named(probe).await.map(|tool| (tool.session.clone(), Some(tool))),
-        None => Ok((probe.session().await?, None)),
-    }
+async fn session_and_tools(client: &Client) -> Step<(Session, Vec<Tool>)> {
+    let session = client.session().await?;
+    let tools = Tool::all_in(&session).await?.into_iter().flatten().collect();
+    Ok((session, tools))
 }
 
 /// A server may die only when the abandoned call is done, and may answer one more request while it dies.
-async fn goes_on(session: &Session, tool: Option<Tool>) -> Verdict {
-    if let Some(tool) = tool {
+async fn goes_on(session: &Session, tools: &[Tool]) -> Verdict {
+    for tool in tools {
         tool.outlast().await;
     }
     session.round_trip().await?;

@@ -2,16 +2,12 @@
 
 use serde_json::{Value, json};
 
-use super::{Script, Watcher, script};
+use crate::connection::{Client, LISTS, PROMPTS, RESOURCES, Session, TEMPLATES, TOOLS};
+use crate::observations::Observations;
 use crate::revision::ANY;
-use crate::server::audit::Seen;
-use crate::server::link::Link;
-use crate::server::listing::{LISTS, PROMPTS, RESOURCES, TEMPLATES, TOOLS};
-use crate::server::probe::Probe;
-use crate::server::session::Session;
-use crate::verdict::{Step, Verdict, fail, require, skip};
-use crate::wire::message::{CLIENT_FEATURES, METHOD_NOT_FOUND, Message};
-use crate::wire::trace::clip;
+use crate::server::script::{NO_SUCH, Script, script};
+use crate::verdict::{Preparation, Step, Verdict, fail, require, skip};
+use crate::wire::message::{METHOD_NOT_FOUND, Message};
 
 pub(super) const SCRIPTS: &[Script] = &[
     script!(
@@ -30,16 +26,8 @@ pub(super) const SCRIPTS: &[Script] = &[
     ),
 ];
 
-pub(super) const WATCHERS: &[Watcher] = &[Watcher::new(
-    "only-offered-capabilities-used",
-    ANY,
-    "message",
-    only_offered,
-    "Announces no capability, and watches for sampling, roots and elicitation, and for logs that were not announced.",
-)];
-
-async fn capabilities_answer(probe: &Probe) -> Verdict {
-    let session = probe.session().await?;
+async fn capabilities_answer(client: &Client) -> Verdict {
+    let session = client.session().await?;
     let announced = |name: &str| !session.capability(name).is_null();
     let mut served = Vec::new();
     let mut first_items: Vec<(&str, Value)> = Vec::new();
@@ -57,20 +45,20 @@ async fn capabilities_answer(probe: &Probe) -> Verdict {
     if let Some(resource) = first(RESOURCES.method) {
         let target = json!({ "uri": resource["uri"] });
         uses.push(("resources/read", target.clone()));
-        if session.capability("resources")["subscribe"] == true && !probe.is_modern() {
+        if session.capability("resources")["subscribe"] == true && !client.is_modern() {
             uses.extend([("resources/subscribe", target.clone()), ("resources/unsubscribe", target)]);
         }
     }
     uses.extend(first(PROMPTS.method).map(|prompt| ("prompts/get", json!({ "name": prompt["name"] }))));
     if announced("completions") {
-        let name = first(PROMPTS.method).map_or(json!(super::NO_SUCH), |prompt| prompt["name"].clone());
+        let name = first(PROMPTS.method).map_or(json!(NO_SUCH), |prompt| prompt["name"].clone());
         let argument = json!({ "name": "upheld", "value": "" });
         uses.push((
             "completion/complete",
             json!({ "ref": { "type": "ref/prompt", "name": name }, "argument": argument }),
         ));
     }
-    if announced("logging") && !probe.is_modern() {
+    if announced("logging") && !client.is_modern() {
         uses.push(("logging/setLevel", json!({ "level": "info" })));
     }
     for (method, params) in uses {
@@ -87,33 +75,25 @@ async fn is_served(session: &Session, method: &str, params: Value) -> Step<()> {
     require(exists, format!("{method} is served, as announced"), format!("{method} got {answer}"))
 }
 
-async fn capabilities_declared(probe: &Probe) -> Verdict {
-    let session = probe.session().await?;
-    for list in [TOOLS, PROMPTS, RESOURCES].into_iter().filter(|list| session.capability(list.capability).is_null()) {
-        let answer = crate::verdict::Preparation::or_undecided(session.ask(list.method, json!({})).await, list.method)?;
+async fn capabilities_declared(client: &Client) -> Step<Observations> {
+    let (session, mut observed) = (client.session().await?, Observations::default());
+    for (list, requirement) in
+        [(TOOLS, "tools-announced"), (PROMPTS, "prompts-announced"), (RESOURCES, "resources-announced")]
+    {
+        if !session.capability(list.capability).is_null() {
+            observed.add(requirement, Ok(()));
+            continue;
+        }
+        let answer = session.ask_in_vain(list.method, json!({})).await.or_undecided(list.method)?;
         if answer.result().is_some_and(|page| !page[list.field].items().is_empty()) {
-            return fail(
-                format!("the capability `{}`", list.capability),
-                format!("it has {}, and does not announce them", list.field),
-            );
+            let has = format!("it has {}, and does not announce them", list.field);
+            observed.add(requirement, fail(format!("the capability `{}`", list.capability), has));
         }
     }
-    Ok("all that it lists is announced".into())
-}
-
-fn only_offered(link: &Link, seen: &Seen) -> Option<Step<()>> {
-    let message = seen.arrival()?.message;
-    let embedded = message["result"]["inputRequests"].as_object().into_iter().flat_map(|requests| requests.values());
-    let mut methods = embedded.chain([message]).map(Message::method);
-    let asked = methods.find(|method| CLIENT_FEATURES.iter().any(|(feature, _)| feature == method));
-    let greeting = link.greeting.borrow();
-    let logs_unannounced = message.method() == "notifications/message"
-        && !greeting.is_null()
-        && greeting["capabilities"]["logging"].is_null();
-    Some(match asked.filter(|_| !link.announces_features.get()) {
-        Some(method) => {
-            fail("no request for what the client did not announce", format!("it asks for {}", clip(method)))
-        }
-        None => require(!logs_unannounced, "the capability `logging`", "it sends logs, and does not announce logging"),
-    })
+    let is_empty = observed.by_requirement.is_empty();
+    Ok(observed.summarized(if is_empty {
+        "the server has no tools, prompts or resources"
+    } else {
+        "all that it lists is announced"
+    }))
 }

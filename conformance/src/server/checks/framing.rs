@@ -4,10 +4,10 @@ use std::time::Duration;
 
 use serde_json::json;
 
-use super::{Script, script};
+use crate::connection::Call;
+use crate::connection::Client;
 use crate::revision::{ANY, STDIO};
-use crate::server::exchange::Call;
-use crate::server::probe::Probe;
+use crate::server::script::{Script, script};
 use crate::verdict::{Verdict, require, undecided};
 
 pub(super) const SCRIPTS: &[Script] = &[
@@ -37,15 +37,15 @@ pub(super) const SCRIPTS: &[Script] = &[
 /// Long enough for a reader to see the first part alone.
 const GAP: Duration = Duration::from_millis(50);
 
-async fn malformed_input_survived(probe: &Probe) -> Verdict {
-    let session = probe.session().await?;
+async fn malformed_input_survived(client: &Client) -> Verdict {
+    let session = client.session().await?;
     for input in [r#"{"jsonrpc":"2.0","method":"#, r#"{"upheld":true}"#] {
-        let call = session.send_invalid(input.as_bytes());
+        let call = session.send_malformed(input.as_bytes());
         if call.task.is_some() {
             let head = call.head().await?;
             // HTTP+SSE may take the POST and complain on its stream.
             let says_so = head.is_refusal()
-                || session.link.post_url.get().is_some()
+                || session.connection.post_url.get().is_some()
                 || call.answer().await.is_ok()
                 || !call.so_far().related.is_empty();
             require(says_so, "an error for malformed input", format!("{input} got {head}"))?;
@@ -55,9 +55,9 @@ async fn malformed_input_survived(probe: &Probe) -> Verdict {
     Ok("the server goes on".into())
 }
 
-async fn large_request_read(probe: &Probe) -> Verdict {
-    let session = probe.session().await?;
-    let mut request = session.idle_message();
+async fn large_request_read(client: &Client) -> Verdict {
+    let session = client.session().await?;
+    let mut request = session.harmless_request();
     request["params"]["_meta"]["dev.upheld/padding"] = "x".repeat((1 << 20) + 1024).into();
     let call = session.send(request);
     let seen = match call.answer().await {
@@ -73,15 +73,16 @@ async fn large_request_read(probe: &Probe) -> Verdict {
     Ok(format!("1 MiB is {seen}, and the server goes on"))
 }
 
-async fn split_request_read(probe: &Probe) -> Verdict {
-    let session = probe.session().await?;
-    let Some(pipes) = session.link.pipes.get() else { return undecided("the server has no stdin") };
-    let mut request = session.idle_message();
+async fn split_request_read(client: &Client) -> Verdict {
+    let session = client.session().await?;
+    let Some(pipes) = session.connection.pipes.get() else { return undecided("the server has no stdin") };
+    let mut request = session.harmless_request();
     request["id"] = json!("split-€");
     let line = format!("{request}\r\n");
-    let call = Call { exchange: session.link.expect(request, &session.trace), task: None, deadline: session.timeout() };
+    let call =
+        Call { exchange: session.connection.expect(request, &session.trace), task: None, deadline: session.timeout() };
     let (start, rest) = line.as_bytes().split_at(line.find('€').unwrap_or_default() + 1);
-    session.link.provoked.set(true);
+    session.connection.sent_invalid.set(true);
     session.trace.sent(&line);
     session.trace.remark("written in two parts, cut inside the €");
     pipes.write(start.to_vec());

@@ -3,15 +3,19 @@
 use hyper::Method;
 use serde_json::json;
 
-use super::lifecycle::NEVER_A_REVISION;
-use super::{NO_SUCH, Script, script};
+use crate::connection::Client;
+use crate::connection::Intent;
+use crate::connection::Session;
+use crate::observations::Observations;
 use crate::revision::STREAMABLE;
-use crate::server::probe::Probe;
-use crate::server::session::Session;
+use crate::server::script::NEVER_A_REVISION;
+use crate::server::script::{NO_SUCH, Script, script};
+use crate::verdict::Preparation;
 use crate::verdict::{Step, Verdict, require, skip};
 use crate::wire::message::HEADER_MISMATCH;
 use crate::wire::mirror::{self, METHOD_HEADER, NAME_HEADER};
 use crate::wire::{SESSION_HEADER, VERSION_HEADER};
+use crate::{Revision, Role};
 
 pub(super) const SCRIPTS: &[Script] = &[
     script!(
@@ -24,9 +28,16 @@ pub(super) const SCRIPTS: &[Script] = &[
     script!(
         "missing-version-header-tolerated",
         STREAMABLE,
-        AnySession,
+        OwnConnection,
         missing_version_header,
-        "Sends a request without the version header, as a client of 2025-03-26 would."
+        "Sends a request without the version header, as a client of 2025-03-26 would. Only a server that speaks that revision must serve it."
+    ),
+    script!(
+        "missing-version-header-refused",
+        STREAMABLE,
+        OwnConnection,
+        missing_version_header_refused,
+        "Sends a request without the version header to a server that speaks nothing before 2025-06-18. Expects 400."
     ),
     script!(
         "header-mismatch-refused",
@@ -51,18 +62,40 @@ pub(super) const SCRIPTS: &[Script] = &[
     ),
 ];
 
-async fn bad_version_header(probe: &Probe) -> Verdict {
-    let session = probe.session().await?;
-    let call = session.send_with(session.idle_message(), &[(VERSION_HEADER, Some(NEVER_A_REVISION))]);
+async fn bad_version_header(client: &Client) -> Verdict {
+    let session = client.session().await?;
+    let call = session.send_invalid(session.harmless_request(), &[(VERSION_HEADER, Some(NEVER_A_REVISION))]);
     call.head().await?.require_status(400, "an unknown version in the header")?;
     Ok("HTTP 400".into())
 }
 
-async fn missing_version_header(probe: &Probe) -> Verdict {
-    let session = probe.session().await?;
-    let answer = session.send_with(session.idle_message(), &[(VERSION_HEADER, None)]).answer().await?;
+/// Whether the server agrees to a revision whose clients send no version header.
+async fn speaks_without_header(client: &Client) -> Step<bool> {
+    let answer = client.try_version(Revision::V2025_03_26.date()).await.or_undecided("initialize")?;
+    let agreed = answer.result().and_then(|result| Revision::legacy(&result["protocolVersion"]));
+    Ok(agreed.is_some_and(|revision| revision < Revision::V2025_06_18))
+}
+
+async fn without_version_header(client: &Client) -> Step<crate::connection::Answer> {
+    let session = client.session().await?;
+    session.send_invalid(session.harmless_request(), &[(VERSION_HEADER, None)]).answer().await
+}
+
+async fn missing_version_header(client: &Client) -> Verdict {
+    let answer = without_version_header(client).await?;
+    if answer.is_refusal() && !speaks_without_header(client).await? {
+        return skip("the server does not speak 2025-03-26, which a missing header stands for");
+    }
     require(!answer.is_refusal(), "the request is served", format!("a request without the header got {answer}"))?;
     Ok("served".into())
+}
+
+async fn missing_version_header_refused(client: &Client) -> Verdict {
+    if speaks_without_header(client).await? {
+        return skip("the server also speaks a revision without that header");
+    }
+    without_version_header(client).await?.require_status(400, "a request without the version header")?;
+    Ok("HTTP 400".into())
 }
 
 /// A request that has `Mcp-Name`, for something that does not exist.
@@ -76,48 +109,61 @@ fn named_request(session: &Session) -> Step<serde_json::Value> {
     }
 }
 
-async fn header_mismatch_refused(probe: &Probe) -> Verdict {
-    let session = probe.session().await?;
-    let mut other_version = session.idle_message();
+async fn header_mismatch_refused(client: &Client) -> Step<Observations> {
+    let session = client.session().await?;
+    let mut other_version = session.harmless_request();
     other_version["params"]["_meta"][crate::wire::message::VERSION_KEY] = NEVER_A_REVISION.into();
     let mut cases = vec![
-        (session.idle_message(), METHOD_HEADER, Some("tools/list"), "a wrong Mcp-Method"),
-        (session.idle_message(), METHOD_HEADER, None, "a missing Mcp-Method"),
+        (session.harmless_request(), METHOD_HEADER, Some("tools/list"), "a wrong Mcp-Method"),
+        (session.harmless_request(), METHOD_HEADER, None, "a missing Mcp-Method"),
         (other_version, VERSION_HEADER, Some(session.revision().date()), "a version header that differs from the body"),
     ];
     for (value, what) in [(Some("upheld-other"), "a wrong Mcp-Name"), (None, "a missing Mcp-Name")] {
         cases.extend(named_request(&session).ok().map(|request| (request, NAME_HEADER, value, what)));
     }
-    let tried = cases.len();
+    let (tried, mut observed) = (cases.len(), Observations::default());
     for (request, name, value, what) in cases {
-        let answer = session.send_with(request, &[(name, value)]).answer().await?;
+        let answer = session.send_invalid(request, &[(name, value)]).answer().await?;
         // The body's version is also unsupported, and the specification does not say which is looked at first.
         let is_unsupported = name == VERSION_HEADER && answer.code() == Some(crate::wire::message::UNSUPPORTED_VERSION);
-        answer.require_refusal(400, answer.code().filter(|_| is_unsupported).unwrap_or(HEADER_MISMATCH), what)?;
+        let code = answer.code().filter(|_| is_unsupported).unwrap_or(HEADER_MISMATCH);
+        let (requirement, step) = match client.options().role == Role::Gateway {
+            // An intermediary owes only a status.
+            true if answer.error().is_none() => (
+                "intermediary-refuses-with-a-status",
+                require(answer.is_refusal(), "an HTTP error status", format!("{what} got {answer}")),
+            ),
+            _ => ("headers-match-body", answer.require_refusal(400, code, what)),
+        };
+        observed.add(requirement, step.map_err(|stop| stop.with_evidence(|| client.exchange(), Vec::new)));
+        if client.options().role == Role::Gateway && answer.is_refusal() {
+            observed.add("intermediary-refuses-with-a-status", Ok(()));
+        }
     }
-    Ok(format!("{tried} mismatches refused"))
+    Ok(observed.summarized(format!("{tried} mismatches refused")))
 }
 
-async fn encoded_name_decoded(probe: &Probe) -> Verdict {
-    let session = probe.session().await?;
+async fn encoded_name_decoded(client: &Client) -> Verdict {
+    let session = client.session().await?;
     let request = named_request(&session)?;
     let encoded = mirror::wrapped(mirror::name(&request).unwrap_or_default());
-    let answer = session.send_with(request, &[(NAME_HEADER, Some(&encoded))]).answer().await?;
+    let answer =
+        session.send_with(request, &[(NAME_HEADER, Some(&encoded))]).intended(Intent::NotFound).answer().await?;
     let expected = "the header is decoded before it is compared";
     require(answer.code() != Some(HEADER_MISMATCH), expected, format!("an encoded Mcp-Name got {answer}"))?;
     Ok("decoded".into())
 }
 
-async fn older_traffic_refused(probe: &Probe) -> Verdict {
-    if probe.pass.target.speaks_legacy.get() {
+async fn older_traffic_refused(client: &Client) -> Verdict {
+    if client.connector.target.speaks_legacy.get() {
         return skip("the server also speaks an older revision");
     }
-    let session = probe.session().await?;
+    let session = client.session().await?;
     for method in [Method::GET, Method::DELETE] {
         session.http(method.clone(), &[]).head().await?.require_status(405, method.as_str())?;
     }
     let stale = [(SESSION_HEADER, Some("upheld-old")), ("last-event-id", Some("1"))];
-    let answer = session.send_with(session.idle_message(), &stale).answer().await?;
+    let answer = session.send_invalid(session.harmless_request(), &stale).answer().await?;
     let expected = "a session id is ignored, and none is sent";
     require(answer.result().is_some(), expected, format!("a request with a session id got {answer}"))?;
     require(!answer.headers.contains_key(SESSION_HEADER), expected, "the response has a session id")?;

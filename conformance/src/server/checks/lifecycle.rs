@@ -2,13 +2,13 @@
 
 use serde_json::{Value, json};
 
-use super::{Script, script};
 use crate::Revision;
+use crate::connection::Client;
+use crate::connection::all_features;
 use crate::revision::ANY;
-use crate::server::exchange::Answer;
-use crate::server::probe::Probe;
-use crate::verdict::{Preparation, Step, Verdict, fail, require, skip};
-use crate::wire::message::{CLIENT_FEATURES, INVALID_PARAMS, UNSUPPORTED_VERSION};
+use crate::server::script::{NEVER_A_REVISION, Script, script};
+use crate::verdict::{Preparation, Verdict, fail, require, skip};
+use crate::wire::message::{CLIENT_FEATURES, INVALID_PARAMS, UNSUPPORTED_VERSION, is_empty_result};
 use crate::wire::trace::brief;
 
 pub(super) const SCRIPTS: &[Script] = &[
@@ -36,20 +36,14 @@ pub(super) const SCRIPTS: &[Script] = &[
     script!("ping-answered", ANY, AnySession, ping_answered, "Sends `ping` and expects an empty result."),
 ];
 
-pub(super) const NEVER_A_REVISION: &str = "1999-01-01";
-
-async fn ask_for_the_unknown(probe: &Probe) -> Step<Answer> {
-    let (session, answer) = probe.open_with(|session| session.initialize_message(NEVER_A_REVISION)).await?;
-    session.close().await;
-    Ok(answer)
-}
-
-async fn version_negotiated(probe: &Probe) -> Verdict {
-    let answer = ask_for_the_unknown(probe).await?;
+async fn version_negotiated(client: &Client) -> Verdict {
+    let answer = client.try_version(NEVER_A_REVISION).await?;
     let expected = format!("a revision that the server speaks, in answer to {NEVER_A_REVISION}");
     match answer.result().map(|result| &result["protocolVersion"]) {
         Some(offer) if offer == NEVER_A_REVISION => fail(expected, format!("it agrees to {NEVER_A_REVISION}")),
-        Some(Value::String(offer)) if offer.parse::<Revision>().is_ok() => Ok(format!("offers {offer} instead")),
+        Some(version @ Value::String(offer)) if Revision::legacy(version).is_some() => {
+            Ok(format!("offers {offer} instead"))
+        }
         Some(offer) => fail(expected, format!("it offers {}", brief(offer))),
         // The specification's own example of an error is this refusal.
         None if matches!(answer.code(), Some(INVALID_PARAMS | UNSUPPORTED_VERSION)) => {
@@ -59,28 +53,26 @@ async fn version_negotiated(probe: &Probe) -> Verdict {
     }
 }
 
-async fn newest_version_offered(probe: &Probe) -> Verdict {
-    let answer = ask_for_the_unknown(probe).await.or_undecided("initialize")?;
+async fn newest_version_offered(client: &Client) -> Verdict {
+    let answer = client.try_version(NEVER_A_REVISION).await.or_undecided("initialize")?;
     let offer = answer.result().and_then(|result| Revision::legacy(&result["protocolVersion"]));
     let Some(offer) = offer else { return skip("the server offers no revision in place of an unknown one") };
-    let spoken = probe.pass.dialect.revision;
+    let spoken = client.connector.protocol.revision;
     require(offer >= spoken, "its newest revision", format!("it offers {offer}, though it speaks {spoken}"))?;
     Ok(format!("offers {offer}"))
 }
 
-async fn no_requests_before_initialized(probe: &Probe) -> Verdict {
-    let opened = probe.open_with(|session| {
-        session.link.announces_features.set(true);
-        let mut message = session.opening_message();
-        message["params"]["capabilities"] = json!({ "roots": {}, "sampling": {}, "elicitation": {} });
-        message
+async fn no_requests_before_initialized(client: &Client) -> Verdict {
+    let opened = client.open_with(|session| {
+        session.connection.features.replace(all_features(session.revision()));
+        session.opening_message()
     });
     let (session, answer) = opened.await.or_undecided("initialize")?;
     answer.into_result("initialize").or_undecided("the handshake failed")?;
     for _ in 0..2 {
-        session.send(session.idle_message()).answer().await.or_undecided("ping is not answered this early")?;
+        session.send(session.harmless_request()).answer().await.or_undecided("ping is not answered this early")?;
     }
-    let heard = session.link.heard.borrow();
+    let heard = session.connection.heard.borrow();
     match CLIENT_FEATURES.iter().find(|(method, _)| heard.contains(*method)) {
         Some((method, _)) => {
             fail("only pings and logs before `notifications/initialized`", format!("it sent {method}"))
@@ -89,10 +81,8 @@ async fn no_requests_before_initialized(probe: &Probe) -> Verdict {
     }
 }
 
-async fn ping_answered(probe: &Probe) -> Verdict {
-    let result = probe.session().await?.ask("ping", json!({})).await?.into_result("ping")?;
-    let is_empty =
-        result.as_object().is_some_and(|fields| fields.keys().all(|key| key == "_meta" || key == "resultType"));
-    require(is_empty, "an empty result", format!("the result {}", brief(&result)))?;
+async fn ping_answered(client: &Client) -> Verdict {
+    let result = client.session().await?.ask("ping", json!({})).await?.into_result("ping")?;
+    require(is_empty_result(&result), "an empty result", format!("the result {}", brief(&result)))?;
     Ok("an empty result".into())
 }

@@ -1,8 +1,8 @@
 //! How a server process ends.
 
-use super::{Script, script};
+use crate::connection::Client;
 use crate::revision::STDIO;
-use crate::server::probe::Probe;
+use crate::server::script::{Script, script};
 use crate::subject::Subject;
 use crate::verdict::{Preparation, Step, Verdict, fail, require, seconds, undecided};
 use crate::wire::trace::clip;
@@ -24,12 +24,12 @@ pub(super) const SCRIPTS: &[Script] = &[
     ),
 ];
 
-async fn close_stdin(probe: &Probe) -> Step<std::rc::Rc<Subject>> {
-    let session = probe.session().await?;
+async fn close_stdin(client: &Client) -> Step<std::rc::Rc<Subject>> {
+    let session = client.session().await?;
     session.round_trip().await.or_undecided("before stdin was closed")?;
-    let Some(pipes) = session.link.pipes.get() else { return undecided("the server has no stdin") };
+    let Some(pipes) = session.connection.pipes.get() else { return undecided("the server has no stdin") };
     pipes.close_stdin();
-    probe.trace.remark("stdin is closed");
+    client.trace.remark("stdin is closed");
     let has_exited = pipes.subject.exits_within(session.timeout()).await.is_some();
     require(
         has_exited,
@@ -39,14 +39,14 @@ async fn close_stdin(probe: &Probe) -> Step<std::rc::Rc<Subject>> {
     Ok(pipes.subject.clone())
 }
 
-async fn exits_on_stdin_close(probe: &Probe) -> Verdict {
-    close_stdin(probe).await?;
+async fn exits_on_stdin_close(client: &Client) -> Verdict {
+    close_stdin(client).await?;
     Ok("exits".into())
 }
 
-async fn leaves_no_process(probe: &Probe) -> Verdict {
-    let subject = close_stdin(probe).await.or_undecided("the server does not exit")?;
-    subject.tree_ends_within(probe.options().timeout).await;
+async fn leaves_no_process(client: &Client) -> Verdict {
+    let subject = close_stdin(client).await.or_undecided("the server does not exit")?;
+    subject.tree_ends_within(client.options().timeout).await;
     match subject.tree().first() {
         Some(survivor) => fail("nothing outlives the server", format!("`{}` lives on", clip(&survivor.command))),
         None => Ok("nothing is left".into()),

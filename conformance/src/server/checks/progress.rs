@@ -1,14 +1,16 @@
 //! Progress notifications.
 
-use super::Watcher;
+use crate::connection::Connection;
+use crate::connection::Watcher;
+use crate::connection::{Channel, Seen};
+use crate::observations::Observations;
 use crate::revision::ANY;
-use crate::server::audit::{Channel, Seen};
-use crate::server::link::Link;
-use crate::verdict::{Step, fail, require};
+use crate::server::script::watcher;
+use crate::verdict::{fail, require};
 use crate::wire::message::{Message, PROGRESS};
 use crate::wire::trace::brief;
 
-pub(super) const WATCHERS: &[Watcher] = &[Watcher::new(
+pub(super) const WATCHERS: &[Watcher] = &[watcher!(
     "progress-valid",
     ANY,
     "progress notification",
@@ -16,17 +18,35 @@ pub(super) const WATCHERS: &[Watcher] = &[Watcher::new(
     "Each must name the token of an open request, and a greater value than the last. Needs a `--tool` that reports progress.",
 )];
 
-fn progress_valid(_: &Link, seen: &Seen) -> Option<Step<()>> {
-    // Between a GET stream and a response there is no order.
-    let arrival = seen
-        .arrival()
-        .filter(|arrival| arrival.message.method() == PROGRESS && arrival.channel != Channel::Standalone)?;
-    let params = &arrival.message["params"];
+fn progress_valid(connection: &Connection, seen: &Seen) -> Option<Observations> {
+    let arrival = seen.arrival().filter(|arrival| arrival.message.method() == PROGRESS)?;
+    let (token, now) = (&arrival.message["params"]["progressToken"], arrival.message["params"]["progress"].as_f64());
     let Some(exchange) = arrival.concerns else {
-        let observed = format!("progress for the token {}, which no open request has", brief(&params["progressToken"]));
-        return Some(fail("progress only for an open request that asked for it", observed));
+        let was_given = token.as_str().is_some_and(|token| connection.rpc.borrow().knows(PROGRESS, token));
+        let requirement = if was_given { "progress-stops-at-completion" } else { "progress-names-open-request" };
+        let observed = format!("progress for the token {}, which no open request has", brief(token));
+        // Between a GET stream and a response there is no order.
+        let may_be_overtaken = was_given && arrival.channel == Channel::Standalone;
+        return (!may_be_overtaken).then(|| {
+            Observations::of(requirement, fail("progress only for an open request that asked for it", observed))
+        });
     };
-    let (last, now) = (exchange.last_progress.get(), params["progress"].as_f64()?);
-    let observed = format!("progress goes from {} to {now}", last.unwrap_or_default());
-    Some(require(last.is_none_or(|last| now > last), "progress grows with each notification", observed))
+    let mut observed =
+        Observations::of("progress-names-open-request", Ok(())).and("progress-stops-at-completion", Ok(()));
+    if let Some((last, now)) = exchange.last_progress.get().zip(now) {
+        let step = require(
+            now > last,
+            "progress grows with each notification",
+            format_args!("progress goes from {last} to {now}"),
+        );
+        observed.add("progress-increases", step);
+    }
+    if let Some(carrier) = arrival.carrier {
+        let elsewhere = format!("progress comes on the stream of {}", carrier.request.method());
+        observed.add(
+            "stream-notifications-relate",
+            require(std::ptr::eq(carrier, exchange), "progress on its request's stream", elsewhere),
+        );
+    }
+    Some(observed)
 }

@@ -2,10 +2,10 @@
 
 use serde_json::json;
 
-use super::{NO_SUCH, Script, script};
+use crate::connection::Client;
+use crate::connection::PROMPTS;
 use crate::revision::ANY;
-use crate::server::listing::PROMPTS;
-use crate::server::probe::Probe;
+use crate::server::script::{NO_SUCH, Script, script};
 use crate::verdict::{Verdict, skip};
 use crate::wire::message::{INVALID_PARAMS, Message};
 
@@ -26,21 +26,21 @@ pub(super) const SCRIPTS: &[Script] = &[
     ),
 ];
 
-async fn unknown_prompt_refused(probe: &Probe) -> Verdict {
-    let session = probe.session().await?;
+async fn unknown_prompt_refused(client: &Client) -> Verdict {
+    let session = client.session().await?;
     session.require_capability("prompts")?;
-    let answer = session.ask("prompts/get", json!({ "name": NO_SUCH })).await?;
+    let answer = session.ask_in_vain("prompts/get", json!({ "name": NO_SUCH })).await?;
     answer.require_code(INVALID_PARAMS, "an unknown prompt")?;
     Ok(answer.to_string())
 }
 
-async fn prompt_arguments_required(probe: &Probe) -> Verdict {
-    let session = probe.session().await?;
+async fn prompt_arguments_required(client: &Client) -> Verdict {
+    let session = client.session().await?;
     let listing = session.listing(PROMPTS).await?;
     let demanding =
         listing.items.iter().find(|prompt| prompt["arguments"].items().iter().any(|one| one["required"] == true));
     let Some(prompt) = demanding else { return skip("no prompt has a required argument") };
-    let answer = session.ask("prompts/get", json!({ "name": prompt["name"], "arguments": {} })).await?;
+    let answer = session.ask_in_vain("prompts/get", json!({ "name": prompt["name"], "arguments": {} })).await?;
     answer.require_code(INVALID_PARAMS, "a prompt without its required arguments")?;
     Ok(format!("error {INVALID_PARAMS}"))
 }

@@ -3,11 +3,12 @@
 use futures_util::future::try_join_all;
 use serde_json::{Value, json};
 
-use super::{NO_SUCH, Script, script};
+use crate::connection::Call;
+use crate::connection::Client;
+use crate::observations::Observations;
 use crate::revision::{ANY, STREAMABLE};
-use crate::server::exchange::Call;
-use crate::server::probe::Probe;
-use crate::verdict::{Verdict, require};
+use crate::server::script::{NO_SUCH, Script, script};
+use crate::verdict::{Step, Verdict, require};
 use crate::wire::message::METHOD_NOT_FOUND;
 
 pub(super) const SCRIPTS: &[Script] = &[
@@ -42,11 +43,11 @@ pub(super) const SCRIPTS: &[Script] = &[
     script!("batch-answered", ANY, OwnServer, batch_answered, "Sends two pings as one JSON-RPC batch."),
 ];
 
-async fn ids_echoed(probe: &Probe) -> Verdict {
-    let session = probe.session().await?;
+async fn ids_echoed(client: &Client) -> Verdict {
+    let session = client.session().await?;
     let ids = [json!(0), json!(-7), json!(9_007_199_254_740_991_u64), json!("upheld é 1")];
     let calls = ids.clone().map(|id| {
-        let mut request = session.idle_message();
+        let mut request = session.harmless_request();
         request["id"] = id;
         session.send(request)
     });
@@ -58,30 +59,31 @@ async fn ids_echoed(probe: &Probe) -> Verdict {
     Ok("4 ids came back as they were sent".into())
 }
 
-async fn unknown_method_refused(probe: &Probe) -> Verdict {
-    let answer = probe.session().await?.ask(&format!("upheld/{NO_SUCH}"), json!({})).await?;
-    match probe.is_modern() {
-        true => answer.require_refusal(404, METHOD_NOT_FOUND, "an unknown method")?,
-        false => answer.require_code(METHOD_NOT_FOUND, "an unknown method")?,
-    }
-    Ok(answer.to_string())
+async fn unknown_method_refused(client: &Client) -> Step<Observations> {
+    let answer = client.session().await?.ask_in_vain(&format!("upheld/{NO_SUCH}"), json!({})).await?;
+    let observed =
+        Observations::of("unknown-method-is-32601", answer.require_code(METHOD_NOT_FOUND, "an unknown method"));
+    Ok(observed
+        .and("unknown-method-is-404", answer.require_status(404, "an unknown method"))
+        .summarized(answer.to_string()))
 }
 
-async fn unknown_notification_ignored(probe: &Probe) -> Verdict {
-    let session = probe.session().await?;
+async fn unknown_notification_ignored(client: &Client) -> Verdict {
+    let session = client.session().await?;
     // An HTTP error status is a refusal that the transport allows.
     let answer = session.notify(&format!("notifications/{NO_SUCH}"), json!({})).await?;
     session.round_trip().await?;
-    let is_answered = session.link.had_stray_response.get() || (!answer.is_refusal() && answer.response.is_some());
+    let is_answered =
+        session.connection.had_stray_response.get() || (!answer.is_refusal() && answer.response.is_some());
     require(!is_answered, "no response to a notification", "the notification was answered")?;
     Ok("not answered".into())
 }
 
-async fn notification_gets_202(probe: &Probe) -> Verdict {
-    let session = probe.session().await?;
+async fn notification_gets_202(client: &Client) -> Verdict {
+    let session = client.session().await?;
     let method =
-        if probe.is_modern() { format!("notifications/{NO_SUCH}") } else { "notifications/initialized".into() };
-    let taken = session.link.acknowledgement.borrow().clone();
+        if client.is_modern() { format!("notifications/{NO_SUCH}") } else { "notifications/initialized".into() };
+    let taken = session.connection.acknowledgement.borrow().clone();
     let answer = match taken {
         Some(answer) => answer,
         None => session.notify(&method, json!({})).await?,
@@ -91,12 +93,12 @@ async fn notification_gets_202(probe: &Probe) -> Verdict {
     Ok(format!("HTTP {}", answer.status.unwrap_or_default()))
 }
 
-async fn batch_answered(probe: &Probe) -> Verdict {
-    let session = probe.session().await?;
-    session.link.provoked.set(true);
-    let requests = [session.idle_message(), session.idle_message()];
+async fn batch_answered(client: &Client) -> Verdict {
+    let session = client.session().await?;
+    session.connection.sent_invalid.set(true);
+    let requests = [session.harmless_request(), session.harmless_request()];
     let expect = |request| Call {
-        exchange: session.link.expect(request, &session.trace),
+        exchange: session.connection.expect(request, &session.trace),
         task: None,
         deadline: session.timeout(),
     };

@@ -2,13 +2,14 @@
 
 use serde_json::json;
 
-use super::{NO_SUCH, Script, script};
+use crate::connection::Client;
+use crate::connection::RESOURCES;
+use crate::observations::Observations;
 use crate::revision::ANY;
-use crate::server::listing::RESOURCES;
-use crate::server::probe::Probe;
-use crate::verdict::{Verdict, count, fail, require, skip};
+use crate::server::script::{NO_SUCH, Script, script};
+use crate::verdict::{PRIMARY, Step, Verdict, count, require, skip};
 use crate::wire::message::INVALID_PARAMS;
-use crate::wire::trace::{brief, clip};
+use crate::wire::trace::clip;
 
 pub(super) const SCRIPTS: &[Script] = &[
     script!("resource-uris-valid", ANY, AnySession, resource_uris_valid, "Holds each listed URI against RFC 3986."),
@@ -21,16 +22,21 @@ pub(super) const SCRIPTS: &[Script] = &[
     ),
 ];
 
-async fn resource_uris_valid(probe: &Probe) -> Verdict {
-    let listing = probe.session().await?.listing(RESOURCES).await?;
+async fn resource_uris_valid(client: &Client) -> Step<Observations> {
+    let (listing, mut observed) = (client.session().await?.listing(RESOURCES).await?, Observations::default());
     for (uri, resource) in RESOURCES.keys(&listing.items).iter().zip(&listing.items) {
-        if !is_uri(uri) {
-            probe.trace.sent(RESOURCES.method);
-            probe.trace.received(&format!("… {}", brief(resource)));
-            return fail("a scheme, and only the characters of RFC 3986", format!("the URI `{}`", clip(uri)));
-        }
+        let step = require(
+            is_uri(uri),
+            "a scheme, and only the characters of RFC 3986",
+            format_args!("the URI `{}`", clip(uri)),
+        );
+        observed.add(PRIMARY, RESOURCES.blame(resource, step));
     }
-    if listing.items.is_empty() { skip("the server lists no resource") } else { Ok(count(listing.items.len(), "URI")) }
+    if listing.items.is_empty() {
+        skip("the server lists no resource")
+    } else {
+        Ok(observed.summarized(count(listing.items.len(), "URI")))
+    }
 }
 
 fn is_uri(text: &str) -> bool {
@@ -45,13 +51,14 @@ fn is_uri(text: &str) -> bool {
         && rest.split('%').skip(1).all(is_escape)
 }
 
-async fn unknown_resource_refused(probe: &Probe) -> Verdict {
-    let session = probe.session().await?;
+async fn unknown_resource_refused(client: &Client) -> Verdict {
+    let session = client.session().await?;
     session.require_capability("resources")?;
-    let answer = session.ask("resources/read", json!({ "uri": format!("upheld://{NO_SUCH}") })).await?;
+    let answer = session.ask_in_vain("resources/read", json!({ "uri": format!("upheld://{NO_SUCH}") })).await?;
     // The older revisions name -32002, but the SDKs moved to the newer code before the specification did.
-    let is_right = answer.code() == Some(INVALID_PARAMS) || (answer.code() == Some(-32002) && !probe.is_modern());
-    let expected = format!("error {} for an unknown resource", if probe.is_modern() { INVALID_PARAMS } else { -32002 });
+    let is_right = answer.code() == Some(INVALID_PARAMS) || (answer.code() == Some(-32002) && !client.is_modern());
+    let expected =
+        format!("error {} for an unknown resource", if client.is_modern() { INVALID_PARAMS } else { -32002 });
     require(is_right, expected, format!("an unknown resource got {answer}"))?;
     Ok(answer.to_string())
 }

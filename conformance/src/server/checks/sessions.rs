@@ -4,9 +4,10 @@ use futures_util::future::try_join_all;
 use hyper::Method;
 use serde_json::json;
 
-use super::{NO_SUCH, Script, script};
+use crate::connection::Client;
+use crate::connection::Intent;
 use crate::revision::{HTTP, STREAMABLE};
-use crate::server::probe::Probe;
+use crate::server::script::{NO_SUCH, Script, script};
 use crate::verdict::{Preparation, Verdict, require, skip, undecided};
 use crate::wire::SESSION_HEADER;
 use crate::wire::trace::clip;
@@ -50,26 +51,26 @@ pub(super) const SCRIPTS: &[Script] = &[
     ),
 ];
 
-async fn session_id_visible(probe: &Probe) -> Verdict {
-    let id = probe.session().await?.session_id()?;
+async fn session_id_visible(client: &Client) -> Verdict {
+    let id = client.session().await?.session_id()?;
     let is_visible = !id.is_empty() && id.bytes().all(|byte| byte.is_ascii_graphic());
     require(is_visible, "only the characters 0x21 to 0x7E", format!("the session id {:?}", clip(&id)))?;
     Ok("visible ASCII".into())
 }
 
-async fn session_ids_unpredictable(probe: &Probe) -> Verdict {
-    let one = probe.session().await?.session_id()?;
-    let other = probe.session().await?.session_id()?;
+async fn session_ids_unpredictable(client: &Client) -> Verdict {
+    let one = client.session().await?.session_id()?;
+    let other = client.session().await?.session_id()?;
     let differing = one.bytes().zip(other.bytes()).filter(|(a, b)| a != b).count();
     let observed = format!("two sessions got the ids {} and {}", clip(&one), clip(&other));
     require(differing >= 8, "ids that cannot be guessed from each other", observed)?;
     Ok("two ids have little in common".into())
 }
 
-async fn missing_session(probe: &Probe) -> Verdict {
-    let session = probe.session().await?;
+async fn missing_session(client: &Client) -> Verdict {
+    let session = client.session().await?;
     session.session_id()?;
-    let answer = session.send_with(session.idle_message(), &[(SESSION_HEADER, None)]).head().await?;
+    let answer = session.send_invalid(session.harmless_request(), &[(SESSION_HEADER, None)]).head().await?;
     if !answer.is_refusal() {
         return skip("the server does not require its session id");
     }
@@ -77,8 +78,8 @@ async fn missing_session(probe: &Probe) -> Verdict {
     Ok("HTTP 400".into())
 }
 
-async fn unknown_session(probe: &Probe) -> Verdict {
-    let session = probe.session().await?;
+async fn unknown_session(client: &Client) -> Verdict {
+    let session = client.session().await?;
     // In the form of the real id, so that it is not refused as malformed.
     let other = |character: char| match character {
         '0'..='8' | 'a'..='e' | 'A'..='E' => char::from(character as u8 + 1),
@@ -93,13 +94,13 @@ async fn unknown_session(probe: &Probe) -> Verdict {
         id[..half].chars().chain(id[half..].chars().map(other)).collect()
     };
     let made_up = if made_up == id { NO_SUCH } else { &made_up };
-    let call = session.send_with(session.idle_message(), &[(SESSION_HEADER, Some(made_up))]);
+    let call = session.send_invalid(session.harmless_request(), &[(SESSION_HEADER, Some(made_up))]);
     call.head().await?.require_status(404, "a session id that was never issued")?;
     Ok("HTTP 404".into())
 }
 
-async fn ended_session(probe: &Probe) -> Verdict {
-    let session = probe.session().await?;
+async fn ended_session(client: &Client) -> Verdict {
+    let session = client.session().await?;
     session.session_id()?;
     let deleted = session.http(Method::DELETE, &[]).head().await.or_undecided("DELETE")?;
     match deleted.status {
@@ -107,21 +108,21 @@ async fn ended_session(probe: &Probe) -> Verdict {
         _ if deleted.is_refusal() => return undecided(format!("DELETE got {deleted}")),
         _ => {}
     }
-    let answer = session.send(session.idle_message()).head().await;
-    session.link.session_id.take();
+    let answer = session.send_invalid(session.harmless_request(), &[]).head().await;
+    session.connection.session_id.take();
     answer?.require_status(404, "the id of an ended session")?;
     Ok("HTTP 404".into())
 }
 
-async fn equal_ids_kept_apart(probe: &Probe) -> Verdict {
-    let (one, other) = (probe.session().await?, probe.session().await?);
-    let unknown = || other.message(&format!("upheld/{NO_SUCH}"), json!({}));
-    let succeeds = one.send(one.idle_message()).answer().await.or_undecided("one client alone")?.result().is_some();
-    let fails = other.send(unknown()).answer().await.or_undecided("one client alone")?.error().is_some();
+async fn equal_ids_kept_apart(client: &Client) -> Verdict {
+    let (one, other) = (client.session().await?, client.session().await?);
+    let unknown = || other.send(other.message(&format!("upheld/{NO_SUCH}"), json!({}))).intended(Intent::NotFound);
+    let succeeds = one.send(one.harmless_request()).answer().await.or_undecided("one client alone")?.result().is_some();
+    let fails = unknown().answer().await.or_undecided("one client alone")?.error().is_some();
     if !(succeeds && fails) {
         return undecided("no two requests get answers that can be told apart");
     }
-    let calls: Vec<_> = (0..4).flat_map(|_| [one.send(one.idle_message()), other.send(unknown())]).collect();
+    let calls: Vec<_> = (0..4).flat_map(|_| [one.send(one.harmless_request()), unknown()]).collect();
     for (index, answer) in try_join_all(calls.iter().map(|call| call.answer())).await?.iter().enumerate() {
         let observed = format!("{} got {answer}", calls[index].exchange.request["method"]);
         require(answer.result().is_some() == (index % 2 == 0), "each client gets its own answers", observed)?;

@@ -2,20 +2,22 @@
 
 use serde_json::json;
 
-use super::lifecycle::NEVER_A_REVISION;
-use super::{Script, Watcher, script};
 use crate::Revision;
+use crate::connection::Client;
+use crate::connection::Connection;
+use crate::connection::Seen;
+use crate::connection::Watcher;
+use crate::connection::{Intent, Session};
+use crate::observations::Observations;
 use crate::revision::ANY;
-use crate::server::audit::Seen;
-use crate::server::link::Link;
-use crate::server::listing::LISTS;
-use crate::server::probe::Probe;
-use crate::verdict::{Preparation, Step, Verdict, count, fail, require, skip};
+use crate::revision::Transport;
+use crate::server::script::NEVER_A_REVISION;
+use crate::server::script::{Script, script, watcher};
+use crate::verdict::{Preparation, Step, Verdict, count, fail, require, skip, undecided};
 use crate::wire::message::{
-    CANCELLED, CAPABILITIES_KEY, INVALID_PARAMS, Message, SERVER_KEY, UNSUPPORTED_VERSION, VERSION_KEY,
+    CANCELLED, CAPABILITIES_KEY, HEADER_MISMATCH, INVALID_PARAMS, Message, UNSUPPORTED_VERSION, VERSION_KEY,
 };
-use crate::wire::schema::IMPLEMENTATION;
-use crate::wire::shape::Shape;
+use crate::wire::schema::Sender;
 use crate::wire::trace::{brief, clip};
 
 pub(super) const SCRIPTS: &[Script] = &[
@@ -38,7 +40,7 @@ pub(super) const SCRIPTS: &[Script] = &[
         ANY,
         AnySession,
         missing_meta_refused,
-        "Leaves the client's capabilities out of a request's `_meta`, after a request that had them."
+        "Leaves the client's capabilities, and then the version, out of a request's `_meta`, after a request that had them."
     ),
     script!(
         "requests-stand-alone",
@@ -52,7 +54,7 @@ pub(super) const SCRIPTS: &[Script] = &[
         ANY,
         OwnConnection,
         lists_same_on_every_connection,
-        "Reads each list on two connections, one after the other."
+        "Reads each list on two connections, one after the other. A difference counts only if one connection gives the same list before and after the other."
     ),
     script!(
         "initialize-error-names-versions",
@@ -64,35 +66,29 @@ pub(super) const SCRIPTS: &[Script] = &[
 ];
 
 pub(super) const WATCHERS: &[Watcher] = &[
-    Watcher::new(
+    watcher!(
         "no-server-requests",
         ANY,
         "message",
         no_server_requests,
         "Watches for requests from the server, and for cancellations of anything but a subscription.",
     ),
-    Watcher::new(
-        "server-identified",
-        ANY,
-        "result",
-        server_identified,
-        "Looks for the server's name in each result's `_meta`.",
-    ),
-    Watcher::new(
+    watcher!("server-identified", ANY, "result", by_schema, "Looks for the server's name in each result's `_meta`.",),
+    watcher!(
         "cache-hints-present",
         ANY,
         "cacheable result",
-        cache_hints_present,
+        by_schema,
         "Looks for `ttlMs` and `cacheScope` on discovery, lists and reads.",
     ),
-    Watcher::new(
+    watcher!(
         "error-codes-defined",
         ANY,
         "error",
         error_codes_defined,
         "Watches for retired error codes, and for undefined ones in the specification's range.",
     ),
-    Watcher::new(
+    watcher!(
         "error-codes-current",
         ANY,
         "error",
@@ -101,8 +97,8 @@ pub(super) const WATCHERS: &[Watcher] = &[
     ),
 ];
 
-async fn discover_answered(probe: &Probe) -> Verdict {
-    let session = probe.session().await?;
+async fn discover_answered(client: &Client) -> Verdict {
+    let session = client.session().await?;
     let result = session.ask("server/discover", json!({})).await?.into_result("server/discover")?;
     let (versions, date) = (&result["supportedVersions"], session.revision().date());
     let observed = format!("it lists {}", brief(versions));
@@ -110,122 +106,150 @@ async fn discover_answered(probe: &Probe) -> Verdict {
     Ok(observed)
 }
 
-async fn unsupported_version_refused(probe: &Probe) -> Verdict {
-    let session = probe.session().await?;
-    let mut request = session.message("tools/list", json!({}));
+async fn unsupported_version_refused(client: &Client) -> Verdict {
+    let session = client.session().await?;
+    let mut request = session.message(session.first_list_method(), json!({}));
     request["params"]["_meta"][VERSION_KEY] = NEVER_A_REVISION.into();
-    let answer = session.send(request).answer().await?;
+    let answer = session.send_invalid(request, &[]).answer().await?;
     answer.require_refusal(400, UNSUPPORTED_VERSION, "an unknown revision")?;
-    let data = Shape::Object(&[(
-        "data",
-        Shape::Object(&[("supported", Shape::List(&Shape::Text)), ("requested", Shape::Text)]),
-    )]);
-    answer.error().map_or(Ok(()), |error| data.judge(error, "error", session.revision()))?;
+    let data = answer.error().map_or(&serde_json::Value::Null, |error| &error["data"]);
+    Sender::server(session.revision()).require("UnsupportedVersionData", data, "error.data")?;
+    let (supported, date) = (&data["supported"], session.revision().date());
+    require(
+        supported.items().contains(&date.into()),
+        format!("{date} among `supported`"),
+        format!("it lists {}", brief(supported)),
+    )?;
     Ok(answer.to_string())
 }
 
-async fn missing_meta_refused(probe: &Probe) -> Verdict {
-    let session = probe.session().await?;
-    let listed = LISTS.into_iter().find(|list| session.require_capability(list.capability).is_ok());
-    let mut request = session.message(listed.map_or("server/discover", |list| list.method), json!({}));
-    request["params"]["_meta"].as_object_mut().map(|meta| meta.shift_remove(CAPABILITIES_KEY));
-    let answer = session.send(request).answer().await?;
+async fn missing_meta_refused(client: &Client) -> Verdict {
+    let session = client.session().await?;
+    let without = async |key: &str| {
+        let mut request = session.message(session.first_list_method(), json!({}));
+        request["params"]["_meta"].as_object_mut().map(|meta| meta.shift_remove(key));
+        session.send_invalid(request, &[]).answer().await
+    };
+    let answer = without(CAPABILITIES_KEY).await?;
     answer.require_refusal(400, INVALID_PARAMS, "a request without the client's capabilities")?;
+    // A server of both eras may take a request without a version for one of an older revision.
+    if !client.connector.target.speaks_legacy.get() {
+        let answer = without(VERSION_KEY).await?;
+        let differs_from_header = !client.is_over(Transport::Stdio) && answer.code() == Some(HEADER_MISMATCH);
+        answer.require_refusal(
+            400,
+            if differs_from_header { HEADER_MISMATCH } else { INVALID_PARAMS },
+            "a request without the version",
+        )?;
+    }
     Ok(answer.to_string())
 }
 
-async fn requests_stand_alone(probe: &Probe) -> Verdict {
-    let known = probe.session().await?;
+async fn requests_stand_alone(client: &Client) -> Verdict {
+    let known = client.session().await?;
     let list = known.listings().await?[0].0;
     known.close().await;
-    let (_, answer) = probe.open_with(|session| session.message(list.method, json!({}))).await?;
+    let (_, answer) = client.open_with(|session| session.message(list.method, json!({}))).await?;
     answer.into_result(&format!("{} as a first request", list.method))?;
     Ok(format!("{} needs no request before it", list.method))
 }
 
-async fn lists_same_on_every_connection(probe: &Probe) -> Verdict {
-    let first = probe.session().await?;
+async fn sorted_keys(session: &Session, list: crate::connection::List) -> Step<Vec<String>> {
+    let listing = session.read_list(list).await.or_undecided("the list cannot be read")?;
+    let mut keys = list.keys(&listing.items);
+    keys.sort();
+    list.show(&session.trace, &keys);
+    Ok(keys)
+}
+
+async fn lists_same_on_every_connection(client: &Client) -> Verdict {
+    let first = client.session().await?;
     let mut before = first.listings().await?;
     before.retain(|(_, listing)| listing.unfinished.is_none());
+    // A server may allow only one process at a time.
     first.close().await;
     if before.is_empty() {
-        return crate::verdict::undecided("no list could be read to its end");
+        return undecided("no list could be read to its end");
     }
-    let second = probe.session().await?;
+    let (second, mut compared) = (client.session().await?, 0);
     for (list, listing) in &before {
-        let (one, mut other) = (list.keys(&listing.items), list.keys(&second.listing(*list).await?.items));
-        [&one, &other].into_iter().for_each(|keys| list.show(&probe.trace, keys));
-        other.sort();
-        let odd = one.iter().find(|key| other.binary_search(key).is_err());
-        if odd.is_some() || one.len() != other.len() {
+        let (mut earlier, one) = (list.keys(&listing.items), sorted_keys(&second, *list).await?);
+        earlier.sort();
+        if earlier == one {
+            compared += 1;
+            continue;
+        }
+        // A list may change over time, which shows on one connection too.
+        let other = sorted_keys(&client.session().await?, *list).await?;
+        if other != one && sorted_keys(&second, *list).await? == one {
+            let odd = one.iter().chain(&other).find(|key| !one.contains(key) || !other.contains(key));
             let difference = odd.map_or(format!("{} items, then {}", one.len(), other.len()), |key| {
                 format!("`{}` only once", clip(key))
             });
             return fail("the same items on every connection", format!("{} gives {difference}", list.method));
         }
     }
-    Ok(format!("{} compared", count(before.len(), "list")))
+    if compared == 0 {
+        undecided("each list changes over time")
+    } else {
+        Ok(format!("{} compared", count(compared, "list")))
+    }
 }
 
-async fn initialize_error_names_versions(probe: &Probe) -> Verdict {
-    if probe.pass.target.speaks_legacy.get() {
+async fn initialize_error_names_versions(client: &Client) -> Verdict {
+    if client.connector.target.speaks_legacy.get() {
         return skip("the server also speaks an older revision");
     }
-    let opened = probe.open_with(|session| session.initialize_message(Revision::LAST_LEGACY.date())).await;
-    let (_, answer) = opened.or_undecided("initialize")?;
+    let answer = client.try_version(Revision::LAST_LEGACY.date()).await.or_undecided("initialize")?;
     let (said, date) = (answer.error().map_or(answer.body.clone(), ToString::to_string), Revision::MODERN.date());
     require(said.contains(date), format!("an error that names {date}"), format!("initialize got {answer}"))?;
     Ok(format!("the error names {date}"))
 }
 
-fn no_server_requests(link: &Link, seen: &Seen) -> Option<Step<()>> {
+fn no_server_requests(connection: &Connection, seen: &Seen) -> Option<Observations> {
     let message = seen.arrival()?.message;
-    let stray_cancellation = message.method() == CANCELLED && !link.has_subscribed.get();
-    let expected = "only responses and notifications, and no cancellation but of a subscription";
-    Some(require(
-        !message.is_request() && !stray_cancellation,
-        expected,
-        format_args!("it sent {}", clip(message.method())),
-    ))
+    let is_stray =
+        message.method() == CANCELLED && !connection.open_subscriptions().contains(&message["params"]["requestId"]);
+    let sent = format!("it sent {}", clip(message.method()));
+    let observed = Observations::of(
+        "server-makes-no-requests",
+        require(!message.is_request(), "only responses and notifications", &sent),
+    );
+    Some(
+        observed.and(
+            "server-cancels-only-subscriptions",
+            require(!is_stray, "no cancellation but of a subscription", sent),
+        ),
+    )
 }
 
-fn server_identified(link: &Link, seen: &Seen) -> Option<Step<()>> {
-    let (method, result) = seen.result()?;
-    Some(match result["_meta"].get(SERVER_KEY) {
-        Some(identity) => IMPLEMENTATION.judge(identity, SERVER_KEY, link.revision.get()),
-        None => fail(format!("`{SERVER_KEY}` in every result's `_meta`"), format!("the result of {method} has none")),
-    })
+fn by_schema(_: &Connection, seen: &Seen) -> Option<Observations> {
+    Some(seen.arrival()?.validation())
 }
 
-fn cache_hints_present(link: &Link, seen: &Seen) -> Option<Step<()>> {
-    let (method, result) = seen.result()?;
-    let is_cacheable =
-        ["server/discover", "resources/read"].contains(&method) || LISTS.iter().any(|list| list.method == method);
-    let hints = Shape::Object(&[("ttlMs", Shape::Integer), ("cacheScope", Shape::Word(&["public", "private"]))]);
-    (is_cacheable && result["resultType"] != "input_required").then(|| {
-        hints.judge(result, "result", link.revision.get())?;
-        require(
-            result["ttlMs"].as_f64() >= Some(0.0),
-            "`ttlMs` is 0 or more",
-            format_args!("it is {}", result["ttlMs"]),
-        )
-    })
-}
-
-/// The code of an error that answers a request of this revision.
+/// The code of an error for which no other check expects a certain one.
 fn error_code(seen: &Seen) -> Option<i64> {
-    seen.arrival().filter(|arrival| !["", "initialize"].contains(&arrival.asked()))?.message["error"]["code"].as_i64()
+    let is_open =
+        |arrival: &&crate::connection::Arrival| arrival.intent() == Intent::Valid || arrival.asked() == "tools/call";
+    seen.arrival().filter(|arrival| !arrival.asked().is_empty()).filter(is_open)?.message["error"]["code"].as_i64()
 }
 
-fn error_codes_defined(_: &Link, seen: &Seen) -> Option<Step<()>> {
+fn error_codes_defined(_: &Connection, seen: &Seen) -> Option<Step<()>> {
     let code = error_code(seen)?;
     let expected = "neither -32002 nor a code from -32023 to -32099";
     Some(require(code != -32002 && !(-32099..=-32023).contains(&code), expected, format_args!("error {code}")))
 }
 
-fn error_codes_current(_: &Link, seen: &Seen) -> Option<Step<()>> {
+fn error_codes_current(_: &Connection, seen: &Seen) -> Option<Observations> {
     let code = error_code(seen).filter(|code| *code != -32002)?;
-    let is_defined = code == -32700 || (-32603..=-32600).contains(&code) || (-32099..=-32020).contains(&code);
-    let expected = "a code that JSON-RPC or the specification defines, or one outside -32768 to -32000";
-    Some(require(is_defined || !(-32768..=-32000).contains(&code), expected, format_args!("error {code}")))
+    let is_defined = code == -32700 || (-32603..=-32600).contains(&code);
+    let step = |holds| {
+        require(
+            holds,
+            "a code that JSON-RPC or the specification defines, or one outside -32768 to -32000",
+            format_args!("error {code}"),
+        )
+    };
+    let observed = Observations::of("legacy-codes-avoided", step(!(-32019..=-32000).contains(&code)));
+    Some(observed.and("own-codes-outside-reserved-range", step(is_defined || !(-32768..=-32100).contains(&code))))
 }

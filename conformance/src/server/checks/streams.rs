@@ -3,12 +3,15 @@
 use hyper::Method;
 use serde_json::json;
 
-use super::{Script, Watcher, script};
+use crate::connection::Client;
+use crate::connection::Connection;
+use crate::connection::Tool;
+use crate::connection::Watcher;
+use crate::connection::{Channel, Seen};
+use crate::observations::Observations;
 use crate::revision::{SSE, STREAMABLE};
-use crate::server::audit::{Channel, Seen};
-use crate::server::link::Link;
-use crate::server::probe::Probe;
-use crate::server::tool::Tool;
+use crate::server::each_tool::any_tool;
+use crate::server::script::{Script, script, watcher};
 use crate::verdict::{Preparation, Step, Verdict, fail, require, skip};
 use crate::wire::message::Message;
 use crate::wire::trace::{brief, clip};
@@ -60,35 +63,29 @@ pub(super) const SCRIPTS: &[Script] = &[
 ];
 
 pub(super) const WATCHERS: &[Watcher] = &[
-    Watcher::new(
+    watcher!(
         "reply-type-valid",
         STREAMABLE,
         "reply",
         reply_type_valid,
         "Looks at the content type of each reply to a request.",
     ),
-    Watcher::new(
+    watcher!(
         "stream-unbuffered",
         STREAMABLE,
         "event stream",
         stream_unbuffered,
         "Looks for `X-Accel-Buffering: no` on each event stream.",
     ),
-    Watcher::new(
-        "event-ids-unique",
-        STREAMABLE,
-        "event id",
-        event_ids_unique,
-        "Remembers the event ids of each session.",
-    ),
-    Watcher::new(
+    watcher!("event-ids-unique", STREAMABLE, "event id", event_ids_unique, "Remembers the event ids of each session.",),
+    watcher!(
         "stream-primed",
         STREAMABLE,
         "resumable stream",
         stream_primed,
         "A reply whose events have ids must open with an id and empty data. A server that sets no ids offers no resumption.",
     ),
-    Watcher::new(
+    watcher!(
         "responses-on-own-stream",
         STREAMABLE,
         "response",
@@ -99,8 +96,8 @@ pub(super) const WATCHERS: &[Watcher] = &[
 
 const NO_STREAM: &str = "the server offers no GET stream";
 
-async fn get_stream_or_405(probe: &Probe) -> Verdict {
-    let session = probe.session().await?;
+async fn get_stream_or_405(client: &Client) -> Verdict {
+    let session = client.session().await?;
     let stream = session.http(Method::GET, &[]);
     // Some frameworks hold the headers back until there is an event to send.
     let head = stream.head().await.or_undecided("GET")?;
@@ -113,8 +110,8 @@ async fn get_stream_or_405(probe: &Probe) -> Verdict {
     Ok("an event stream".into())
 }
 
-async fn second_get_survived(probe: &Probe) -> Verdict {
-    let session = probe.session().await?;
+async fn second_get_survived(client: &Client) -> Verdict {
+    let session = client.session().await?;
     let first = session.http(Method::GET, &[]);
     if first.head().await.or_undecided("GET")?.is_refusal() {
         return skip(NO_STREAM);
@@ -129,31 +126,48 @@ async fn second_get_survived(probe: &Probe) -> Verdict {
     Ok(format!("the second GET got HTTP {status}, and the session goes on"))
 }
 
-async fn no_broadcast(probe: &Probe) -> Verdict {
-    let tool = Tool::named(probe).await?;
-    let mut streams = Vec::new();
-    for _ in 0..2 {
-        let stream = tool.session.http(Method::GET, &[]);
-        if stream.head().await.or_undecided("GET")?.is_refusal() {
-            return skip("the server does not offer two GET streams");
-        }
-        streams.push(stream);
-    }
-    tool.succeed().await.or_undecided("the call")?;
-    for _ in 0..2 {
+async fn no_broadcast(client: &Client) -> Step<Observations> {
+    any_tool(client, sends_each_message_once).await
+}
+
+async fn sends_each_message_once(tool: &Tool) -> Verdict {
+    let call = async || {
+        tool.succeed().await.or_undecided("the call")?;
         tool.session.round_trip().await.or_undecided("after the call")?;
-    }
-    let (one, other) = (streams[0].so_far().related, streams[1].so_far().related);
-    match one.iter().find(|message| other.contains(message)) {
-        Some(message) => fail("each message on one stream only", format!("both streams got {}", brief(message))),
-        None if one.is_empty() && other.is_empty() => skip("nothing came on the GET streams"),
-        None => Ok("each message came once".into()),
+        tool.session.round_trip().await.or_undecided("after the call")
+    };
+    let (first, second) = (tool.session.get_stream().await, tool.session.http(Method::GET, &[]));
+    let is_refused = second.head().await.or_undecided("GET")?.is_refusal();
+    let Some(first) = first.filter(|first| !is_refused && !first.so_far().is_refusal()) else {
+        return skip("the server does not offer two GET streams");
+    };
+    let earlier = first.so_far().related.len();
+    call().await?;
+    let (one, other) = (first.so_far().related.split_off(earlier), second.so_far().related);
+    let Some(message) = one.iter().find(|message| other.contains(message)) else {
+        return if one.is_empty() && other.is_empty() {
+            skip("nothing came on the GET streams")
+        } else {
+            Ok("each message came once".into())
+        };
+    };
+    // The server may have meant to send it twice. It then does so on a single stream too.
+    drop(second);
+    tool.session.round_trip().await.or_undecided("after closing a stream")?;
+    let earlier = first.so_far().related.len();
+    call().await?;
+    let alone = first.so_far().related[earlier..].iter().filter(|again| *again == message).count();
+    let on_both = one.iter().chain(&other).filter(|again| *again == message).count();
+    if alone < on_both {
+        fail("each message on one stream only", format!("both streams got {}", brief(message)))
+    } else {
+        Ok("each message came once".into())
     }
 }
 
-async fn stream_ends_after_response(probe: &Probe) -> Verdict {
-    let session = probe.session().await?;
-    let call = session.send(session.idle_message());
+async fn stream_ends_after_response(client: &Client) -> Verdict {
+    let session = client.session().await?;
+    let call = session.send(session.harmless_request());
     if media_type(&call.answer().await.or_undecided("no response")?.headers) != EVENT_STREAM {
         return skip("the server answers with JSON");
     }
@@ -162,13 +176,13 @@ async fn stream_ends_after_response(probe: &Probe) -> Verdict {
     Ok("the stream ends".into())
 }
 
-async fn replay_stays_on_its_stream(probe: &Probe) -> Verdict {
-    let session = probe.session().await?;
-    let first = session.send(session.idle_message());
+async fn replay_stays_on_its_stream(client: &Client) -> Verdict {
+    let session = client.session().await?;
+    let first = session.send(session.harmless_request());
     let Some(resume_at) = first.answer().await.or_undecided("no response")?.event_ids.first().cloned() else {
         return skip("the server's streams cannot be resumed");
     };
-    let second = session.send(session.idle_message());
+    let second = session.send(session.harmless_request());
     second.answer().await.or_undecided("no response")?;
     let resumed = session.http(Method::GET, &[("last-event-id", Some(&resume_at))]);
     if resumed.head().await.or_undecided("GET")?.is_refusal() {
@@ -183,12 +197,12 @@ async fn replay_stays_on_its_stream(probe: &Probe) -> Verdict {
     Ok("no other stream's message was replayed".into())
 }
 
-async fn endpoint_announced(probe: &Probe) -> Verdict {
-    let session = probe.unattached();
+async fn endpoint_announced(client: &Client) -> Verdict {
+    let session = client.unattached();
     session.attach().await?;
-    let early = session.link.heard.borrow().first().cloned();
+    let early = session.connection.heard.borrow().first().cloned();
     require(
-        !session.link.spoke_before_endpoint.get(),
+        !session.connection.spoke_before_endpoint.get(),
         "`endpoint` as the first event",
         format!("{} came first", early.unwrap_or_default()),
     )?;
@@ -196,7 +210,7 @@ async fn endpoint_announced(probe: &Probe) -> Verdict {
     Ok("the endpoint comes first, and takes messages".into())
 }
 
-fn reply_type_valid(_: &Link, seen: &Seen) -> Option<Step<()>> {
+fn reply_type_valid(_: &Connection, seen: &Seen) -> Option<Step<()>> {
     let Seen::Head(headers) = seen else { return None };
     let kind = media_type(headers);
     Some(require(
@@ -206,14 +220,14 @@ fn reply_type_valid(_: &Link, seen: &Seen) -> Option<Step<()>> {
     ))
 }
 
-fn stream_unbuffered(_: &Link, seen: &Seen) -> Option<Step<()>> {
+fn stream_unbuffered(_: &Connection, seen: &Seen) -> Option<Step<()>> {
     let Seen::Head(headers) = seen else { return None };
     let is_unbuffered = header(headers, "x-accel-buffering").eq_ignore_ascii_case("no");
     (media_type(headers) == EVENT_STREAM)
         .then(|| require(is_unbuffered, "X-Accel-Buffering: no", "an event stream without it"))
 }
 
-fn event_ids_unique(_: &Link, seen: &Seen) -> Option<Step<()>> {
+fn event_ids_unique(_: &Connection, seen: &Seen) -> Option<Step<()>> {
     let Seen::Event { event, repeats_id, .. } = seen else { return None };
     let id = event.id.as_deref().filter(|id| !id.is_empty())?;
     Some(require(
@@ -223,7 +237,7 @@ fn event_ids_unique(_: &Link, seen: &Seen) -> Option<Step<()>> {
     ))
 }
 
-fn stream_primed(_: &Link, seen: &Seen) -> Option<Step<()>> {
+fn stream_primed(_: &Connection, seen: &Seen) -> Option<Step<()>> {
     let Seen::Event { event, opens_reply: true, .. } = seen else { return None };
     event.id.as_ref()?;
     Some(require(
@@ -233,7 +247,7 @@ fn stream_primed(_: &Link, seen: &Seen) -> Option<Step<()>> {
     ))
 }
 
-fn responses_on_own_stream(_: &Link, seen: &Seen) -> Option<Step<()>> {
+fn responses_on_own_stream(_: &Connection, seen: &Seen) -> Option<Step<()>> {
     let arrival = seen.arrival().filter(|arrival| arrival.message.is_response())?;
     Some(require(
         arrival.channel != Channel::Standalone,

@@ -2,15 +2,18 @@
 
 use serde_json::{Value, json};
 
-use super::{Script, Watcher, script};
+use crate::connection::Client;
+use crate::connection::Connection;
+use crate::connection::List;
+use crate::connection::Seen;
+use crate::connection::Session;
+use crate::connection::Tool;
+use crate::connection::Watcher;
+use crate::connection::filter_key;
+use crate::observations::Observations;
 use crate::revision::ANY;
-use crate::server::audit::Seen;
-use crate::server::changes::filter_key;
-use crate::server::link::Link;
-use crate::server::listing::{List, PROMPTS, RESOURCES, TOOLS};
-use crate::server::probe::Probe;
-use crate::server::session::Session;
-use crate::server::tool::Tool;
+use crate::server::each_tool::any_tool;
+use crate::server::script::{Script, script, watcher};
 use crate::verdict::{Preparation, Step, Verdict, require, skip};
 use crate::wire::message::{Message, SUBSCRIPTION_KEY};
 use crate::wire::trace::{brief, clip};
@@ -28,11 +31,11 @@ pub(super) const SCRIPTS: &[Script] = &[
         ANY,
         OwnServer,
         list_change_notified,
-        "Reads the lists before and after a call of the tool of `--tool`. A change must have been notified."
+        "Reads the lists before and after a call of the tool of `--tool`. A change must have been notified. In 2026-07-28 each list has a subscription of its own."
     ),
 ];
 
-pub(super) const WATCHERS: &[Watcher] = &[Watcher::new(
+pub(super) const WATCHERS: &[Watcher] = &[watcher!(
     "changes-only-as-subscribed",
     ANY,
     "change notification",
@@ -42,15 +45,9 @@ pub(super) const WATCHERS: &[Watcher] = &[Watcher::new(
 
 const ACKNOWLEDGED: &str = "notifications/subscriptions/acknowledged";
 
-fn changing_lists(session: &Session) -> Step<Vec<List>> {
-    let lists = [TOOLS, PROMPTS, RESOURCES].into_iter();
-    let lists: Vec<List> = lists.filter(|list| session.capability(list.capability)["listChanged"] == true).collect();
-    if lists.is_empty() { skip("the server announces no `listChanged`") } else { Ok(lists) }
-}
-
-async fn subscription_acknowledged(probe: &Probe) -> Verdict {
-    let session = probe.session().await?;
-    let list = changing_lists(&session)?[0];
+async fn subscription_acknowledged(client: &Client) -> Verdict {
+    let session = client.session().await?;
+    let list = session.changing_lists()?[0];
     let (call, first) = session.subscribe(&[list]).await?;
     require(first.method() == ACKNOWLEDGED, "an acknowledgment first", format!("{} came first", clip(first.method())))?;
     let id = first.meta(SUBSCRIPTION_KEY);
@@ -67,23 +64,39 @@ async fn subscription_acknowledged(probe: &Probe) -> Verdict {
     Ok(format!("grants {}", brief(granted)))
 }
 
-async fn list_change_notified(probe: &Probe) -> Verdict {
-    let tool = Tool::named(probe).await?;
-    let session = &tool.session;
-    let lists = changing_lists(session)?;
-    let _stream = session.listen_for_changes(&lists).await?;
-    session.link.heard.send_replace(Default::default());
+async fn list_change_notified(client: &Client) -> Step<Observations> {
+    any_tool(client, notifies_of_its_changes).await
+}
+
+async fn notifies_of_its_changes(tool: &Tool) -> Step<Observations> {
+    let (session, mut subscriptions) = (&tool.session, Vec::new());
+    let lists = session.changing_lists()?;
+    for list in &lists {
+        subscriptions.push(session.listen_for_changes(&[*list]).await?);
+    }
+    session.connection.heard.send_replace(Default::default());
     let before = keys(session, &lists).await?;
-    let notice = |list: &List| format!("notifications/{}/list_changed", list.capability);
     tool.succeed().await.or_undecided("the call")?;
     let after = keys(session, &lists).await?;
-    let changed = lists.iter().zip(before.iter().zip(&after)).find(|(_, (before, after))| before != after);
-    let Some((list, _)) = changed else {
-        return skip("the tool changes no list");
-    };
-    let came = session.hears(&notice(list)).await;
-    require(came, notice(list), format!("{} changed without a notification", list.method))?;
-    Ok(format!("{} came", notice(list)))
+    let (mut observed, mut came) = (Observations::default(), Vec::new());
+    for (list, _) in lists.iter().zip(before.iter().zip(&after)).filter(|(_, (before, after))| before != after) {
+        let notice = format!("notifications/{}/list_changed", list.capability);
+        let requirement = match list.capability {
+            "tools" => "tool-change-notified",
+            "prompts" => "prompt-change-notified",
+            _ => "resource-change-notified",
+        };
+        observed.add(
+            requirement,
+            require(session.hears(&notice).await, &notice, format!("{} changed without a notification", list.method)),
+        );
+        came.push(list.capability);
+    }
+    if came.is_empty() {
+        skip("the tool changes no list")
+    } else {
+        Ok(observed.summarized(format!("notifies of changed {}", came.join(", "))))
+    }
 }
 
 async fn keys(session: &Session, lists: &[List]) -> Step<Vec<Vec<String>>> {
@@ -96,7 +109,7 @@ async fn keys(session: &Session, lists: &[List]) -> Step<Vec<Vec<String>>> {
     Ok(all)
 }
 
-fn as_subscribed(_: &Link, seen: &Seen) -> Option<Step<()>> {
+fn as_subscribed(_: &Connection, seen: &Seen) -> Option<Step<()>> {
     let arrival = seen.arrival()?;
     let method = arrival.message.method();
     let key = match method.strip_prefix("notifications/")? {

@@ -1,11 +1,16 @@
 //! Calls of the one tool that the user named.
 
-use super::{Script, Watcher, script};
+use crate::Revision;
+use crate::connection::Client;
+use crate::connection::Connection;
+use crate::connection::Intent;
+use crate::connection::Seen;
+use crate::connection::Tool;
+use crate::connection::Watcher;
+use crate::observations::Observations;
 use crate::revision::{ANY, STREAMABLE};
-use crate::server::audit::Seen;
-use crate::server::link::Link;
-use crate::server::probe::Probe;
-use crate::server::tool::Tool;
+use crate::server::each_tool::each_tool;
+use crate::server::script::{Script, script, watcher};
 use crate::verdict::{Preparation, Step, Verdict, fail, require, skip, undecided};
 use crate::wire::message::{HEADER_MISMATCH, Message};
 use crate::wire::trace::clip;
@@ -35,14 +40,14 @@ pub(super) const SCRIPTS: &[Script] = &[
 ];
 
 pub(super) const WATCHERS: &[Watcher] = &[
-    Watcher::new(
+    watcher!(
         "structured-content-mirrored",
         ANY,
         "structured result",
         structured_content_mirrored,
         "Looks for a text block beside each `structuredContent`. Needs `--tool`.",
     ),
-    Watcher::new(
+    watcher!(
         "embedded-resources-announced",
         ANY,
         "embedded resource",
@@ -51,14 +56,34 @@ pub(super) const WATCHERS: &[Watcher] = &[
     ),
 ];
 
-async fn tool_result_conforms(probe: &Probe) -> Verdict {
-    let tool = Tool::named(probe).await?;
-    let result = tool.succeed().await?;
+async fn tool_result_conforms(client: &Client) -> Step<Observations> {
+    each_tool(client, result_conforms).await
+}
+
+async fn tool_input_validated(client: &Client) -> Step<Observations> {
+    each_tool(client, validates_input).await
+}
+
+async fn param_headers_validated(client: &Client) -> Step<Observations> {
+    each_tool(client, validates_headers).await
+}
+
+async fn result_conforms(tool: &Tool) -> Step<Observations> {
+    let result = match tool.succeed().await {
+        Err(stop @ crate::verdict::Stop::Fail(_)) => return Ok(Observations::of("tool-call-has-result", Err(stop))),
+        result => result?,
+    };
     // Progress that comes too late has to be heard as well.
     tool.session.round_trip().await.or_undecided("after the call")?;
-    let Some(schema) = tool.definition.get("outputSchema").filter(|schema| schema.is_object()) else {
-        return Ok("the tool answers; it has no output schema".into());
+    let answers = Observations::of("tool-call-has-result", Ok(()));
+    let has_schemas = tool.session.revision() >= Revision::V2025_06_18;
+    let Some(schema) = tool.definition.get("outputSchema").filter(|schema| schema.is_object() && has_schemas) else {
+        return Ok(answers.summarized("answers, and has no output schema"));
     };
+    Ok(answers.and("result-fits-output-schema", fits(&result, schema)).summarized("the result fits the output schema"))
+}
+
+fn fits(result: &serde_json::Value, schema: &serde_json::Value) -> Step<()> {
     let expected = "`structuredContent` that fits the output schema";
     let Some(structured) = result.get("structuredContent") else { return fail(expected, "the result has none") };
     let validator = match jsonschema::validator_for(schema) {
@@ -66,46 +91,46 @@ async fn tool_result_conforms(probe: &Probe) -> Verdict {
         Err(error) => return undecided(format!("the output schema cannot be used: {}", clip(&error.to_string()))),
     };
     match validator.validate(structured) {
-        Ok(()) => Ok("the result fits the output schema".into()),
+        Ok(()) => Ok(()),
         Err(error) => fail(expected, clip(&format!("structuredContent{}: {error}", error.instance_path()))),
     }
 }
 
-async fn tool_input_validated(probe: &Probe) -> Verdict {
-    let tool = Tool::named(probe).await?;
+async fn validates_input(tool: &Tool) -> Verdict {
     let Some(required) = tool.definition["inputSchema"]["required"][0].as_str() else {
         return skip("the tool has no required argument");
     };
+    // A tool that refuses everything shows nothing.
+    tool.succeed().await.or_undecided("with all arguments")?;
     let mut arguments = tool.arguments.clone();
     arguments.as_object_mut().map(|arguments| arguments.shift_remove(required));
-    let answer = tool.call_with(&arguments, &[]).answer().await?;
+    let answer = tool.call_with(&arguments, &[]).intended(Intent::NotFound).answer().await?;
     let is_refused =
         answer.result().is_none_or(|result| result["isError"] == true || result["resultType"] == "input_required");
     require(is_refused, "an error, or a result with `isError`", format!("it succeeds without `{}`", clip(required)))?;
     Ok(format!("refused without `{}`", clip(required)))
 }
 
-async fn param_headers_validated(probe: &Probe) -> Verdict {
-    let tool = Tool::named(probe).await?;
+async fn validates_headers(tool: &Tool) -> Verdict {
     let Some((name, _)) = tool.mirrored(&tool.arguments).pop() else {
         return skip("no argument of the tool has an `x-mcp-header`");
     };
     for (value, what) in [(Some("upheld-other"), "a wrong"), (None, "a missing")] {
-        let answer = tool.call_with(&tool.arguments, &[(&name, value)]).answer().await?;
+        let answer = tool.call_with(&tool.arguments, &[(&name, value)]).intended(Intent::Invalid).answer().await?;
         answer.require_refusal(400, HEADER_MISMATCH, &format!("{what} {name}"))?;
     }
     Ok(format!("a wrong and a missing {name} are refused"))
 }
 
-fn structured_content_mirrored(_: &Link, seen: &Seen) -> Option<Step<()>> {
+fn structured_content_mirrored(_: &Connection, seen: &Seen) -> Option<Step<()>> {
     let (_, result) =
         seen.result().filter(|(method, result)| *method == "tools/call" && !result["structuredContent"].is_null())?;
     let has_text = result["content"].items().iter().any(|block| block["type"] == "text");
     Some(require(has_text, "a text block for clients that read no structured content", "the result has no text block"))
 }
 
-fn embedded_resources_announced(link: &Link, seen: &Seen) -> Option<Step<()>> {
+fn embedded_resources_announced(connection: &Connection, seen: &Seen) -> Option<Step<()>> {
     seen.result()?.1["content"].items().iter().find(|block| block["type"] == "resource")?;
-    let is_announced = !link.greeting.borrow()["capabilities"]["resources"].is_null();
+    let is_announced = !connection.server_description.borrow()["capabilities"]["resources"].is_null();
     Some(require(is_announced, "the capability `resources`", "it embeds a resource, and does not announce resources"))
 }

@@ -4,11 +4,14 @@ use std::collections::HashSet;
 
 use serde_json::{Value, json};
 
-use super::{NO_SUCH, Script, script};
+use crate::Revision;
+use crate::connection::Client;
+use crate::connection::TOOLS;
+use crate::observations::Observations;
 use crate::revision::ANY;
-use crate::server::listing::TOOLS;
-use crate::server::probe::Probe;
-use crate::verdict::{Preparation, Step, Verdict, count, fail, require, skip};
+use crate::server::script::{NO_SUCH, Script, script};
+use crate::verdict::{PRIMARY, Preparation, Step, Verdict, count, fail, require, skip};
+use crate::wire::message::Message;
 use crate::wire::mirror::{self, ANNOTATION};
 use crate::wire::trace::{brief, clip};
 
@@ -50,8 +53,8 @@ pub(super) const SCRIPTS: &[Script] = &[
     ),
 ];
 
-async fn listed_tools(probe: &Probe) -> Step<Vec<Value>> {
-    let tools = probe.session().await?.listing(TOOLS).await?.items.clone();
+async fn listed_tools(client: &Client) -> Step<Vec<Value>> {
+    let tools = client.session().await?.listing(TOOLS).await?.items.clone();
     if tools.is_empty() { skip("the server lists no tool") } else { Ok(tools) }
 }
 
@@ -59,35 +62,31 @@ fn name(tool: &Value) -> String {
     clip(tool["name"].as_str().unwrap_or_default())
 }
 
-/// Puts the part of the list that is at fault where the exchange would be.
-fn blame<T>(probe: &Probe, tool: &Value, expected: &str, observed: String) -> Step<T> {
-    probe.trace.sent("tools/list");
-    probe.trace.received(&format!("… {}", brief(tool)));
-    fail(expected, observed)
-}
-
-async fn tool_schemas_valid(probe: &Probe) -> Verdict {
-    let tools = listed_tools(probe).await?;
-    let (mut judged, expected) = (0, "a valid JSON Schema object");
-    for tool in &tools {
-        for field in ["inputSchema", "outputSchema"]
-            .into_iter()
-            .filter(|field| *field == "inputSchema" || !tool[field].is_null())
-        {
+async fn tool_schemas_valid(client: &Client) -> Step<Observations> {
+    let (revision, expected) = (client.connector.protocol.revision, "a valid JSON Schema object");
+    let (mut observed, mut judged) = (Observations::default(), 0);
+    for tool in &listed_tools(client).await? {
+        let has_output_schema = revision >= Revision::V2025_06_18 && !tool["outputSchema"].is_null();
+        for field in ["inputSchema"].into_iter().chain(has_output_schema.then_some("outputSchema")) {
             let schema = &tool[field];
-            if !schema.is_object() {
-                return blame(probe, tool, expected, format!("the {field} of `{}` is {}", name(tool), brief(schema)));
-            }
-            if let Some(flaw) = schema_flaw(schema, probe.pass.dialect.revision) {
-                return blame(probe, tool, expected, format!("the {field} of `{}` is invalid {flaw}", name(tool)));
-            }
+            let (requirement, step) = match schema.is_object().then(|| schema_flaw(schema, revision)) {
+                None => (
+                    "input-schema-valid",
+                    fail(expected, format!("the {field} of `{}` is {}", name(tool), brief(schema))),
+                ),
+                Some(Some(flaw)) => {
+                    (PRIMARY, fail(expected, format!("the {field} of `{}` is invalid {flaw}", name(tool))))
+                }
+                Some(None) => (PRIMARY, Ok(())),
+            };
+            observed.add(requirement, TOOLS.blame(tool, step));
             judged += 1;
         }
     }
-    Ok(count(judged, "schema"))
+    Ok(observed.summarized(count(judged, "schema")))
 }
 
-fn schema_flaw(schema: &Value, revision: crate::Revision) -> Option<String> {
+fn schema_flaw(schema: &Value, revision: Revision) -> Option<String> {
     let dialect = schema["$schema"].as_str();
     // A dialect of the server's own cannot be judged, and is never fetched.
     if dialect.is_some_and(|dialect| !dialect.contains("json-schema.org/draft")) {
@@ -95,37 +94,36 @@ fn schema_flaw(schema: &Value, revision: crate::Revision) -> Option<String> {
     }
     let error = jsonschema::meta::validate(schema).err()?;
     // Before 2025-11-25 no dialect was the default.
-    if dialect.is_none() && revision < crate::Revision::V2025_11_25 && jsonschema::draft7::meta::is_valid(schema) {
+    if dialect.is_none() && revision < Revision::V2025_11_25 && jsonschema::draft7::meta::is_valid(schema) {
         return None;
     }
     Some(clip(&format!("at {}: {error}", error.instance_path())))
 }
 
-async fn tool_names_valid(probe: &Probe) -> Verdict {
-    let listing = probe.session().await?.listing(TOOLS).await?;
-    let tools = listed_tools(probe).await?;
-    let mut seen = HashSet::new();
-    for tool in &tools {
-        let word = tool["name"].as_str().unwrap_or_default();
+async fn tool_names_valid(client: &Client) -> Step<Observations> {
+    let listing = client.session().await?.listing(TOOLS).await?;
+    let (mut observed, mut seen) = (Observations::default(), HashSet::new());
+    for (tool, word) in listing.items.iter().filter_map(|tool| Some((tool, tool["name"].as_str()?))) {
         let is_plain = word.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"_-.".contains(&byte));
-        if !is_plain || !(1..=128).contains(&word.len()) {
-            return blame(
-                probe,
-                tool,
-                "1 to 128 of A-Z, a-z, 0-9, `_`, `-` and `.`",
-                format!("a tool is named `{}`", name(tool)),
-            );
-        }
+        let form = "1 to 128 of A-Z, a-z, 0-9, `_`, `-` and `.`";
+        let step = require(
+            is_plain && (1..=128).contains(&word.len()),
+            form,
+            format_args!("a tool is named `{}`", name(tool)),
+        );
+        observed.add("tool-name-form", TOOLS.blame(tool, step));
         // A list that goes in a circle repeats its names, which is `pagination-ends`'s to report.
-        if !seen.insert(word) && listing.unfinished.is_none() {
-            return blame(probe, tool, "a name for each tool", format!("two tools are named `{}`", name(tool)));
+        let is_new = seen.insert(word);
+        if listing.unfinished.is_none() {
+            let step = require(is_new, "a name for each tool", format_args!("two tools are named `{}`", name(tool)));
+            observed.add("tool-name-unique", TOOLS.blame(tool, step));
         }
     }
-    Ok(count(seen.len(), "name"))
+    if seen.is_empty() { skip("the server lists no tool") } else { Ok(observed.summarized(count(seen.len(), "name"))) }
 }
 
-async fn tool_order_stable(probe: &Probe) -> Verdict {
-    let session = probe.session().await?;
+async fn tool_order_stable(client: &Client) -> Verdict {
+    let session = client.session().await?;
     let first = session.listing(TOOLS).await?;
     first.unfinished.clone().map_or(Ok(()), Err).or_undecided("the list does not end")?;
     let order = TOOLS.keys(&first.items);
@@ -134,7 +132,7 @@ async fn tool_order_stable(probe: &Probe) -> Verdict {
     }
     for _ in 0..2 {
         let again = TOOLS.keys(&session.read_list(TOOLS).await.or_undecided("the list cannot be read again")?.items);
-        [&order, &again].into_iter().for_each(|keys| TOOLS.show(&probe.trace, keys));
+        [&order, &again].into_iter().for_each(|keys| TOOLS.show(&client.trace, keys));
         let is_reordered = again != order && again.iter().collect::<HashSet<_>>() == order.iter().collect();
         let observed = format!("first {}, then {}", clip(&order.join(", ")), clip(&again.join(", ")));
         require(!is_reordered, "the same order each time", observed)?;
@@ -142,9 +140,9 @@ async fn tool_order_stable(probe: &Probe) -> Verdict {
     Ok("the same order three times".into())
 }
 
-async fn header_annotations_valid(probe: &Probe) -> Verdict {
-    let mut judged = 0;
-    for tool in &listed_tools(probe).await? {
+async fn header_annotations_valid(client: &Client) -> Step<Observations> {
+    let (mut observed, mut judged) = (Observations::default(), 0);
+    for tool in &listed_tools(client).await? {
         let schema = &tool["inputSchema"];
         let reachable = mirror::annotated(schema);
         let mut names = HashSet::new();
@@ -152,9 +150,7 @@ async fn header_annotations_valid(probe: &Probe) -> Verdict {
             let header = property[ANNOTATION].as_str().and_then(|name| hyper::header::HeaderName::try_from(name).ok());
             let problem = match header {
                 None => "is no header name",
-                Some(_) if matches!(property["type"].as_str(), Some("number" | "object" | "array")) => {
-                    "is on no string, integer or boolean"
-                }
+                Some(_) if allows_other_types(schema, property, 8) => "is on no string, integer or boolean",
                 Some(header) => (!names.insert(header)).then_some("repeats another's name")?,
             };
             Some(format!("the annotation at {} {problem}", clip(pointer)))
@@ -162,11 +158,22 @@ async fn header_annotations_valid(probe: &Probe) -> Verdict {
         let misplaced = (annotations(schema) > reachable.len())
             .then(|| "an annotation is not reached by `properties` alone".into());
         if let Some(flaw) = flaw.or(misplaced) {
-            return blame(probe, tool, "`x-mcp-header` within its constraints", format!("in `{}`, {flaw}", name(tool)));
+            let step = fail("`x-mcp-header` within its constraints", format!("in `{}`, {flaw}", name(tool)));
+            observed.add(PRIMARY, TOOLS.blame(tool, step));
         }
         judged += reachable.len();
     }
-    if judged == 0 { skip("no tool has an `x-mcp-header`") } else { Ok(count(judged, "annotation")) }
+    observed.add(PRIMARY, if judged == 0 { skip("no tool has an `x-mcp-header`") } else { Ok(()) });
+    Ok(observed.summarized(count(judged, "annotation")))
+}
+
+/// Whether a property names a type that no header can hold, itself or in a schema that it refers to.
+fn allows_other_types(root: &Value, property: &Value, depth: usize) -> bool {
+    let mut types = property["type"].items().iter().chain([&property["type"]]).filter_map(Value::as_str);
+    let referred = property["$ref"].as_str().and_then(|target| root.pointer(target.strip_prefix('#')?));
+    let mut inner = ["anyOf", "oneOf", "allOf"].iter().flat_map(|key| property[key].items()).chain(referred);
+    types.any(|name| ["number", "object", "array"].contains(&name))
+        || (depth > 0 && inner.any(|schema| allows_other_types(root, schema, depth - 1)))
 }
 
 fn annotations(schema: &Value) -> usize {
@@ -182,10 +189,10 @@ fn annotations(schema: &Value) -> usize {
     }
 }
 
-async fn unknown_tool_refused(probe: &Probe) -> Verdict {
-    let session = probe.session().await?;
+async fn unknown_tool_refused(client: &Client) -> Verdict {
+    let session = client.session().await?;
     session.require_capability("tools")?;
-    let answer = session.ask("tools/call", json!({ "name": NO_SUCH, "arguments": {} })).await?;
+    let answer = session.ask_in_vain("tools/call", json!({ "name": NO_SUCH, "arguments": {} })).await?;
     match answer.result() {
         Some(result) if result["isError"] == true => Ok("a result with `isError`".into()),
         None if answer.error().is_some() => Ok(answer.to_string()),

@@ -1,7 +1,7 @@
 //! `flag-unread`: a flag is parsed, and its value reaches no use.
 
 use upheld_facts::words::says;
-use upheld_facts::{Fate, Greed, Opt};
+use upheld_facts::{Fate, HyphenValues, Opt};
 use upheld_report::Finding;
 
 use super::Case;
@@ -67,7 +67,7 @@ pub(super) fn judge(case: &Case, verdicts: &mut Verdicts) {
         match &option.fate {
             Fate::Unknown(_) => verdicts.undecided(RULE.id, &name, Some(command)),
             Fate::Dropped { trail, .. } if excuse(option).is_none() => {
-                let is_trailing = option.positional && option.greed != Greed::Never;
+                let is_trailing = option.positional && option.hyphen_values != HyphenValues::Never;
                 let finding =
                     Finding::new(RULE.id, &name, format!("`{}` is accepted and does nothing", typed(command, &name)))
                         .certain(!looks_like_a_filler(option) && !is_trailing)

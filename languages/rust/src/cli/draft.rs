@@ -1,7 +1,7 @@
 //! A command line as it is being declared. clap's derive and its builder share their methods, and so this code.
 
 use rustc_hash::FxHashMap;
-use upheld_facts::Greed;
+use upheld_facts::HyphenValues;
 use upheld_registry as registry;
 use upheld_report::Place;
 
@@ -34,7 +34,7 @@ pub(super) struct CommandDraft {
     pub lacks_help: bool,
     pub abbreviates: bool,
     /// What its positionals take.
-    pub greed: Greed,
+    pub hyphen_values: HyphenValues,
     /// The enum variant that stands for it.
     pub variant: Option<(AdtId, u32)>,
     pub groups: Vec<Group>,
@@ -76,7 +76,7 @@ pub(super) struct ArgDraft {
     /// Its spelling could not be worked out.
     pub unnamed: bool,
     pub has_unknown_short: bool,
-    pub greed: Greed,
+    pub hyphen_values: HyphenValues,
     pub extra_values: usize,
     pub last: bool,
     /// The parser itself acts on it, as on `--help`.
@@ -207,8 +207,10 @@ impl ArgDraft {
             "id" | "name" => self.id = first.text().unwrap_or(&self.id).to_owned(),
             "num_args" | "number_of_values" | "min_values" | "max_values" => self.count_values(method, first),
             "action" => self.action(word(first)),
-            "allow_hyphen_values" if is_on => self.greed = Greed::Always,
-            "trailing_var_arg" | "greedy" if is_on => self.greed = self.greed.max(Greed::AfterAValue),
+            "allow_hyphen_values" if is_on => self.hyphen_values = HyphenValues::Always,
+            "trailing_var_arg" | "greedy" if is_on => {
+                self.hyphen_values = self.hyphen_values.max(HyphenValues::AfterAValue)
+            }
             "last" | "raw" => self.last = is_on,
             "overrides_with" | "overrides_with_all" => self.overrides.extend(first.texts()),
             "conflicts_with" | "conflicts_with_all" => self.conflicts.extend(first.texts()),
@@ -288,8 +290,8 @@ impl CommandDraft {
             "allow_external_subcommands" | "external_subcommand_value_parser" | "infer_subcommands" | "multicall" => {
                 self.open_commands |= is_on
             }
-            "allow_hyphen_values" if is_on => self.greed = Greed::Always,
-            "trailing_var_arg" if is_on => self.greed = self.greed.max(Greed::AfterAValue),
+            "allow_hyphen_values" if is_on => self.hyphen_values = HyphenValues::Always,
+            "trailing_var_arg" if is_on => self.hyphen_values = self.hyphen_values.max(HyphenValues::AfterAValue),
             "infer_long_args" => self.abbreviates = is_on,
             "ignore_errors" | "args_from_usage" | "arg_from_usage" => self.open_flags |= is_on,
             _ if let Some(dashes) = dashes_of(method) => {
@@ -315,8 +317,8 @@ impl CommandDraft {
         match setting {
             "ArgsNegateSubcommands" => self.excludes_subcommands = true,
             "AllowExternalSubcommands" | "InferSubcommands" => self.open_commands = true,
-            "AllowLeadingHyphen" | "AllowHyphenValues" => self.greed = Greed::Always,
-            "TrailingVarArg" => self.greed = self.greed.max(Greed::AfterAValue),
+            "AllowLeadingHyphen" | "AllowHyphenValues" => self.hyphen_values = HyphenValues::Always,
+            "TrailingVarArg" => self.hyphen_values = self.hyphen_values.max(HyphenValues::AfterAValue),
             "Hidden" => self.declared.hidden = true,
             _ => {}
         }

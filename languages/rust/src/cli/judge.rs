@@ -164,7 +164,7 @@ impl<'a> Judge<'a> {
             gaps: if !gaps.is_empty() && elsewhere.is_dropped() { gaps } else { Vec::new() },
             fate: self.with_sharers(arg, self.with_slip(arg, in_code.or(|| elsewhere.clone()))),
             fallbacks: if arg.declared.value.is_none() || has_namesake() { Vec::new() } else { self.fallbacks(arg) },
-            greed: if positional { arg.greed.max(last(path).greed) } else { arg.greed },
+            hyphen_values: if positional { arg.hyphen_values.max(last(path).hyphen_values) } else { arg.hyphen_values },
             extra_values: arg.extra_values,
             last: arg.last,
             marked_unused: arg

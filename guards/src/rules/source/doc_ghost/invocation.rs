@@ -1,6 +1,6 @@
 //! Parses a command line from the docs against a program's commands and flags.
 
-use upheld_facts::{Cli, Command, Greed, Opt};
+use upheld_facts::{Cli, Command, HyphenValues, Opt};
 
 use crate::mentions::is_built_in;
 
@@ -72,7 +72,7 @@ fn refused_as_typed<'a>(cli: &'a Cli, args: &[String]) -> Option<Refused<'a>> {
         let positionals = || command.options.iter().filter(|option| option.positional);
         let is_flag =
             name.trim_start_matches('-').starts_with(|c: char| c.is_ascii_alphabetic()) && name.starts_with('-');
-        if word == "--" || (!is_flag && positionals().any(|option| option.greed != Greed::Never)) {
+        if word == "--" || (!is_flag && positionals().any(|option| option.hyphen_values != HyphenValues::Never)) {
             return None;
         }
         if !is_flag {
@@ -126,7 +126,7 @@ fn refused_as_typed<'a>(cli: &'a Cli, args: &[String]) -> Option<Refused<'a>> {
             _ => (name.to_owned(), word.contains('=')),
         };
         match find(&spelling) {
-            Some(option) if option.greed != Greed::Never => return None,
+            Some(option) if option.hyphen_values != HyphenValues::Never => return None,
             Some(option) if option.declared.value.is_some() && !is_attached => {
                 // The value may be left out, or be shown by no placeholder.
                 let is_value = |next: &&str| {
@@ -149,7 +149,10 @@ fn refused_as_typed<'a>(cli: &'a Cli, args: &[String]) -> Option<Refused<'a>> {
             // The letters after it are the subcommand's.
             None if spelt_as(cli, command, &spelling).is_some() => return None,
             None if is_built_in(&spelling) || cli.other_flags.contains(&spelling) => {}
-            None if command.open_flags || !is_plain || positionals().any(|option| option.greed == Greed::Always) => {
+            None if command.open_flags
+                || !is_plain
+                || positionals().any(|option| option.hyphen_values == HyphenValues::Always) =>
+            {
                 return None;
             }
             None => return Some(Refused { word: spelling, command, is_flag }),

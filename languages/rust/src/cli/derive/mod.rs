@@ -208,7 +208,7 @@ impl<'a> Reader<'a> {
                 part.describe(&mut own, part.own(), &part.place());
                 command.excludes_subcommands |= own.excludes_subcommands;
                 command.has_version |= own.has_version;
-                command.greed = command.greed.max(own.greed);
+                command.hyphen_values = command.hyphen_values.max(own.hyphen_values);
                 command.absorb(own);
                 part.fill(command);
             }

@@ -1,0 +1,47 @@
+//! What a check of a client declares.
+
+use futures_util::future::LocalBoxFuture;
+
+use super::context::Context;
+use crate::about::About;
+use crate::observations::Observations;
+use crate::verdict::Verdict;
+
+pub(crate) struct Check {
+    pub about: About,
+    /// The revision makes no difference to it, and each trial costs a start of the client.
+    pub once: bool,
+    /// Its trials may last until a deadline.
+    pub waits: bool,
+    pub run: for<'a> fn(&'a Context<'a>) -> LocalBoxFuture<'a, Observations>,
+}
+
+impl Check {
+    pub(super) const fn once(self) -> Self {
+        Self { once: true, ..self }
+    }
+
+    pub(super) const fn waits(self) -> Self {
+        Self { waits: true, ..self }
+    }
+}
+
+macro_rules! check {
+    ($id:literal, $on:expr, $run:ident $(($($argument:expr),*))?, $how:literal) => {
+        $crate::client::check::Check {
+            about: $crate::about::About::new($id, $on, $how),
+            once: false,
+            waits: false,
+            run: |context| Box::pin(async move { $run(context $($(, $argument)*)?).await.into() }),
+        }
+    };
+}
+pub(super) use check;
+
+/// The verdict of a check that held for `judged` things.
+pub(super) fn holds_for(judged: usize, noun: &str) -> Verdict {
+    match judged {
+        0 => crate::verdict::skip(format!("the client sent no {noun}")),
+        _ => Ok(format!("holds for {}", crate::verdict::count(judged, noun))),
+    }
+}

@@ -1,0 +1,30 @@
+//! upheld as the client of a server or a gateway.
+
+mod answers;
+mod audit;
+mod changes;
+mod client;
+mod exchange;
+mod http;
+mod list;
+mod listing;
+mod pipes;
+mod session;
+mod state;
+mod stdio;
+mod target;
+mod tool;
+
+pub(crate) use self::answers::{all_features, basic_features, validate_answers};
+pub(crate) use self::audit::{Arrival, Channel, Seen};
+pub(crate) use self::changes::filter_key;
+pub(crate) use self::client::{Client, Connector};
+pub(crate) use self::exchange::{Answer, Call, Intent, RATE_LIMITED};
+pub(crate) use self::http::Edits;
+pub(crate) use self::list::{LISTS, List, PROMPTS, RESOURCES, TEMPLATES, TOOLS};
+pub(crate) use self::session::Session;
+pub(crate) use self::state::Connection;
+pub(crate) use self::target::{Target, is_loopback};
+pub(crate) use self::tool::Tool;
+
+pub(crate) type Watcher = audit::Watcher<Connection>;
