@@ -7,6 +7,7 @@ mod about;
 mod catalogue;
 mod client;
 mod connection;
+mod deadline;
 mod error;
 mod explain;
 mod gateway;

@@ -45,6 +45,6 @@ impl Session {
     /// Whether a message with this method has come, or comes in time.
     pub async fn hears(&self, method: &str) -> bool {
         let mut heard = self.connection.heard.subscribe();
-        tokio::time::timeout(self.timeout(), heard.wait_for(|heard| heard.contains(method))).await.is_ok()
+        crate::deadline::within(self.timeout(), heard.wait_for(|heard| heard.contains(method))).await.is_some()
     }
 }

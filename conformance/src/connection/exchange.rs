@@ -98,7 +98,7 @@ impl Call {
     /// Whether `reached` comes to hold within `deadline`, and before the exchange ends.
     pub async fn reaches(&self, deadline: Duration, reached: impl Fn(&Answer) -> bool) -> bool {
         let mut answer = self.exchange.answer.subscribe();
-        let _ = tokio::time::timeout(deadline, answer.wait_for(|now| reached(now) || now.ended.is_some())).await;
+        crate::deadline::within(deadline, answer.wait_for(|now| reached(now) || now.ended.is_some())).await;
         reached(&answer.borrow())
     }
 

@@ -128,7 +128,7 @@ impl Mock {
     }
 
     pub async fn reaches(&self, deadline: Duration, reached: impl Fn(&Record) -> bool) -> bool {
-        tokio::time::timeout(deadline, self.until(reached)).await.is_ok()
+        crate::deadline::within(deadline, self.until(reached)).await.is_some()
     }
 
     pub(super) fn update<T>(&self, change: impl FnOnce(&mut Record) -> T) -> T {

@@ -53,7 +53,7 @@ impl Mcp {
         let [ours, theirs] = side_by_side([ours, theirs], self.runs, cost)?;
         println!("{:14}{ours}\n{:14}{theirs}", "upheld", "official");
         Ok(within(&[
-            ("wall time against the official suite", ours.wall / theirs.wall, 0.5),
+            ("wall time against the official suite", ours.wall / theirs.wall, 0.25),
             ("CPU time against it", ours.cpu / theirs.cpu, 0.2),
             ("peak memory against it", ours.mebibytes / theirs.mebibytes, 0.2),
         ]))

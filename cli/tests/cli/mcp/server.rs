@@ -130,8 +130,8 @@ fn a_failure_shows_its_evidence_and_a_command_that_finds_it_again() {
 fn a_token_comes_from_a_variable_and_is_in_no_report() {
     let project = Project::new(&[]);
     let server = fixture("server");
-    // The token is in the command too, and the shell prints it to the server's stderr.
-    let start = r#"echo "token $1" >&2; exec python3 -B "$0" --token "$1" --port "$2" --fault origin-validated"#;
+    // The token is in the command too.
+    let start = r#"exec python3 -B "$0" --token "$1" --port "$2" --fault origin-validated"#;
     for (format, header) in [
         ("human", ["--header-env", "Authorization=TOKEN"]),
         ("json", ["--header", "Authorization: Bearer s3cr3t-t0k3n"]),
@@ -144,9 +144,14 @@ fn a_token_comes_from_a_variable_and_is_in_no_report() {
         command.args(["--only", "origin-validated,token-required", "--write-requirements", format]);
         let output = command.args(["--", "sh", "-c", start, &server, "s3cr3t-t0k3n", "{port}"]).output().unwrap();
         let all = String::from_utf8([output.stdout, output.stderr].concat()).unwrap() + &project.read(format);
-        assert!(all.contains("a wrong and a missing token get 401") && all.contains("token [hidden]"), "{all}");
+        assert!(all.contains("a wrong and a missing token get 401") && all.contains("[hidden]"), "{all}");
         assert!(!all.contains("s3cr3t"), "{all}");
     }
+    let prints_it = ["--", "sh", "-c", r#"echo "token $0" >&2; exit 1"#, "s3cr3t-t0k3n", "{port}"];
+    let run = project.upheld(
+        &[&["mcp", "server", "--url", URL, "--header", "Authorization: Bearer s3cr3t-t0k3n"][..], &prints_it].concat(),
+    );
+    assert!(run.stderr.contains("token [hidden]") && !run.stderr.contains("s3cr3t"), "{}", run.stderr);
 }
 
 #[test]

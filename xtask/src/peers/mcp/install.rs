@@ -10,7 +10,7 @@ use crate::repo;
 
 const NPM: [&str; 14] = [
     "@modelcontextprotocol/client@2.6.0",
-    "@modelcontextprotocol/conformance@0.1.16",
+    "@modelcontextprotocol/conformance@0.2.0-alpha.12",
     "@modelcontextprotocol/node@2.1.2",
     "@modelcontextprotocol/sdk@1.32.3",
     "@modelcontextprotocol/server@2.6.0",
