@@ -91,9 +91,11 @@ pub(crate) struct Watcher<C> {
 
 pub(crate) struct Audit<C: 'static> {
     protocol: Protocol,
-    /// Each watcher with what it has observed, and of how many things.
-    watchers: Vec<(&'static Watcher<C>, RefCell<(Observations, usize)>)>,
+    watchers: Vec<(&'static Watcher<C>, RefCell<Judged>)>,
 }
+
+/// What a watcher has observed, and of how many things.
+type Judged = (Observations, usize);
 
 impl<C> Audit<C> {
     pub fn new(protocol: Protocol, watchers: impl IntoIterator<Item = &'static Watcher<C>>) -> Self {

@@ -44,11 +44,9 @@ impl Pipes {
         Ok((Self { subject: Rc::new(subject), input: RefCell::new(Some(input)), reading }, Output { chunks, _open }))
     }
 
-    /// Never blocks: a server that does not read runs into its check's deadline.
-    pub fn write(&self, bytes: Vec<u8>) {
-        if let Some(input) = &*self.input.borrow() {
-            let _ = input.send(bytes);
-        }
+    /// Never blocks: a server that does not read runs into its check's deadline. Says whether stdin is still open.
+    pub fn write(&self, bytes: Vec<u8>) -> bool {
+        self.input.borrow().as_ref().map(|input| input.send(bytes)).is_some()
     }
 
     pub fn close_stdin(&self) {

@@ -134,8 +134,9 @@ impl Session {
         let Some(pipes) = self.connection.pipes.get() else {
             return self.connection.request(Method::POST, exchange, body, edits);
         };
-        exchange.trace.sent(&excerpt(&body));
-        pipes.write([body.as_slice(), b"\n"].concat());
+        if pipes.write([body.as_slice(), b"\n"].concat()) {
+            exchange.trace.sent(&excerpt(&body));
+        }
         Call { exchange, task: None, deadline: self.timeout() }
     }
 

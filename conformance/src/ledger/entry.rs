@@ -4,7 +4,7 @@ use serde::de::IgnoredAny;
 use serde::{Deserialize, Deserializer, Serialize};
 
 use crate::result::{CheckResult, Judged};
-use crate::revision::Transport;
+use crate::revision::{ANY, Protocol, Transport};
 use crate::{Revision, catalogue, pattern};
 
 #[derive(Deserialize)]
@@ -71,6 +71,18 @@ impl Entry {
     pub fn is_in_scope(&self, result: &CheckResult) -> bool {
         self.transport.is_none_or(|transport| transport == result.protocol.transport)
             && self.revision.is_none_or(|revision| revision == result.protocol.revision)
+    }
+
+    /// Whether any run could be within its `transport` and `revision`.
+    pub fn can_apply(&self) -> bool {
+        let Some(requirement) = catalogue::find(&self.id) else { return true };
+        let transports = ANY.iter().filter(|transport| self.transport.is_none_or(|own| own == **transport));
+        let mut protocols =
+            transports.flat_map(|&transport| Revision::ALL.map(|revision| Protocol { transport, revision }));
+        // The rules of Streamable HTTP also bind a program that names 2024-11-05 over it.
+        let named = self.revision.map(|own| [own, own.max(Revision::V2025_03_26)]);
+        protocols
+            .any(|protocol| named.is_none_or(|own| own.contains(&protocol.revision)) && requirement.holds(protocol))
     }
 
     pub fn names(&self, result: &CheckResult, judged: &Judged) -> bool {

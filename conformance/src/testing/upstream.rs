@@ -31,7 +31,9 @@ impl Upstream {
         let thread = std::thread::spawn(move || {
             tokio::runtime::Builder::new_current_thread().enable_all().build()?.block_on(async {
                 let mut listening = mock::listen(&served, deletes).await?;
-                listening.wiremock.take().map(|wiremock| announce.send((listening.url(), Handle::current(), wiremock)));
+                if let Some(wiremock) = listening.wiremock.take() {
+                    let _ = announce.send((listening.url(), Handle::current(), wiremock));
+                }
                 let _ = stopped.await;
                 std::io::Result::Ok(())
             })

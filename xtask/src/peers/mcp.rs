@@ -25,12 +25,12 @@ pub struct Mcp {
     #[arg(long, default_value_t = 1)]
     runs: usize,
     /// Only the programs whose name holds this text.
-    #[arg(long, default_value = "", conflicts_with = "write")]
+    #[arg(long, default_value = "")]
     only: String,
     /// Only the programs for these commands of `upheld mcp`. The soaks take most of the time.
-    #[arg(long, value_delimiter = ',', default_value = "server,client,gateway,soak", conflicts_with = "write")]
+    #[arg(long, value_delimiter = ',', default_value = "server,client,gateway,soak")]
     roles: Vec<String>,
-    /// Write the matrix to docs/mcp-peers.md.
+    /// Write the verdicts to docs/mcp-peers.md. A program that was not run keeps its row.
     #[arg(long)]
     write: bool,
 }
@@ -101,7 +101,8 @@ impl Mcp {
         ensure!(!results.is_empty(), "no program was run");
         ensure!(problems == 0, "{problems} verdicts are not as recorded");
         if self.write {
-            fs::write(repo::root().join(PAGE), matrix(&recorded, results.values())?)?;
+            let path = repo::root().join(PAGE);
+            fs::write(&path, matrix(&recorded, &results, &fs::read_to_string(&path)?)?)?;
         }
         Ok(())
     }
@@ -131,7 +132,7 @@ impl Peer {
     }
 }
 
-fn matrix<'a>(recorded: &Recorded, results: impl Iterator<Item = &'a BTreeSet<Verdict>>) -> Result<String> {
+fn matrix(recorded: &Recorded, results: &BTreeMap<usize, BTreeSet<Verdict>>, before: &str) -> Result<String> {
     let mut page = String::from(
         "<!-- Generated from a run. Edit fixtures/mcp/peers/verdicts.toml, and run `cargo xtask peers mcp --write`. -->\n\n\
          # Verdicts on real MCP programs\n\n\
@@ -139,7 +140,12 @@ fn matrix<'a>(recorded: &Recorded, results: impl Iterator<Item = &'a BTreeSet<Ve
          repeats that. The SDK programs are the small ones in `fixtures/mcp/peers`, with each SDK's defaults.\n\n\
          | Program | Revisions | Pass | Fail | Skip | Failing checks |\n|---|---|--:|--:|--:|---|\n",
     );
-    for (peer, verdicts) in recorded.peers.iter().zip(results) {
+    for (index, peer) in recorded.peers.iter().enumerate() {
+        let Some(verdicts) = results.get(&index) else {
+            let start = format!("| {} |", peer.name);
+            page.extend(before.split_inclusive('\n').find(|row| row.starts_with(&start)));
+            continue;
+        };
         let [pass, fail, skip] =
             ["pass", "fail", "skip"].map(|status| verdicts.iter().filter(|one| one.status == status).count());
         let revisions: BTreeSet<&str> = verdicts.iter().map(|one| one.revision.as_str()).collect();

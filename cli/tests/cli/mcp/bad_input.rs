@@ -64,10 +64,14 @@ fn a_subject_that_never_answers_or_floods_is_given_up_and_leaves_nothing() {
 
 #[test]
 fn broken_utf8_is_reported_and_the_other_checks_go_on() {
-    let run = server_that(r#"send(b'{"tools":[],"x":"\xff"}')"#, &["--only", "message-shape,stdout-*,pagination-ends"]);
+    let run = server_that(
+        r#"send(b'{"tools":[],"x":"\xff"}')"#,
+        &["--only", "message-shape,stdout-*,capabilities-answer,pagination-ends"],
+    );
     assert!(failure(&run, "message-shape").starts_with("bytes that are not UTF-8"));
     assert_eq!(check(&run, "stdout-protocol-only")["status"], "pass");
-    assert_eq!(check(&run, "pagination-ends")["status"], "pass");
+    assert_eq!(check(&run, "capabilities-answer")["status"], "pass");
+    assert_eq!(check(&run, "pagination-ends")["detail"], "no list has a second page");
 }
 
 #[test]

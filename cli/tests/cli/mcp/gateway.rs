@@ -9,10 +9,9 @@ use crate::support::{Project, Run};
 
 const RELOAD: &str = "sh -c 'kill -HUP {pid}'";
 /// The checks of a server and a client whose ids people script against, as far as they apply to the fixture.
-const BOTH_FACES: [&str; 16] = [
+const BOTH_FACES: [&str; 15] = [
     "message-shape",
     "capabilities-answer",
-    "pagination-ends",
     "origin-validated",
     "ended-session-404",
     "session-deleted-once",

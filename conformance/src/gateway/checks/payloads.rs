@@ -11,7 +11,7 @@ use crate::gateway::context::{Context, tools};
 use crate::gateway::difference::Comparison;
 use crate::gateway::instance::offered;
 use crate::mock::Mock;
-use crate::mock::behaviour::payloads::{self, AWKWARD, NAME};
+use crate::mock::behaviour::payloads::{self, AWKWARD, NAME, UNKNOWN_FIELD};
 use crate::mock::behaviour::questions::Question;
 use crate::mock::behaviour::trigger::ASK;
 use crate::mock::scenario::Behaviour;
@@ -69,15 +69,21 @@ impl Passage<'_> {
         Comparison { what, requirement, observed: &mut self.observed }.compare(sent, received);
     }
 
-    /// Compares a request's arguments at the upstream, and its result on the front.
-    async fn exchange(&mut self, method: &str, params: Value, result: Value) {
+    /// Compares a request's parameters at the upstream, and its result on the front.
+    async fn exchange(&mut self, method: &str, mut params: Value, result: Value) {
+        (params[UNKNOWN_FIELD], params["_meta"][UNKNOWN_FIELD]) = ("kept".into(), "kept".into());
         let answer = self.session.ask(method, params.clone()).await;
         let is_ours =
             |arrival: &&crate::mock::Arrival| mirror::name(&arrival.message).is_some_and(|name| name.contains(NAME));
         let arrived =
             self.mock.record.borrow().requests(method).filter(is_ours).last().map(|it| it.message["params"].clone());
-        if let Some((arguments, arrived)) = params.get("arguments").zip(arrived) {
-            self.compare(ARGUMENTS, &format!("the request for {method}"), &json!({ "arguments": arguments }), &arrived);
+        if let Some(mut arrived) = arrived {
+            // What the front calls the thing is the gateway's own choice.
+            let carried = params.members().filter(|(key, _)| !["name", "uri"].contains(&key.as_str()));
+            let params: Value = carried.map(|(key, value)| (key.clone(), value.clone())).collect();
+            // Without `_meta`, what is lost is its unknown field, and no argument.
+            arrived["_meta"] = arrived.get("_meta").cloned().unwrap_or(json!({}));
+            self.compare(ARGUMENTS, &format!("the request for {method}"), &params, &arrived);
         }
         match answer.and_then(|answer| answer.into_result(method)) {
             Ok(received) => self.compare(RESULTS, &format!("the result of {method}"), &result, &received),

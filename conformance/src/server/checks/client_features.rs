@@ -32,7 +32,7 @@ pub(super) const SCRIPTS: &[Script] = &[
 pub(super) const WATCHERS: &[Watcher] = &[watcher!(
     "feature-requests-valid",
     ANY,
-    "request for sampling or elicitation",
+    "sampling or elicitation request",
     feature_requests_valid,
     "Holds each such request against the schema, and looks at its tool results and its URL. Needs a `--tool` that makes one.",
 )];

@@ -47,6 +47,9 @@ async fn pagination_ends(client: &Client) -> Verdict {
     if let Some(stop) = listings.iter().find_map(|(_, listing)| listing.unfinished.clone()) {
         return Err(stop);
     }
+    if listings.iter().all(|(_, listing)| listing.pages == 1) {
+        return skip(UNPAGED);
+    }
     let pages = listings.iter().map(|(_, listing)| listing.pages).sum();
     Ok(format!("{} in {}", count(listings.len(), "list"), count(pages, "page")))
 }

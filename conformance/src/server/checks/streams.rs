@@ -66,7 +66,7 @@ pub(super) const WATCHERS: &[Watcher] = &[
     watcher!(
         "reply-type-valid",
         STREAMABLE,
-        "reply",
+        "answer",
         reply_type_valid,
         "Looks at the content type of each reply to a request.",
     ),
