@@ -9,7 +9,7 @@ use crate::mock::behaviour::questions::UNKNOWN_METHOD;
 use crate::mock::scenario::Action;
 use crate::observations::Observations;
 use crate::revision::ANY;
-use crate::verdict::{Step, Verdict, fail, require, undecided};
+use crate::verdict::{Step, Verdict, fail, require, skip, undecided};
 use crate::wire::message::is_empty_result;
 use crate::wire::schema::Sender;
 use crate::wire::trace::brief;
@@ -47,6 +47,9 @@ async fn answers_ping(context: &Context<'_>) -> Verdict {
 }
 
 async fn refuses_unknown_method(context: &Context<'_>) -> Step<Observations> {
+    if context.protocol.revision.is_modern() {
+        return skip("in 2026-07-28 a server sends no requests");
+    }
     let trial = context.with_action(Action::Ask).await?;
     let response = match response(&trial, UNKNOWN_METHOD) {
         Ok(response) => response,
