@@ -3,7 +3,7 @@
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::budget::Budget;
-use super::derive::enum_choices;
+use super::derive::{self, enum_choices};
 use super::draft::{ArgDraft, CommandDraft};
 use super::mixed;
 use super::usage::{usage_line, usage_tokens};
@@ -52,7 +52,13 @@ pub(super) fn constructors(scope: &Scope, of_commands: bool) -> Vec<Site> {
     };
     // A library that never parses what it builds only describes some command line, as for its man page.
     let package = |site: &Site| code.crates[code.function(site.function).krate].package;
-    let parses = code.foreign_calls(PARSING).any(|site| scope.reach.runs(&site));
+    // `Cli::command().get_matches()` parses no more than `Cli::parse()` does.
+    let is_derived = |call: Site| {
+        code.argument(call, 0)
+            .and_then(|it| mixed::owner(scope, it, &["command"]))
+            .is_some_and(|adt| derive::is_parser(scope, adt))
+    };
+    let parses = code.foreign_calls(PARSING).any(|site| scope.reach.runs(&site) && !is_derived(site));
     let is_parsed = |site: &Site| parses || package(site) == code.crates[scope.entry].package;
     code.foreign_calls(CONSTRUCTORS)
         .filter(|site| scope.reach.runs(site) && is_wanted(site) && is_parsed(site))
