@@ -18,7 +18,7 @@ fn all_output(project: &Project, variables: &[(&str, &str)], command: &[&str], r
 fn a_server_may_log_its_variables_and_take_secrets_in_its_url_and_command() {
     let (project, server) = (Project::new(&[]), fixtures().join("mcp/server"));
     let script =
-        r#"echo "$ACME_KEY $OTHER $DATABASE $KEY $MODE" >&2; exec python3 -B "$0" --port "$1" --fault ping-answered"#;
+        r#"exec python3 -B "$0" --log "$ACME_KEY $OTHER $DATABASE $KEY $MODE" --port "$1" --fault ping-answered"#;
     let variables =
         [("ACME_KEY", "sesame-one"), ("OTHER", "sesame2Two"), ("DATABASE", "postgres://me:sesame-three@db/notes")];
     let url = "--url=http://127.0.0.1:{port}/mcp?api_key=sesame-four";

@@ -3,9 +3,10 @@
 use serde::de::IgnoredAny;
 use serde::{Deserialize, Deserializer, Serialize};
 
+use crate::about::About;
 use crate::result::{CheckResult, Judged};
 use crate::revision::{ANY, Protocol, Transport};
-use crate::{Revision, catalogue, pattern};
+use crate::{Revision, Role, catalogue, pattern};
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -69,20 +70,27 @@ impl Entry {
     }
 
     pub fn is_in_scope(&self, result: &CheckResult) -> bool {
-        self.transport.is_none_or(|transport| transport == result.protocol.transport)
-            && self.revision.is_none_or(|revision| revision == result.protocol.revision)
+        self.covers(result.protocol)
     }
 
-    /// Whether any run could be within its `transport` and `revision`.
+    fn covers(&self, protocol: Protocol) -> bool {
+        self.transport.is_none_or(|transport| transport == protocol.transport)
+            && self.revision.is_none_or(|revision| revision == protocol.revision)
+    }
+
+    /// Whether one of its checks, if it has any, could judge it within its `transport` and `revision`.
     pub fn can_apply(&self) -> bool {
-        let Some(requirement) = catalogue::find(&self.id) else { return true };
-        let transports = ANY.iter().filter(|transport| self.transport.is_none_or(|own| own == **transport));
-        let mut protocols =
-            transports.flat_map(|&transport| Revision::ALL.map(|revision| Protocol { transport, revision }));
-        // The rules of Streamable HTTP also bind a program that names 2024-11-05 over it.
-        let named = self.revision.map(|own| [own, own.max(Revision::V2025_03_26)]);
-        protocols
-            .any(|protocol| named.is_none_or(|own| own.contains(&protocol.revision)) && requirement.holds(protocol))
+        let (checks, id) = (self.checks(), self.judged_id());
+        let all = Role::ALL.into_iter().flat_map(Role::own_checks);
+        let abouts: Vec<About> = all.filter(|about| checks.contains(&about.id)).collect();
+        let protocols =
+            ANY.iter().flat_map(|&transport| Revision::ALL.map(|revision| Protocol { transport, revision }));
+        let judges =
+            |about: &About, protocol: Protocol| about.requirements(protocol).any(|one| about.id == id || one.id == id);
+        abouts.is_empty()
+            || protocols
+                .filter(|protocol| self.covers(*protocol))
+                .any(|protocol| abouts.iter().any(|about| judges(about, protocol)))
     }
 
     pub fn names(&self, result: &CheckResult, judged: &Judged) -> bool {

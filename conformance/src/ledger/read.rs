@@ -74,7 +74,7 @@ fn flaw(entry: &Entry, earlier: &[Entry]) -> Option<String> {
     {
         return Some(format!("`{id}` is recorded twice"));
     }
-    if !entry.can_apply() {
+    if (entry.transport.is_some() || entry.revision.is_some()) && !entry.can_apply() {
         return Some(format!("`{id}` does not hold for this `transport` and `revision`; see `upheld explain {id}`"));
     }
     if !entry.is_excuse() && !entry.observed.is_empty() {

@@ -30,7 +30,7 @@ pub struct Mcp {
     /// Only the programs for these commands of `upheld mcp`. The soaks take most of the time.
     #[arg(long, value_delimiter = ',', default_value = "server,client,gateway,soak")]
     roles: Vec<String>,
-    /// Write the verdicts to docs/mcp-peers.md. A program that was not run keeps its row.
+    /// Write the verdicts to docs/mcp-peers.md. A program that was not run, or not as recorded, keeps its row.
     #[arg(long)]
     write: bool,
 }
@@ -99,11 +99,12 @@ impl Mcp {
             }
         }
         ensure!(!results.is_empty(), "no program was run");
-        ensure!(problems == 0, "{problems} verdicts are not as recorded");
         if self.write {
+            results.retain(|index, verdicts| recorded.peers[*index].surprises(verdicts).is_empty());
             let path = repo::root().join(PAGE);
             fs::write(&path, matrix(&recorded, &results, &fs::read_to_string(&path)?)?)?;
         }
+        ensure!(problems == 0, "{problems} verdicts are not as recorded");
         Ok(())
     }
 }

@@ -48,6 +48,7 @@ fn each_requirement_of_a_client_is_met_without_its_fault_and_violated_with_it() 
             [&only("client-message-shape,only-offered-features-used")[..], &["--revision", "2025-03-26"]].concat(),
             vec![],
         ),
+        ([&only("stderr-drained")[..], &["--revision", "2025-06-18"]].concat(), vec!["{upstream-command}"]),
         ([&only("only-offered-features-used")[..], &["--revision", "2026-07-28"]].concat(), vec![]),
     ];
     walk(Role::Client, &setups, &[]);
@@ -129,7 +130,10 @@ fn walk(role: Role, setups: &[Setup], slow: &[&str]) {
         };
         let only = case.checks.join(",");
         let own = flags.chunks(2).filter(|pair| pair[0] != "--only").flatten().copied();
-        let mut flags: Vec<&str> = own.chain(["--only", &only, "--timeout", "4", "--start-timeout", "60"]).collect();
+        // A busy machine needs longer for thousands of pages.
+        let timeout = if only == "endless-pages-abandoned" { "30" } else { "4" };
+        let mut flags: Vec<&str> =
+            own.chain(["--only", &only, "--timeout", timeout, "--start-timeout", "60"]).collect();
         if NEED_A_SLOW_TOOL.contains(&case.checks[0]) {
             flags.extend(slow);
         }

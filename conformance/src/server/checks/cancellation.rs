@@ -116,7 +116,8 @@ async fn is_not_answered(tool: &Tool) -> Verdict {
         return undecided("the tool's time may be spent on sending its result; name one with less than 1 MiB");
     }
     let call = tool.call();
-    if call.reaches(duration / 4, |answer| answer.response.is_some()).await {
+    // The first call may have been slow only because it was the first.
+    if call.reaches(CANCELLABLE.min(duration / 4), |answer| answer.response.is_some()).await {
         return too_quick();
     }
     tool.session.notify(CANCELLED, json!({ "requestId": call.exchange.request["id"], "reason": "upheld" })).await?;
