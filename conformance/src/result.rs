@@ -101,6 +101,11 @@ impl CheckResult {
         self.requirements.iter().any(|judged| judged.is_undecided) && self.worst().is_none()
     }
 
+    /// The verdict on each requirement, beside this result.
+    pub fn verdicts(&self) -> impl Iterator<Item = (&Self, &Judged)> {
+        self.requirements.iter().map(move |judged| (self, judged))
+    }
+
     /// The violation that a reader needs first.
     pub fn worst(&self) -> Option<(&Judged, &Violation)> {
         let all = self.requirements.iter().flat_map(|judged| judged.violations.iter().map(move |one| (judged, one)));

@@ -106,6 +106,11 @@ pub(crate) fn count(number: usize, noun: &str) -> String {
     format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
 }
 
+/// The summary of a check that had a view on `judged` things that the `sender` sent.
+pub(crate) fn held_for(judged: usize, noun: &str, sender: &str) -> String {
+    if judged == 0 { format!("the {sender} sent no {noun}") } else { format!("holds for {}", count(judged, noun)) }
+}
+
 pub(crate) fn seconds(duration: std::time::Duration) -> String {
     match duration.as_secs_f64() {
         short @ ..0.1 => format!("{short} s"),

@@ -5,7 +5,7 @@ use futures_util::future::LocalBoxFuture;
 use super::context::Context;
 use crate::about::About;
 use crate::observations::Observations;
-use crate::verdict::Verdict;
+use crate::verdict::{Verdict, held_for, skip};
 
 pub(crate) struct Check {
     pub about: About,
@@ -40,8 +40,6 @@ pub(super) use check;
 
 /// The verdict of a check that held for `judged` things.
 pub(super) fn holds_for(judged: usize, noun: &str) -> Verdict {
-    match judged {
-        0 => crate::verdict::skip(format!("the client sent no {noun}")),
-        _ => Ok(format!("holds for {}", crate::verdict::count(judged, noun))),
-    }
+    let summary = held_for(judged, noun, "client");
+    if judged == 0 { skip(summary) } else { Ok(summary) }
 }

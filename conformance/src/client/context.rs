@@ -16,7 +16,7 @@ use crate::observations::Observations;
 use crate::revision::Protocol;
 use crate::scheduler::{Scheduler, Slot};
 use crate::tail::TAIL_BYTES;
-use crate::verdict::{Step, Stop, count, fail, require, skip, undecided};
+use crate::verdict::{Step, Stop, fail, held_for, require, skip, undecided};
 use crate::{Error, Options, Revision, Role};
 
 type Outcome = Result<Rc<Trial>, String>;
@@ -148,11 +148,7 @@ impl<'a> Context<'a> {
                 all.merge(observed.with_evidence(|| arrival.evidence(), || trial.last_stderr.clone()));
             }
         }
-        Ok(all.summarized(if judged == 0 {
-            format!("the client sent no {noun}")
-        } else {
-            format!("holds for {}", count(judged, noun))
-        }))
+        Ok(all.summarized(held_for(judged, noun, "client")))
     }
 
     /// The most telling request that the client makes for its user.

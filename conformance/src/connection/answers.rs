@@ -2,7 +2,7 @@
 
 use serde_json::{Map, Value, json};
 
-use crate::wire::message::{CLIENT_FEATURES, ELICITATION, Message, ROOTS, SAMPLING};
+use crate::wire::message::{CLIENT_FEATURES, ELICITATION, Message, ROOTS, SAMPLING, feature_of};
 use crate::wire::schema::Sender;
 use crate::{Error, Revision};
 
@@ -38,9 +38,9 @@ pub(crate) fn validate_answers(answers: &[(String, Value)]) -> Result<(), Error>
 
 /// The result for a request, which `earlier` ones of its kind came before. The last scripted answer repeats.
 pub(super) fn answer(request: &Value, scripted: &[(String, Value)], earlier: usize) -> Option<Value> {
-    let (method, feature) = CLIENT_FEATURES.into_iter().find(|(method, _)| *method == request.method())?;
+    let feature = feature_of(request.method())?;
     let scripted = scripted.iter().filter(|(name, _)| name == feature).take(earlier + 1).last();
-    scripted.map(|(_, answer)| answer.clone()).or_else(|| default(method, &request["params"]))
+    scripted.map(|(_, answer)| answer.clone()).or_else(|| default(request.method(), &request["params"]))
 }
 
 fn default(method: &str, params: &Value) -> Option<Value> {

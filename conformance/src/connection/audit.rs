@@ -9,7 +9,7 @@ use super::exchange::{Exchange, Intent};
 use crate::about::About;
 use crate::observations::Observations;
 use crate::revision::Protocol;
-use crate::verdict::count;
+use crate::verdict::held_for;
 use crate::wire::frame::Frame;
 use crate::wire::schema::Sender;
 use crate::wire::sse::Event;
@@ -117,11 +117,7 @@ impl<C> Audit<C> {
     pub fn results(&self) -> impl Iterator<Item = (About, Observations)> {
         self.watchers.iter().map(|(watcher, so_far)| {
             let (observed, judged) = so_far.borrow().clone();
-            let summary = match judged {
-                0 => format!("the server sent no {}", watcher.unit),
-                _ => format!("holds for {}", count(judged, watcher.unit)),
-            };
-            (watcher.about, observed.summarized(summary))
+            (watcher.about, observed.summarized(held_for(judged, watcher.unit, "server")))
         })
     }
 }

@@ -17,7 +17,7 @@ use super::target::Target;
 use crate::Revision;
 use crate::revision::{Protocol, Transport};
 use crate::wire::frame::Frame;
-use crate::wire::message::{self, CLIENT_FEATURES, LOG, METHOD_NOT_FOUND, Message, PROGRESS, SUBSCRIPTION_KEY};
+use crate::wire::message::{self, LOG, METHOD_NOT_FOUND, Message, PROGRESS, SUBSCRIPTION_KEY, feature_of};
 use crate::wire::rpc::{Incoming, JsonRpc};
 use crate::wire::schema::Sender;
 use crate::wire::trace::{Trace, brief, clip, excerpt};
@@ -251,7 +251,7 @@ impl Connection {
 
     /// Notes a request for a client feature, and gives its result if we announced that feature.
     pub(super) fn input_for(&self, request: &Value) -> Option<Value> {
-        let (_, feature) = CLIENT_FEATURES.into_iter().find(|(method, _)| *method == request.method())?;
+        let feature = feature_of(request.method())?;
         let mut asked = self.asked.borrow_mut();
         let earlier = asked.iter().filter(|other| other.method() == request.method()).count();
         if asked.len() < KEPT {

@@ -63,7 +63,7 @@ impl<'a> Context<'a> {
 
     /// A correct server.
     pub fn strict(&self) -> Scenario {
-        Scenario::new(self.back).agreeable().with(Behaviour::Strict)
+        Scenario::strict(self.back)
     }
 
     pub fn with_triggers(&self) -> Scenario {

@@ -69,11 +69,7 @@ impl Entry {
         self.status != Standing::Implemented
     }
 
-    pub fn is_in_scope(&self, result: &CheckResult) -> bool {
-        self.covers(result.protocol)
-    }
-
-    fn covers(&self, protocol: Protocol) -> bool {
+    pub fn covers(&self, protocol: Protocol) -> bool {
         self.transport.is_none_or(|transport| transport == protocol.transport)
             && self.revision.is_none_or(|revision| revision == protocol.revision)
     }
@@ -94,7 +90,7 @@ impl Entry {
     }
 
     pub fn names(&self, result: &CheckResult, judged: &Judged) -> bool {
-        self.is_in_scope(result) && [result.about.id, &judged.requirement.id].contains(&self.judged_id())
+        self.covers(result.protocol) && [result.about.id, &judged.requirement.id].contains(&self.judged_id())
     }
 
     fn judged_id(&self) -> &str {
@@ -122,7 +118,7 @@ impl Entry {
         self.failure_in_reason().is_some_and(|(check, text)| {
             let text = result.face.map_or(text.to_owned(), |face| face.reword(text));
             let pattern = format!("*{}*", pattern::of(&text));
-            check == result.about.id && self.is_in_scope(result) && pattern::covers(&pattern, observed)
+            check == result.about.id && self.covers(result.protocol) && pattern::covers(&pattern, observed)
         })
     }
 

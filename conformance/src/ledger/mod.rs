@@ -85,7 +85,7 @@ impl Ledger {
 
     /// The verdicts that an entry is about. One for another transport or revision is another run's to judge.
     fn evidence<'a>(&self, entry: &Entry, results: &'a [CheckResult]) -> Vec<(&'a CheckResult, &'a Judged)> {
-        let all = results.iter().flat_map(|result| result.requirements.iter().map(move |judged| (result, judged)));
+        let all = results.iter().flat_map(CheckResult::verdicts);
         let decides = |result, judged| self.deciding(result, judged).iter().any(|(_, one)| std::ptr::eq(*one, entry));
         all.filter(|(result, judged)| entry.names(result, judged) && decides(result, judged)).collect()
     }
@@ -113,7 +113,7 @@ impl Ledger {
             Finding::new(EXCUSE_STALE, id, message).help("record it as `implemented`")
         })?;
         let is_same_check =
-            |result: &&CheckResult| entry.checks().contains(&result.about.id) && entry.is_in_scope(result);
+            |result: &&CheckResult| entry.checks().contains(&result.about.id) && entry.covers(result.protocol);
         let mut siblings = results.iter().filter(is_same_check).flat_map(|result| &result.requirements);
         let is_another = |judged: &&Judged| judged.status() == Status::Fail && judged.requirement.id != *id;
         Some(match siblings.find(is_another).filter(|_| entry.observed.is_empty()) {

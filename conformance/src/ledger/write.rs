@@ -13,6 +13,7 @@ use crate::catalogue::{REQUIREMENTS, Requirement};
 use crate::result::{CheckResult, Judged};
 use crate::revision::Protocol;
 use crate::verdict::count;
+use crate::wire::message::Message;
 use crate::{Error, pattern};
 
 type Evidence<'a> = (&'a CheckResult, &'a Judged);
@@ -46,7 +47,7 @@ pub(crate) fn write(path: &Path, subject: &str, results: &[CheckResult]) -> Resu
 
 /// One entry, unless the subject meets the requirement in one revision or transport and violates it in another.
 fn entries(requirement: &Requirement, results: &[CheckResult]) -> Vec<Value> {
-    let all = results.iter().flat_map(|result| result.requirements.iter().map(move |judged| (result, judged)));
+    let all = results.iter().flat_map(CheckResult::verdicts);
     let evidence: Vec<Evidence> = all.filter(|(_, judged)| judged.requirement.id == requirement.id).collect();
     let (failed, others): (Vec<Evidence>, Vec<Evidence>) =
         evidence.iter().partition(|(_, it)| it.status() == Status::Fail);
@@ -78,7 +79,7 @@ fn entry(evidence: &[Evidence], limits: Value) -> Option<Value> {
     let (result, judged) = evidence.last()?;
     let requirement = judged.requirement;
     let mut entry = json!({ "id": requirement.id, "status": Standing::Implemented });
-    limits.as_object().into_iter().flatten().for_each(|(key, value)| entry[key] = value.clone());
+    limits.members().for_each(|(key, value)| entry[key] = value.clone());
     if let Some(first) = judged.violations.first() {
         let violations = evidence.iter().flat_map(|(_, judged)| &judged.violations);
         let observed: IndexSet<String> = violations.map(|one| pattern::of(&one.mismatch.observed)).collect();

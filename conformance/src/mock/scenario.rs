@@ -152,6 +152,11 @@ impl Scenario {
         Self::new(protocol).with(Behaviour::Streams)
     }
 
+    /// A correct server that refuses all that it should.
+    pub fn strict(protocol: Protocol) -> Self {
+        Self::new(protocol).agreeable().with(Behaviour::Strict)
+    }
+
     pub fn with(mut self, behaviour: Behaviour) -> Self {
         self.behaviours.insert(behaviour);
         self

@@ -6,7 +6,7 @@ use crate::connection::{Target, Tool, is_loopback};
 use crate::gateway::faces::Faces;
 use crate::gateway::instance::Instance;
 use crate::mock::Mock;
-use crate::mock::scenario::{Behaviour, Scenario};
+use crate::mock::scenario::Scenario;
 use crate::revision::Protocol;
 use crate::run::Run;
 use crate::server;
@@ -28,7 +28,7 @@ impl<'a> Fixture<'a> {
             return Err(Error::new("a soak aims only at loopback; give `--url` the host 127.0.0.1 or localhost"));
         }
         if options.has_upstream() {
-            let (faces, instance) = Faces::find(run, correct).await?;
+            let (faces, instance) = Faces::find(run, Scenario::strict).await?;
             instance.close().await;
             return Ok(Self {
                 options,
@@ -51,7 +51,7 @@ impl<'a> Fixture<'a> {
     pub async fn with_subject<T>(&self, work: impl AsyncFnOnce(&Instance) -> Step<T>) -> Step<T> {
         let target: Result<Rc<Target>, Error> = match self.back {
             Some(back) => {
-                let mock = Mock::of(self.options, correct(back), self.options.mock_arguments());
+                let mock = Mock::of(self.options, Scenario::strict(back), self.options.mock_arguments());
                 Instance::target_around(self.options, &mock).await
             }
             None => Target::new(self.options, None),
@@ -67,8 +67,4 @@ impl<'a> Fixture<'a> {
         instance.close().await;
         outcome
     }
-}
-
-fn correct(back: Protocol) -> Scenario {
-    Scenario::new(back).agreeable().with(Behaviour::Strict)
 }

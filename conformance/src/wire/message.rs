@@ -35,6 +35,11 @@ pub(crate) const MOCK_NAME: &str = "upheld-mock-server";
 pub(crate) const LOG_LEVELS: [&str; 8] =
     ["debug", "info", "notice", "warning", "error", "critical", "alert", "emergency"];
 
+/// The client capability that allows a server this request.
+pub(crate) fn feature_of(method: &str) -> Option<&'static str> {
+    CLIENT_FEATURES.into_iter().find(|(known, _)| *known == method).map(|(_, feature)| feature)
+}
+
 pub(crate) fn implementation(name: &str) -> Value {
     json!({ "name": name, "version": env!("CARGO_PKG_VERSION") })
 }

@@ -18,7 +18,7 @@ use crate::mock::scenario::Behaviour;
 use crate::observations::Observations;
 use crate::revision::ANY;
 use crate::verdict::{Preparation, Step, fail, skip, undecided};
-use crate::wire::message::{CLIENT_FEATURES, Message, ROOTS};
+use crate::wire::message::{Message, ROOTS, feature_of};
 use crate::wire::mirror;
 use crate::wire::trace::brief;
 
@@ -149,8 +149,7 @@ async fn server_requests_relayed(context: &Context<'_>) -> Step<Observations> {
     }
 
     let (mock, mut observed, mut relayed) = (&mocks[0], Observations::default(), Vec::new());
-    let feature =
-        |method: &str| CLIENT_FEATURES.iter().find(|(known, _)| *known == method).map_or("", |(_, feature)| feature);
+    let feature = |method: &str| feature_of(method).unwrap_or_default();
     for question in payloads::questions(mock).into_iter().filter(|it| features.get(feature(it.method)).is_some()) {
         if mock.record.borrow().asked.contains(&question.name) {
             relayed.extend(

@@ -7,6 +7,7 @@ use crate::mock::rule::{Call, Reply, Rule};
 use crate::mock::scenario::Behaviour;
 use crate::mock::state::{Mock, lock};
 use crate::wire::message::METHOD_NOT_FOUND;
+use crate::wire::message::Message;
 use crate::wire::mirror::ANNOTATION;
 
 /// Starts the text of each result, so that it can be found in the client's output.
@@ -18,7 +19,7 @@ pub(crate) const SCHEMA_PATH: &str = "/schema.json";
 /// The input schema for calls with these arguments.
 pub(crate) fn input_schema(arguments: &Value, is_annotated: bool) -> Value {
     let mut properties = Map::from_iter([("message".to_owned(), json!({ "type": "string" }))]);
-    for (name, value) in arguments.as_object().into_iter().flatten() {
+    for (name, value) in arguments.members() {
         let property = match value {
             Value::String(_) => json!({ "type": "string" }),
             Value::Bool(_) => json!({ "type": "boolean" }),

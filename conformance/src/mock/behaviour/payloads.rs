@@ -8,7 +8,7 @@ use super::questions::{self, Question};
 use crate::Revision;
 use crate::mock::rule::{Call, Rule};
 use crate::mock::state::Mock;
-use crate::wire::message::{ELICITATION, SAMPLING};
+use crate::wire::message::{ELICITATION, Message, SAMPLING};
 use crate::wire::mirror;
 
 /// In each name and URI, so that it is found under any prefix.
@@ -26,7 +26,7 @@ const PNG: &str = "iVBORw0KGgoAAAANSUhEUgAAAAEAAAABAAAAAAA6fptVAAAACklEQVR4nGP4D
 /// Leaves out the fields that came after `revision`, and adds the unknown one.
 fn fields(revision: Revision, mut base: Value, later: &[(Revision, Value)]) -> Value {
     for (_, fields) in later.iter().filter(|(since, _)| *since <= revision) {
-        fields.as_object().into_iter().flatten().for_each(|(key, value)| base[key] = value.clone());
+        fields.members().for_each(|(key, value)| base[key] = value.clone());
     }
     base[UNKNOWN_FIELD] = json!({ "kept": true });
     base

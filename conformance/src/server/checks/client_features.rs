@@ -9,7 +9,7 @@ use crate::revision::ANY;
 use crate::server::each_tool::any_tool;
 use crate::server::script::{Script, script, watcher};
 use crate::verdict::{PRIMARY, Preparation, Step, Verdict, fail, require, skip};
-use crate::wire::message::{CLIENT_FEATURES, ELICITATION, MISSING_CAPABILITY, Message, SAMPLING};
+use crate::wire::message::{ELICITATION, MISSING_CAPABILITY, Message, SAMPLING, feature_of};
 use crate::wire::trace::{brief, clip};
 
 pub(super) const SCRIPTS: &[Script] = &[
@@ -112,8 +112,7 @@ fn feature_requests_valid(connection: &Connection, seen: &Seen) -> Option<Observ
     let arrival = seen.arrival()?;
     let (message, mut observed) = (arrival.message, arrival.validation());
     let embedded = message["result"]["inputRequests"].members().map(|(_, request)| request);
-    let requests =
-        embedded.chain([message]).filter(|it| CLIENT_FEATURES.iter().any(|(method, _)| *method == it.method()));
+    let requests = embedded.chain([message]).filter(|it| feature_of(it.method()).is_some());
     let mut elicitations: Vec<&Value> = message["error"]["data"]["elicitations"].items().iter().collect();
     for request in requests {
         judge_tool_results(request["params"]["messages"].items(), &mut observed);

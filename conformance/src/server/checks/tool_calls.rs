@@ -131,6 +131,6 @@ fn structured_content_mirrored(_: &Connection, seen: &Seen) -> Option<Step<()>> 
 
 fn embedded_resources_announced(connection: &Connection, seen: &Seen) -> Option<Step<()>> {
     seen.result()?.1["content"].items().iter().find(|block| block["type"] == "resource")?;
-    let is_announced = !connection.server_description.borrow()["capabilities"]["resources"].is_null();
+    let is_announced = !connection.capability("resources").is_null();
     Some(require(is_announced, "the capability `resources`", "it embeds a resource, and does not announce resources"))
 }
