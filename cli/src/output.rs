@@ -104,6 +104,12 @@ pub fn print(text: &str) -> Result<()> {
     }
 }
 
+/// A file as seen from the working directory.
+pub fn shown(file: &Path) -> String {
+    let here = std::env::current_dir().unwrap_or_default();
+    printable(&file.strip_prefix(here).unwrap_or(file).to_string_lossy())
+}
+
 pub fn refuse(error: &anyhow::Error) -> Outcome {
     tell("error", &format!("{error:#}"));
     Outcome::NotJudged

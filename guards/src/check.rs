@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use anyhow::{Result, bail};
+use anyhow::Result;
 use rustc_hash::FxHashSet;
 use upheld_facts::{Facts, Layout, Program};
 use upheld_registry::Registry;
@@ -110,14 +110,6 @@ impl Project {
                 Some("nothing to check: looked for Rust source that parses, and for members in upheld.toml".into());
         }
         Ok(report)
-    }
-
-    /// Fails for a path at which no source was read.
-    pub fn require_source(&self, path: &Path) -> Result<()> {
-        if self.found.iter().all(Option::is_none) {
-            bail!("no Rust source in {}: looked for a Cargo.toml with a binary or library", path.display());
-        }
-        Ok(())
     }
 }
 

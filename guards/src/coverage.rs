@@ -78,12 +78,12 @@ pub(crate) fn is_another_program(subject: &Subject, facts: &Facts) -> bool {
     lacking * 2 >= all
 }
 
-fn has_command_line(registry: &Registry) -> bool {
+pub(crate) fn has_command_line(registry: &Registry) -> bool {
     !(registry.commands.is_empty() && registry.flags.is_empty() && registry.arguments.is_empty())
 }
 
 /// Whether `run` is left out, is a call of cargo, or names the binary as cargo builds or installs it.
-fn runs_the_target(subject: &Subject) -> bool {
+pub(crate) fn runs_the_target(subject: &Subject) -> bool {
     let run = &subject.surface.program.run;
     let is_named = |word: &str, name: &str| word.trim_end_matches(".exe").rsplit(['/', '\\']).next() == Some(name);
     let is_built = |word: &str| Path::new(word).iter().any(|directory| directory == "target");

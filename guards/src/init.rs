@@ -6,11 +6,20 @@ use anyhow::{Result, bail};
 use upheld_registry::{Loaded, Registry};
 use upheld_report::{Finding, Report, Selection};
 
-use crate::effect::{self, Options};
+use crate::probe::{self, Options, scenarios};
 use crate::verdict::existing_waivers;
 use crate::{Subject, check, subjects};
 
 const FILE_NAME: &str = "upheld.toml";
+
+/// What [`init`] does besides declaring the members.
+#[derive(Clone, Copy)]
+pub struct Steps {
+    /// Run the examples of the docs and the help, and keep those that work. This builds a cargo binary.
+    pub scenarios: bool,
+    /// Waive what `check` and `probe` find, also in a registry that is already there.
+    pub waivers: bool,
+}
 
 /// What [`init`] did.
 #[derive(Debug, Default)]
@@ -20,27 +29,31 @@ pub struct Adoption {
     pub written: Vec<(PathBuf, Registry)>,
     /// How many findings were waived in each file.
     pub waived: Vec<(PathBuf, usize)>,
-    /// Why some findings could not be looked for.
+    /// Why some scenarios or findings could not be looked for.
     pub warnings: Vec<String>,
 }
 
 /// Writes a registry for each program at `path` that has none: from the help of `command`, or without one from the
-/// source. With `waive_existing`, a registry that is already there gets waivers too.
-pub fn init(path: &Path, command: &[String], waive_existing: bool, options: &Options) -> Result<Adoption> {
-    let (written, existing) = if command.is_empty() { from_source(path)? } else { from_help(path, command, options)? };
+/// source.
+pub fn init(path: &Path, command: &[String], steps: Steps, options: &Options) -> Result<Adoption> {
+    let mut warnings = Vec::new();
+    let (written, existing) = match command {
+        [] => from_source(path, steps, options, &mut warnings)?,
+        _ => from_help(path, command, steps, options, &mut warnings)?,
+    };
     existing.iter().for_each(|file| upheld_registry::remove_leftovers(file));
-    if let Some(file) = existing.filter(|_| written.is_empty() && !waive_existing) {
+    if let Some(file) = existing.filter(|_| written.is_empty() && !steps.waivers) {
         let here = std::env::current_dir().unwrap_or_default();
         bail!(
-            "{} already exists, and is never overwritten\nhelp: `upheld sync` brings it in step with the source",
+            "{} already exists, and is never overwritten\nhelp: `upheld sync` brings it in step with the program",
             file.strip_prefix(here).unwrap_or(&file).display()
         );
     }
     for (file, registry) in &written {
         upheld_registry::create(file, registry)?;
     }
-    let mut adoption = Adoption { written, ..Adoption::default() };
-    if waive_existing {
+    let mut adoption = Adoption { written, warnings, ..Adoption::default() };
+    if steps.waivers {
         waive(path, options, &mut adoption)?;
     }
     Ok(adoption)
@@ -49,17 +62,23 @@ pub fn init(path: &Path, command: &[String], waive_existing: bool, options: &Opt
 /// The registries to write, and one that is already there.
 type Plan = (Vec<(PathBuf, Registry)>, Option<PathBuf>);
 
-fn from_help(path: &Path, command: &[String], options: &Options) -> Result<Plan> {
+fn from_help(
+    path: &Path,
+    command: &[String],
+    steps: Steps,
+    options: &Options,
+    warnings: &mut Vec<String>,
+) -> Result<Plan> {
     let names_file = path.extension().is_some_and(|extension| extension == "toml");
     let file = std::path::absolute(if names_file { path.to_owned() } else { path.join(FILE_NAME) })?;
     if file.exists() {
         return Ok((Vec::new(), Some(file)));
     }
-    let registry = effect::describe(command, file.parent().unwrap_or(path), options)?;
+    let registry = scenarios::of_command(command, file.parent().unwrap_or(path), steps.scenarios, options, warnings)?;
     Ok((vec![(file, registry)], None))
 }
 
-fn from_source(path: &Path) -> Result<Plan> {
+fn from_source(path: &Path, steps: Steps, options: &Options, warnings: &mut Vec<String>) -> Result<Plan> {
     let mut all = subjects(path)?;
     if all.iter().any(|subject| subject.cargo.is_some()) {
         all.retain(|subject| subject.cargo.is_some() || subject.registry.is_some());
@@ -67,10 +86,11 @@ fn from_source(path: &Path) -> Result<Plan> {
     let plan = |subject: &Subject| {
         let has_siblings = all.iter().filter(|other| other.dir == subject.dir).count() > 1;
         let name = if has_siblings { format!("{}.{FILE_NAME}", subject.name) } else { FILE_NAME.to_owned() };
-        let mut registry = subject.surface.clone();
-        if subject.cargo.is_some() {
-            effect::add_scenarios(&mut registry, &subject.dir);
-        }
+        let tried =
+            (steps.scenarios && subject.cargo.is_some()).then(|| scenarios::of_binary(subject, options, warnings));
+        let told =
+            |error: &anyhow::Error| warnings.push(format!("no example of `{}` could be run: {error:#}", subject.name));
+        let registry = tried.and_then(|it| it.inspect_err(told).ok()).unwrap_or_else(|| subject.surface.clone());
         (subject.dir.join(name), registry)
     };
     let planned = all.iter().filter(|subject| subject.registry.is_none()).map(plan).collect();
@@ -88,7 +108,11 @@ fn waive(path: &Path, options: &Options, adoption: &mut Adoption) -> Result<()> 
     let (subjects, everything) = (subjects(path)?, Selection::default());
     let mut found = findings("checked", check(path, &everything), &mut adoption.warnings);
     if subjects.iter().any(|subject| !subject.surface.scenarios.is_empty()) {
-        found.extend(findings("probed", effect::probe(&subjects, options, &everything), &mut adoption.warnings));
+        found.extend(findings("probed", probe::probe(&subjects, options, &everything), &mut adoption.warnings));
+    }
+    // With a waiver, the members of a scenario that fails would pass unexamined.
+    for failed in found.extract_if(.., |finding| finding.rule == "scenario-failed") {
+        adoption.warnings.push(format!("not waived: {}", failed.message));
     }
     for subject in &subjects {
         let waivers = existing_waivers(subject, &found);

@@ -4,12 +4,12 @@ mod admissions;
 mod check;
 mod coverage;
 mod docs;
-#[cfg(feature = "effect")]
-pub mod effect;
 mod fix;
 #[cfg(feature = "effect")]
 mod init;
 mod mentions;
+#[cfg(feature = "effect")]
+pub mod probe;
 mod project_files;
 pub mod published;
 mod rules;
@@ -17,6 +17,7 @@ mod rules;
 mod seeded;
 mod subject;
 mod surface;
+#[cfg(feature = "effect")]
 mod sync;
 mod testing;
 mod verdict;
@@ -24,9 +25,10 @@ mod well_known;
 
 pub use check::{check, fix, subjects};
 #[cfg(feature = "effect")]
-pub use init::{Adoption, init};
+pub use init::{Adoption, Steps, init};
 pub use rules::{Rule, rules};
 pub use subject::{CargoBinary, Subject};
+#[cfg(feature = "effect")]
 pub use sync::{Synced, sync};
 pub use testing::Guards;
 use verdict::{Undecided, Verdicts, settle};

@@ -40,6 +40,13 @@ pub struct CargoBinary {
 }
 
 impl Subject {
+    /// A program in `dir` that is known only by `surface`.
+    #[cfg(feature = "effect")]
+    pub(crate) fn without_source(dir: &Path, surface: Registry) -> Self {
+        let name = surface.program.name.clone();
+        Self { root: dir.into(), dir: dir.into(), name, registry: None, cargo: None, surface, target: None }
+    }
+
     /// Where the registry has the key at `path`.
     pub fn place(&self, path: &[&str]) -> Option<Place> {
         let registry = self.registry.as_ref()?;

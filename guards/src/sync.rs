@@ -1,4 +1,4 @@
-//! `upheld sync`: registries brought in step with the source.
+//! `upheld sync`: registries brought in step with the source, or with the program's help.
 
 use std::path::{Path, PathBuf};
 
@@ -6,6 +6,7 @@ use anyhow::{Result, bail, ensure};
 use upheld_registry::{self as registry, Loaded};
 
 use crate::check::Project;
+use crate::probe::{RunOptions, help};
 use crate::rules::source::{Case, registry_drift};
 
 /// What became of one registry. It is in step if all three lists are empty.
@@ -19,19 +20,18 @@ pub struct Synced {
     pub unverified: Vec<String>,
     /// The entries that were kept until the user says whether they were renamed.
     pub undecided: Vec<String>,
-    /// Whether any of it could be compared with the source.
+    /// Whether any of it could be compared with the program.
     pub is_compared: bool,
 }
 
-/// Brings each registry at `path` that declares members in step with the source.
-pub fn sync(path: &Path) -> Result<Vec<Synced>> {
+/// Brings each registry at `path` that declares members in step with the source, or else with the help.
+pub fn sync(path: &Path, options: RunOptions) -> Result<Vec<Synced>> {
     let project = Project::open(path)?;
-    project.require_source(path)?;
     let mut planned = Vec::new();
     for case in (0..project.programs).map(|number| project.case(number)) {
         let Some(loaded) = &case.subject.registry else { continue };
         registry::remove_leftovers(&loaded.path);
-        planned.push((loaded, plan(&case, loaded)?));
+        planned.push((loaded, plan(&case, loaded, options)?));
     }
     if planned.is_empty() {
         bail!("no upheld.toml in {}; `upheld init` writes one", path.display());
@@ -45,10 +45,19 @@ pub fn sync(path: &Path) -> Result<Vec<Synced>> {
 }
 
 /// The registry's new text, and what there is to say about it.
-fn plan(case: &Case, loaded: &Loaded) -> Result<(String, Synced)> {
+fn plan(case: &Case, loaded: &Loaded, options: RunOptions) -> Result<(String, Synced)> {
     let mut synced = Synced { path: loaded.path.clone(), ..Synced::default() };
     let Some(found) = case.found else {
-        synced.unverified.push("left as it is: it describes a program whose source is not read".to_owned());
+        match help::sync(case.subject, loaded, options) {
+            Ok(result) => {
+                (synced.changes, synced.unverified, synced.undecided) =
+                    (result.changes, result.unverified, result.undecided);
+                return Ok((result.text, Synced { is_compared: true, ..synced }));
+            }
+            Err(error) => synced
+                .unverified
+                .push(format!("left as it is: it describes a program whose source is not read, and {error:#}")),
+        }
         return Ok((loaded.text.clone(), synced));
     };
     let is_waived = |file: &str| loaded.registry.waivers.iter().any(|it| it.rule == "file-skipped" && it.name == file);

@@ -57,8 +57,8 @@ impl Guards {
     #[cfg(feature = "effect")]
     #[track_caller]
     pub fn assert_probe(&self, binary: impl AsRef<Path>) {
-        let options = crate::effect::Options { binary: Some(binary.as_ref().to_owned()), ..Default::default() };
-        self.assert("probe", |selection| crate::effect::probe(&crate::subjects(&self.path)?, &options, selection));
+        let options = crate::probe::Options { binary: Some(binary.as_ref().to_owned()), ..Default::default() };
+        self.assert("probe", |selection| crate::probe::probe(&crate::subjects(&self.path)?, &options, selection));
     }
 
     #[track_caller]

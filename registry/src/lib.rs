@@ -20,13 +20,13 @@ mod validate;
 
 pub use compat::{Difference, Effect, differences};
 pub use drift::{Change, Drift, drift};
-pub use edit::{Certainty, Reconciled, add_waivers, reconcile, sync};
+pub use edit::{Certainty, Reconciled, add_recorded, add_waivers, reconcile, sync, without_recorded};
 pub use error::{Error, Position};
 pub use file::{create, remove_leftovers, replace};
 pub use load::Loaded;
 pub use mcp::*;
 pub use model::*;
-pub use names::{closest, path_parameter, spelling, variable_matches};
+pub use names::{closest, is_within, path_parameter, spelling, variable_matches};
 pub use publication::*;
 pub use scenario::*;
 pub use surface::{MemberKind, typed};

@@ -5,7 +5,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use crate::{Claim, Generate, McpSubject, Parity, Probe, Scenario, VersionPlace};
+use crate::{Claim, Fixture, Generate, McpSubject, Parity, Probe, Scenario, VersionPlace};
 
 /// The newest format that this release reads and the one that it writes.
 pub const FORMAT: u32 = 1;
@@ -51,6 +51,9 @@ pub struct Registry {
     /// How the program is run for probes.
     #[serde(default, skip_serializing_if = "is_default")]
     pub probe: Probe,
+    /// Files, setup and variables that scenarios share, by name.
+    #[serde(rename = "fixture", default, skip_serializing_if = "IndexMap::is_empty")]
+    pub fixtures: IndexMap<String, Fixture>,
     /// Situations to run the program in.
     #[serde(rename = "scenario", default, skip_serializing_if = "Vec::is_empty")]
     pub scenarios: Vec<Scenario>,
@@ -97,12 +100,36 @@ pub struct Program {
     /// Where settings are read, relative to the working directory: TOML, JSON or YAML.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub config_file: Option<String>,
+    /// The format of `config-file`, where its name does not end in `.toml`, `.json`, `.yaml` or `.yml`.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub config_format: Option<ConfigFormat>,
     /// Globs of its documentation, relative to this file. One that starts with `!` leaves files out.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub docs: Vec<String>,
     /// Raised by every incompatible change; see `upheld diff`.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub epoch: Option<u64>,
+}
+
+/// The format of a configuration file.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "kebab-case")]
+pub enum ConfigFormat {
+    Toml,
+    Yaml,
+    Json,
+}
+
+impl Program {
+    /// The format of `config-file`, as it is declared or as the file's name tells.
+    pub fn format_of_config(&self) -> Option<ConfigFormat> {
+        self.config_format.or(match self.config_file.as_ref()?.to_lowercase().rsplit_once('.') {
+            Some((_, "toml")) => Some(ConfigFormat::Toml),
+            Some((_, "yaml" | "yml")) => Some(ConfigFormat::Yaml),
+            Some((_, "json")) => Some(ConfigFormat::Json),
+            _ => None,
+        })
+    }
 }
 
 /// A subcommand.

@@ -30,7 +30,7 @@ pub fn variable_matches(pattern: &str, name: &str) -> bool {
 }
 
 /// Whether the command `words` is `ancestor` or lies below it. `""` is the top level.
-pub(crate) fn is_within(words: &str, ancestor: &str) -> bool {
+pub fn is_within(words: &str, ancestor: &str) -> bool {
     ancestor.is_empty() || words.strip_prefix(ancestor).is_some_and(|rest| rest.is_empty() || rest.starts_with(' '))
 }
 

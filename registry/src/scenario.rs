@@ -17,7 +17,8 @@ pub struct Probe {
     /// Seconds that one run may take; 10 when left out.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub timeout: Option<f64>,
-    /// How many other members one that shows nothing alone is tried beside; 64 when left out.
+    /// How many combinations with other members to try when a member has no effect alone. When left out, as many as
+    /// fit into an average of 25 runs for each member.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub budget: Option<usize>,
     /// MiB of memory that the processes of one run may use together; 4096 when left out.
@@ -44,6 +45,9 @@ pub struct Probe {
     /// Cargo features to build the binary with.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub features: Vec<String>,
+    /// Members that only such tests use as could not be saved. `upheld record` writes this.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub also_tested: Vec<String>,
 }
 
 /// A situation to run in. It never lists the flags to try: every flag is tried in it.
@@ -59,12 +63,15 @@ pub struct Scenario {
     /// Top-level flags that the program cannot do without; they go before the command.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub before: Vec<String>,
-    /// What follows the flag under test. `{root}`, `{port}` and `{upstream-url}` are filled in.
+    /// What follows the flag under test. `{root}`, `{work-dir}`, `{home-dir}`, `{port}` and `{upstream-url}` are filled in.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub args: Vec<String>,
     /// Its standard input; empty when left out.
     #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub stdin: Option<String>,
+    pub stdin: Option<ScenarioFile>,
+    /// The name of the `[fixture]` whose files, setup and variables it starts from.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub fixture: Option<String>,
     /// A directory, relative to this file, that is copied to be the working directory.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub dir: Option<String>,
@@ -110,6 +117,31 @@ pub struct Scenario {
     /// Seconds that one run may take.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub timeout: Option<f64>,
+    /// It comes from a test. This is a checksum, by which `upheld record` tells whether it has been edited since.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub recorded: Option<String>,
+}
+
+/// Files, setup and variables that scenarios share.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields, rename_all = "kebab-case")]
+#[non_exhaustive]
+pub struct Fixture {
+    /// A directory, relative to this file, that is copied to be the working directory.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub dir: Option<String>,
+    /// Files, as a scenario has them. The scenario's own are added to these.
+    #[serde(default, skip_serializing_if = "IndexMap::is_empty")]
+    pub files: IndexMap<String, ScenarioFile>,
+    /// A shell script that is run before the scenario's own `setup`.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub setup: Option<String>,
+    /// Variables. The scenario's own are added to these.
+    #[serde(default, skip_serializing_if = "IndexMap::is_empty")]
+    pub env: IndexMap<String, String>,
+    /// It comes from a test. This is a checksum, by which `upheld record` tells whether it has been edited since.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub recorded: Option<String>,
 }
 
 /// One way to do a scenario's job. What it leaves out is the scenario's.
@@ -133,7 +165,10 @@ pub struct Mode {
 
 /// A file of a scenario: its text, or a table.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
-#[serde(untagged, expecting = "a file's text, or a table with `text`, `executable` or `link`")]
+#[serde(
+    untagged,
+    expecting = "a file's text, or a table with `text`, `base64`, `copy` or `link`, and perhaps `executable`"
+)]
 #[non_exhaustive]
 pub enum ScenarioFile {
     Text(String),
@@ -148,6 +183,12 @@ pub struct FileDetails {
     /// Its content.
     #[serde(default, skip_serializing_if = "is_default")]
     pub text: String,
+    /// Its content, where that is no text.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub base64: Option<String>,
+    /// It is a copy of this file or directory, relative to the registry. Ignored files in a directory are left out.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub copy: Option<String>,
     /// It may be run. A text that starts with `#!` always may.
     #[serde(default, skip_serializing_if = "is_default")]
     pub executable: bool,
@@ -198,6 +239,22 @@ pub struct Expect {
 }
 
 impl Scenario {
+    /// The same scenario with its fixture written out.
+    pub fn with_fixture(&self, fixtures: &IndexMap<String, Fixture>) -> Self {
+        let Some(fixture) = self.fixture.as_ref().and_then(|name| fixtures.get(name)).cloned() else {
+            return self.clone();
+        };
+        let own = self.clone();
+        Self {
+            fixture: None,
+            dir: own.dir.or(fixture.dir),
+            files: fixture.files.into_iter().chain(own.files).collect(),
+            env: fixture.env.into_iter().chain(own.env).collect(),
+            setup: fixture.setup.into_iter().chain(own.setup).reduce(|first, second| format!("{first}\n{second}")),
+            ..own
+        }
+    }
+
     /// Whether it states a result, so that a claim can rest on it.
     pub fn states_a_result(&self) -> bool {
         !is_default(&self.expect) || self.reproducible || (self.modes_agree && self.modes.len() > 1)

@@ -67,6 +67,9 @@ pub struct Member {
     pub command: Option<String>,
     pub state: State,
     pub evidence: String,
+    /// Whether a test uses it, where the tests have been recorded.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub tested: Option<bool>,
 }
 
 impl Member {
@@ -79,11 +82,12 @@ impl Member {
             command: (!command.is_empty()).then(|| command.to_owned()),
             state,
             evidence: evidence.into(),
+            tested: None,
         }
     }
 
     /// Its name after its command's words.
-    pub(crate) fn title(&self) -> String {
+    pub fn title(&self) -> String {
         self.command.as_ref().map_or_else(|| self.name.clone(), |words| format!("{words} {}", self.name))
     }
 }

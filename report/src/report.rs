@@ -106,9 +106,18 @@ impl Report {
         [crate::coverage::gaps(&self.coverage), self.notes.clone()].concat()
     }
 
-    /// Such as "1 error, 0 warnings"; nothing where only checks were run, or nothing could be judged.
+    /// Such as "1 error, 0 warnings", unless that would read as a pass of members that are all unknown; nothing
+    /// where only checks were run, or nothing could be judged.
     pub(crate) fn finding_totals(&self) -> Option<String> {
         let count = |severity| self.findings.iter().filter(|finding| finding.severity == severity).count();
+        let is_unknown = |member: &Member| member.state == State::Unknown;
+        if self.error.is_none()
+            && self.findings.is_empty()
+            && !self.members.is_empty()
+            && self.members.iter().all(is_unknown)
+        {
+            return Some("no member was verified".to_owned());
+        }
         (self.error.is_none() && (self.checks.is_empty() || !self.findings.is_empty())).then(|| {
             format!("{}, {}", counted(count(Severity::Error), "error"), counted(count(Severity::Warning), "warning"))
         })

@@ -79,7 +79,7 @@ impl<'a> Cell<'a> {
         for name in ["work", "home", "tmp"] {
             directories.insert(Path::new(name), Content::Directory, 0o755)?;
         }
-        cell.furnish(&directories)?;
+        cell.write_files(&directories)?;
         Ok(cell)
     }
 
@@ -127,7 +127,7 @@ impl<'a> Cell<'a> {
 
     /// Writes `files` to the cell's root, where `work` is the working directory, `home` the home directory and `tmp`
     /// the temporary one.
-    pub fn furnish(&self, files: &Files) -> io::Result<()> {
+    pub fn write_files(&self, files: &Files) -> io::Result<()> {
         files.write(&self.reach())
     }
 

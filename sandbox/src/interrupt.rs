@@ -2,6 +2,7 @@
 
 use std::io;
 use std::path::{Path, PathBuf};
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex, MutexGuard, Once, PoisonError, RwLock, Weak};
 
 use crate::process::Watch;
@@ -15,6 +16,18 @@ struct Live {
 static LIVE: Mutex<Live> = Mutex::new(Live { trees: Vec::new(), directories: Vec::new() });
 /// Read while something is being started. The handler writes it for good.
 static STARTING: RwLock<()> = RwLock::new(());
+
+static SURVIVES: AtomicBool = AtomicBool::new(false);
+static INTERRUPTED: AtomicBool = AtomicBool::new(false);
+
+/// The first Ctrl-C now only ends what is running, so that the caller can report what it knows.
+pub fn survive_first_interrupt() {
+    guarded(|| SURVIVES.store(true, Ordering::SeqCst));
+}
+
+pub fn was_interrupted() -> bool {
+    INTERRUPTED.load(Ordering::SeqCst)
+}
 
 fn live() -> MutexGuard<'static, Live> {
     LIVE.lock().unwrap_or_else(PoisonError::into_inner)
@@ -65,18 +78,33 @@ fn install() {
     let wanted = [SIGINT, SIGTERM].into_iter().chain((!is_ignored(SIGHUP)).then_some(SIGHUP));
     let Ok(mut signals) = signal_hook::iterator::Signals::new(wanted) else { return };
     std::thread::spawn(move || {
-        let Some(signal) = signals.forever().next() else { return };
+        let Some(signal) = signals.forever().find(|signal| !is_survived(*signal)) else { return };
         let _no_more_starts = STARTING.write();
         let live = live();
-        let trees: Vec<Arc<Watch>> = live.trees.iter().filter_map(Weak::upgrade).collect();
-        std::thread::scope(|scope| {
-            for tree in &trees {
-                scope.spawn(|| tree.end(std::time::Duration::from_millis(300)));
-            }
-        });
+        end_all(&live);
         live.directories.iter().for_each(|directory| scratch::remove(directory));
         let _ = signal_hook::low_level::emulate_default_handler(signal);
         std::process::exit(128 + signal);
+    });
+}
+
+#[cfg(unix)]
+fn is_survived(signal: i32) -> bool {
+    let survives = signal == libc::SIGINT && SURVIVES.swap(false, Ordering::SeqCst);
+    if survives {
+        INTERRUPTED.store(true, Ordering::SeqCst);
+        end_all(&live());
+    }
+    survives
+}
+
+#[cfg(unix)]
+fn end_all(live: &Live) {
+    let trees: Vec<Arc<Watch>> = live.trees.iter().filter_map(Weak::upgrade).collect();
+    std::thread::scope(|scope| {
+        for tree in &trees {
+            scope.spawn(|| tree.end(std::time::Duration::from_millis(300)));
+        }
     });
 }
 

@@ -89,6 +89,10 @@ impl Watch {
         (progress.status, progress.tree_ended)
     }
 
+    pub(crate) fn wait_for_status(&self, timeout: Duration) -> Option<ExitStatus> {
+        self.wait_until(timeout, |progress| progress.status.is_some()).0
+    }
+
     pub(crate) fn wait_for_tree(&self, timeout: Duration) -> bool {
         self.wait_until(timeout, |progress| progress.tree_ended).1
     }
@@ -144,7 +148,7 @@ impl Process {
 
     /// The exit status of the command's own process, if it comes within `timeout`.
     pub fn wait(&self, timeout: Duration) -> Option<ExitStatus> {
-        self.watch.wait_until(timeout, |progress| progress.status.is_some()).0
+        self.watch.wait_for_status(timeout)
     }
 
     /// Whether the command and all that it started are gone within `timeout`.

@@ -83,7 +83,7 @@ impl Sandbox {
         match self.confinement {
             Confinement::None => Ok(()),
             #[cfg(target_os = "linux")]
-            Confinement::Namespaces => namespaces::Namespaces::open(self.supply.plan()).map(drop),
+            Confinement::Namespaces => self.supply.try_out(),
             #[cfg(target_os = "linux")]
             Confinement::LandlockAlone if landlock::version() > 0 => Ok(()),
             // Only a run that is traced up to the start of its program learns that there is none.

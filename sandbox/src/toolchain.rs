@@ -31,7 +31,7 @@ pub(crate) fn search_path() -> Vec<PathBuf> {
     std::env::split_paths(&path).filter_map(|directory| std::path::absolute(directory).ok()).collect()
 }
 
-fn is_executable(path: &Path) -> bool {
+pub fn is_executable(path: &Path) -> bool {
     #[cfg(unix)]
     return path.is_file() && rustix::fs::access(path, rustix::fs::Access::EXEC_OK).is_ok();
     #[cfg(not(unix))]

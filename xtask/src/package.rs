@@ -10,10 +10,11 @@ use upheld_sandbox::ScratchDir;
 
 use crate::repo;
 
-const LIBRARIES: [&str; 7] = [
+const LIBRARIES: [&str; 8] = [
     "upheld-conformance",
     "upheld-facts",
     "upheld-guards",
+    "upheld-probe",
     "upheld-registry",
     "upheld-report",
     "upheld-rust",

@@ -1,17 +1,18 @@
 //! `upheld init`.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use anyhow::Result;
 use clap::Args;
-use upheld_guards::effect::Options;
+use upheld_guards::Steps;
+use upheld_guards::probe::Options;
 use upheld_registry::Registry;
-use upheld_report::{Outcome, counted, printable};
+use upheld_report::{Outcome, counted};
 
-use crate::output::{print, tell};
+use crate::output::{print, shown, tell};
 use crate::progress::Bar;
 
-/// Write upheld.toml from the source, or from a program's --help.
+/// Write upheld.toml from the source, or from a program's --help, with the examples that run as scenarios.
 #[derive(Args)]
 pub struct Init {
     /// The project's directory.
@@ -20,6 +21,9 @@ pub struct Init {
     /// Waive all that `check` and `probe` find today, so that only new findings fail.
     #[arg(long)]
     waive_existing: bool,
+    /// Write no scenarios, and so build nothing and run no example.
+    #[arg(long)]
+    no_scenarios: bool,
     /// Run the program even where this system cannot confine it.
     #[arg(long)]
     unconfined: bool,
@@ -30,25 +34,24 @@ pub struct Init {
 
 impl Init {
     pub fn run(self) -> Result<Outcome> {
-        let bar = Bar::new();
+        let bar = Bar::new(None);
         let mut options = Options::default();
-        (options.unconfined, options.progress) = (self.unconfined, &bar);
-        let adoption = upheld_guards::init(&self.path, &self.command, self.waive_existing, &options)?;
+        (options.runs.unconfined, options.runs.progress) = (self.unconfined, &bar);
+        let steps = Steps { scenarios: !self.no_scenarios, waivers: self.waive_existing };
+        let adoption = upheld_guards::init(&self.path, &self.command, steps, &options)?;
         drop(bar);
         adoption.warnings.iter().for_each(|warning| tell("warning", warning));
         for (file, registry) in &adoption.written {
             print(&format!("wrote {}: {}\n", shown(file), inventory(registry)))?;
+            if registry.scenarios.is_empty() && !self.no_scenarios {
+                tell("note", "no example ran; `upheld record -- TEST-COMMAND` takes scenarios from the tests");
+            }
         }
         for (file, count) in &adoption.waived {
             print(&format!("waived {} in {}\n", counted(*count, "existing finding"), shown(file)))?;
         }
         Ok(Outcome::Upheld)
     }
-}
-
-fn shown(file: &Path) -> String {
-    let here = std::env::current_dir().unwrap_or_default();
-    printable(&file.strip_prefix(here).unwrap_or(file).to_string_lossy())
 }
 
 fn inventory(registry: &Registry) -> String {

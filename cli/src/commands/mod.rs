@@ -7,6 +7,7 @@ mod explain;
 mod init;
 mod mcp;
 mod probe;
+mod record;
 mod sync;
 
 use anyhow::Result;
@@ -17,6 +18,7 @@ use upheld_report::Outcome;
 pub enum Command {
     Check(check::Check),
     Probe(probe::Probe),
+    Record(record::Record),
     Init(init::Init),
     Sync(sync::Sync),
     Docs(docs::Docs),
@@ -32,6 +34,7 @@ impl Command {
             Self::Sync(command) => command.run(),
             Self::Explain(command) => command.run(),
             Self::Probe(command) => command.run(),
+            Self::Record(command) => command.run(),
             Self::Init(command) => command.run(),
             Self::Docs(command) => command.run(),
             Self::Diff(command) => command.run(),

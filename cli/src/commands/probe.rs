@@ -2,14 +2,18 @@
 
 use std::num::NonZeroUsize;
 use std::path::PathBuf;
+use std::time::Duration;
 
 use anyhow::Result;
 use clap::Args;
-use upheld_guards::effect::{self, Options};
+use upheld_guards::probe::{self, Options};
 use upheld_report::Outcome;
 
 use crate::output::Judging;
 use crate::progress::Bar;
+
+/// Without a registry, a probe is a first look.
+const LIMIT_FOR_AN_EXAMPLE: Duration = Duration::from_secs(60);
 
 /// Run the program with and without each member, and report what changes nothing.
 #[derive(Args)]
@@ -32,7 +36,10 @@ pub struct Probe {
     /// How long one run may take, whatever the registry says.
     #[arg(long, value_name = "SECONDS")]
     timeout: Option<f64>,
-    /// How many other members one that shows nothing alone is tried beside.
+    /// Stop after this long and report what is known: 60 without a registry, and no limit with one, unless given.
+    #[arg(long, value_name = "SECONDS", value_parser = seconds)]
+    time_limit: Option<Duration>,
+    /// How many combinations with other members to try when a member has no effect alone.
     #[arg(long, value_name = "N")]
     budget: Option<usize>,
     /// How many runs go side by side.
@@ -48,19 +55,28 @@ pub struct Probe {
     command: Vec<String>,
 }
 
+fn seconds(text: &str) -> Result<Duration, &'static str> {
+    let time = text.parse().ok().and_then(|seconds| Duration::try_from_secs_f64(seconds).ok());
+    time.filter(|time| !time.is_zero()).ok_or("it must be a positive number of seconds")
+}
+
 impl Probe {
     pub fn run(self) -> Result<Outcome> {
-        self.judging.run(&self.path, &effect::rule_ids(), |selection| {
-            let bar = Bar::new();
+        self.judging.run(&self.path, &probe::rule_ids(), |selection| {
+            upheld_sandbox::survive_first_interrupt();
+            let limit = self.time_limit.or((!self.command.is_empty()).then_some(LIMIT_FOR_AN_EXAMPLE));
+            let bar = Bar::new(limit);
             let mut options = Options::default();
-            (options.members, options.timeout, options.budget) = (self.member.clone(), self.timeout, self.budget);
-            (options.jobs, options.unconfined) = (self.jobs.map(usize::from), self.unconfined);
-            (options.invocation, options.progress) = (self.invocation(), &bar);
+            (options.members, options.budget, options.invocation) =
+                (self.member.clone(), self.budget, self.invocation());
+            let runs = &mut options.runs;
+            (runs.timeout, runs.time_limit, runs.jobs) = (self.timeout, limit, self.jobs.map(usize::from));
+            (runs.unconfined, runs.progress) = (self.unconfined, &bar);
             options.binary.clone_from(&self.binary);
             let mut report = if self.command.is_empty() {
-                effect::probe(&upheld_guards::subjects(&self.path)?, &options, selection)?
+                probe::probe(&upheld_guards::subjects(&self.path)?, &options, selection)?
             } else {
-                effect::probe_example(&self.command, self.dir.as_deref(), &options, selection)?
+                probe::probe_example(&self.command, self.dir.as_deref(), &options, selection)?
             };
             report.show_evidence = self.evidence || !self.command.is_empty();
             if self.evidence {

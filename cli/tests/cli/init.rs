@@ -17,7 +17,7 @@ fn workspace() -> Project {
 #[test]
 fn a_library_beside_a_program_gets_no_registry() {
     let project = workspace();
-    assert_eq!(project.upheld(&["init"]).stdout, "wrote app/upheld.toml: 0 flags, 1 variable, 1 scenario\n");
+    assert_eq!(project.upheld(&["init"]).stdout, "wrote app/upheld.toml: 0 flags, 1 variable\n");
     assert!(project.upheld(&["init"]).stderr.contains("app/upheld.toml already exists"));
 }
 
@@ -26,7 +26,7 @@ fn what_check_finds_is_waived_even_if_the_project_cannot_be_built() {
     let project = workspace();
     assert_eq!(project.upheld(&["check", "--deny=warnings"]).code, 1);
     let run = project.upheld(&["init", "--waive-existing"]);
-    assert!(run.code == 0 && run.stderr.starts_with("warning: not all could be probed"), "{}", run.stderr);
+    assert!(run.code == 0 && run.stderr.starts_with("warning: no example of `shelf` could be run"), "{}", run.stderr);
     assert!(project.read("app/upheld.toml").contains("name = \"SHELF_OWNER\""));
     assert_eq!(project.upheld(&["check", "--deny=warnings"]).code, 0);
 }

@@ -93,6 +93,27 @@ fn example(source: &Source, info: &str, written: &[&str]) -> Option<Example> {
     Some(Example { lines, is_shell, run, language })
 }
 
+/// The commands of a code block, without their prompts. A quoted word may span lines.
+#[cfg(feature = "effect")]
+pub(crate) fn command_lines(block: &str) -> Vec<String> {
+    const MOST_QUOTED_LINES: usize = 40;
+    let has_prompts = block.lines().any(|line| line.trim_start().starts_with("$ "));
+    let (mut commands, mut rest) = (Vec::new(), block.lines());
+    while let Some(line) = rest.next() {
+        let line = line.trim();
+        let typed = ["$ ", "% ", "> ", "❯ "].iter().find_map(|prompt| line.strip_prefix(prompt));
+        let Some(first) = typed.or((!has_prompts).then_some(line)).filter(|it| !it.starts_with('#')) else { continue };
+        let command = continued(first.trim(), &mut rest);
+        let longer = |count: usize| rest.clone().take(count).fold(command.clone(), |text, line| text + "\n" + line);
+        let is_whole = |(_, text): &(usize, String)| text.contains("<<") || shlex::split(text).is_some();
+        if let Some((count, whole)) = (0..MOST_QUOTED_LINES).map(|count| (count, longer(count))).find(is_whole) {
+            rest.by_ref().take(count).for_each(drop);
+            commands.push(whole);
+        }
+    }
+    commands
+}
+
 /// A command with its continuation lines and its here-document.
 fn continued<'a>(first: &str, rest: &mut impl Iterator<Item = &'a str>) -> String {
     let mut text = first.to_owned();

@@ -20,7 +20,7 @@ use anyhow::Result;
 pub use generated::{check_docs, write_docs};
 pub use history::diff;
 #[cfg(feature = "effect")]
-pub(crate) use probed::{PROBED, Printed, Runner, Unmet, has_work, probed};
+pub(crate) use probed::{PROBED, has_work, probed};
 
 use crate::rules::published::claim_unproven::{self, Evidence};
 use crate::rules::published::{generated_stale, parity_gap, version_drift};

@@ -4,6 +4,7 @@ use std::fs;
 use std::path::{Component, Path};
 
 use anyhow::Result;
+use upheld_probe::{Printed, Runner, run_in, unmet};
 use upheld_registry::{ParitySet, Scenario, ScenarioFile, VersionPlace};
 use upheld_report::{Finding, Selection};
 use upheld_sandbox::ScratchDir;
@@ -23,28 +24,6 @@ const SEPARATOR: char = '\u{1e}';
 /// The most files that are copied for one path that an example names.
 const MOST_FILES: usize = 1000;
 
-/// Runs things confined, as probes are.
-pub(crate) trait Runner {
-    /// The command that starts the program.
-    fn program(&self) -> Vec<String>;
-    /// Runs `argv` in a fresh directory with the `dir`, `files`, `env` and `timeout` of `setting`.
-    fn run(&self, argv: &[String], setting: &Scenario) -> Result<Printed>;
-    /// Runs the unchanged scenario in every mode, and says what it promises and does not do.
-    fn unmet(&self, scenario: &Scenario) -> Result<Option<Unmet>>;
-}
-
-pub(crate) struct Printed {
-    /// `None` after a signal or the deadline.
-    pub(crate) status: Option<i32>,
-    pub(crate) stdout: String,
-    pub(crate) stderr: String,
-}
-
-pub(crate) struct Unmet {
-    pub(crate) why: String,
-    pub(crate) reproduce: Option<String>,
-}
-
 /// Whether there is anything to run besides the scenarios.
 pub(crate) fn has_work(subject: &Subject) -> bool {
     let registry = &subject.surface;
@@ -55,7 +34,7 @@ pub(crate) fn has_work(subject: &Subject) -> bool {
         || examples::gather(subject).iter().any(|example| example.run.is_some())
 }
 
-pub(crate) fn probed(subject: &Subject, runner: &dyn Runner, selection: &Selection) -> Result<Verdicts> {
+pub(crate) fn probed(subject: &Subject, runner: &Runner, selection: &Selection) -> Result<Verdicts> {
     docs::named::require_matches(subject)?;
     let mut verdicts = Verdicts::default();
     let examples = examples::gather(subject);
@@ -96,11 +75,16 @@ fn failure(shown: &str, printed: &Printed) -> Option<String> {
     (printed.status != Some(0)).then(|| format!("`{shown}` {}{last_words}", ending(printed.status)))
 }
 
-fn printed_versions(subject: &Subject, runner: &dyn Runner) -> Result<Vec<Finding>> {
+fn printed_versions(subject: &Subject, runner: &Runner) -> Result<Vec<Finding>> {
     let in_files = versions::in_files(subject).into_iter().find(|stated| stated.version.is_ok());
     let mut stated = Vec::from_iter(in_files);
     for (index, place) in subject.surface.versions.iter().enumerate().filter(|(_, place)| place.file.is_none()) {
-        let printed = runner.run(&[runner.program(), place.args.clone()].concat(), &Scenario::default())?;
+        let printed = run_in(
+            runner,
+            &subject.surface,
+            &[runner.program.argv.clone(), place.args.clone()].concat(),
+            &Scenario::default(),
+        )?;
         let version = printed_version(&format!("{} {}", subject.name, versions::name(place)), &printed, place);
         stated.push(Stated {
             name: versions::name(place),
@@ -120,12 +104,14 @@ fn printed_version(shown: &str, printed: &Printed, place: &VersionPlace) -> Resu
         .ok_or_else(|| format!("`{shown}` prints no version"))
 }
 
-fn claims(subject: &Subject, runner: &dyn Runner) -> Result<Vec<Finding>> {
+fn claims(subject: &Subject, runner: &Runner) -> Result<Vec<Finding>> {
     let mut findings = Vec::new();
     for scenario in &subject.surface.scenarios {
         let claims = subject.surface.claims.iter().enumerate();
         let resting: Vec<_> = claims.filter(|(_, claim)| claim.scenario.as_ref() == Some(&scenario.name)).collect();
-        let Some(unmet) = (!resting.is_empty()).then(|| runner.unmet(scenario)).transpose()?.flatten() else {
+        let Some(unmet) =
+            (!resting.is_empty()).then(|| unmet(runner, &subject.surface, scenario)).transpose()?.flatten()
+        else {
             continue;
         };
         for (index, claim) in resting {
@@ -138,18 +124,19 @@ fn claims(subject: &Subject, runner: &dyn Runner) -> Result<Vec<Finding>> {
     Ok(findings)
 }
 
-fn side(subject: &Subject, runner: &dyn Runner, set: &ParitySet) -> Result<Side> {
+fn side(subject: &Subject, runner: &Runner, set: &ParitySet) -> Result<Side> {
     if !set.is_printed() {
         return Ok(sets::unrun(subject, set));
     }
-    let argv = if set.run.is_empty() { [runner.program(), set.args.clone()].concat() } else { set.run.clone() };
-    let printed = runner.run(&argv, &Scenario::default())?;
+    let argv =
+        if set.run.is_empty() { [runner.program.argv.clone(), set.args.clone()].concat() } else { set.run.clone() };
+    let printed = run_in(runner, &subject.surface, &argv, &Scenario::default())?;
     let failed = failure(&parity_gap::command_line(&subject.name, set), &printed);
     Ok(failed.map_or_else(|| sets::lines(&printed.stdout, set, |_| None), Err))
 }
 
 /// Runs the lines of a block in one shell, in which the program goes by its name.
-fn run_example(subject: &Subject, runner: &dyn Runner, example: &Example) -> Result<Option<Finding>> {
+fn run_example(subject: &Subject, runner: &Runner, example: &Example) -> Result<Option<Finding>> {
     let scratch = ScratchDir::new()?;
     let wanted = example.run.as_deref().unwrap_or_default();
     let mut setting = match subject.surface.scenarios.iter().find(|scenario| scenario.name == wanted) {
@@ -160,13 +147,13 @@ fn run_example(subject: &Subject, runner: &dyn Runner, example: &Example) -> Res
             return Ok(example.lines.first().map(|line| claim_unproven::example_failed(line, &why, "")));
         }
     };
-    let program = shlex::try_join(runner.program().iter().map(String::as_str))?;
+    let program = shlex::try_join(runner.program.argv.iter().map(String::as_str))?;
     let launcher = format!("#!/bin/sh\nexec {program} \"$@\"\n");
     setting.files.insert(format!("~/.bin/{}", subject.surface.program.name), ScenarioFile::Text(launcher));
     let mut script = "PATH=\"$HOME/.bin:$PATH\"\n".to_owned();
     script.extend(example.lines.iter().map(|line| format!("{{ {}\n}} 2>&1\nprintf '\\036%s\\036' $?\n", line.text)));
     let shell = if example.language == "bash" { "bash" } else { "sh" };
-    let printed = runner.run(&[shell.to_owned(), "-c".to_owned(), script], &setting)?;
+    let printed = run_in(runner, &subject.surface, &[shell.to_owned(), "-c".to_owned(), script], &setting)?;
     let mut parts = printed.stdout.split(SEPARATOR);
     for line in &example.lines {
         let (output, status) = (parts.next().unwrap_or_default(), parts.next().and_then(|it| it.parse().ok()));

@@ -1,30 +1,11 @@
 //! Paths, as findings and manifests name them.
 
-use std::path::{Component, Path, PathBuf};
+use std::path::{Path, PathBuf};
+
+pub use upheld_report::paths::{normalize, relative};
 
 /// The paths below `dir` that match `pattern`, in order.
 pub fn expand(dir: &Path, pattern: &str) -> Vec<PathBuf> {
     let full = format!("{}/{}", glob::Pattern::escape(&dir.to_string_lossy()), pattern.trim_end_matches('/'));
     glob::glob(&full).into_iter().flatten().flatten().map(|path| normalize(&path)).collect()
-}
-
-/// Removes `.` and `..` without asking the file system.
-pub fn normalize(path: &Path) -> PathBuf {
-    let mut clean = PathBuf::new();
-    for component in path.components() {
-        match component {
-            Component::CurDir => {}
-            Component::ParentDir if clean.pop() => {}
-            other => clean.push(other),
-        }
-    }
-    clean
-}
-
-/// `path` as seen from `base`, with forward slashes. Both are absolute.
-pub fn relative(base: &Path, path: &Path) -> String {
-    let common = base.components().zip(path.components()).take_while(|(a, b)| a == b).count();
-    let up = base.components().skip(common).map(|_| "..".into());
-    let down = path.components().skip(common).map(|part| part.as_os_str().to_string_lossy());
-    up.chain(down).collect::<Vec<_>>().join("/")
 }

@@ -6,7 +6,7 @@ use toml_edit::{Array, ArrayOfTables, DocumentMut, InlineTable, Item, Table};
 use crate::Registry;
 
 /// Tables in which each entry gets a header of its own.
-const COLLECTIONS: [&str; 7] = ["flag", "argument", "command", "setting", "env", "route", "mcp"];
+const COLLECTIONS: [&str; 8] = ["flag", "argument", "command", "setting", "env", "route", "fixture", "mcp"];
 /// An array that is wider than this gets one line for each item.
 const WIDEST_ARRAY: usize = 100;
 

@@ -3,6 +3,7 @@
 mod document;
 mod layout;
 mod reconcile;
+mod recorded;
 mod rename;
 
 use std::collections::HashSet;
@@ -11,6 +12,7 @@ use serde_json::Value;
 use toml_edit::{ArrayOfTables, DocumentMut, Item};
 
 pub use reconcile::{Certainty, Reconciled, reconcile};
+pub use recorded::{add_recorded, without_recorded};
 
 use crate::load::{interpret, normalized};
 use crate::names::is_within;
@@ -56,13 +58,17 @@ pub fn add_waivers(text: &str, waivers: &[Waiver]) -> Result<String, Error> {
     let mut document = editable(&normalized(text))?;
     for waiver in waivers.iter().filter(|waiver| present.insert(identity(waiver))) {
         let Ok(Value::Object(fields)) = serde_json::to_value(waiver) else { continue };
-        let table = layout::table(&fields, false);
-        match document.entry("waiver").or_insert(Item::ArrayOfTables(ArrayOfTables::new())) {
-            Item::ArrayOfTables(tables) => tables.push(table),
-            inline => inline.as_array_mut().into_iter().for_each(|array| array.push(table.clone().into_inline_table())),
-        }
+        push(&mut document, "waiver", layout::table(&fields, false));
     }
     finish(text, document.to_string())
+}
+
+/// Adds an entry to a list, in the style that the list is written in.
+fn push(document: &mut DocumentMut, list: &str, table: toml_edit::Table) {
+    match document.entry(list).or_insert(Item::ArrayOfTables(ArrayOfTables::new())) {
+        Item::ArrayOfTables(tables) => tables.push(table),
+        inline => inline.as_array_mut().into_iter().for_each(|array| array.push(table.clone().into_inline_table())),
+    }
 }
 
 fn field_of(drift: &Drift) -> Option<&'static str> {

@@ -263,7 +263,7 @@ fn spread_never_run(before: &Registry, text: String) -> Result<String, Error> {
 fn question(old: &Member, at_stake: &[String], candidates: &[Member]) -> String {
     let entry = if old.is_settings_flag() { "the `flag` of the setting" } else { "its entry" };
     format!(
-        "kept {old}, with {}: the source does not show it, and it may have become {}\n\
+        "kept {old}, with {}: the program does not show it, and it may have become {}\n\
          help: if it has, give {entry} the new name; if it is gone, delete {entry}; if both exist, declare the new one. \
          Then run `upheld sync` again",
         at_stake.join(", "),

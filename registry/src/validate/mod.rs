@@ -1,6 +1,7 @@
 //! What a registry must satisfy beyond its shape.
 
 mod publication;
+mod scenarios;
 mod spellings;
 mod values;
 mod waivers;
@@ -37,6 +38,7 @@ pub(crate) fn member_faults(registry: &Registry) -> Vec<Fault> {
 pub(crate) fn check(registry: &Registry) -> Result<(), Fault> {
     member_faults(registry).into_iter().next().map_or(Ok(()), Err)?;
     waivers::check(&registry.waivers)?;
+    scenarios::check(registry)?;
     publication::check(registry)
 }
 

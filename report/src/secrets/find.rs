@@ -41,7 +41,8 @@ impl Secrets {
         secrets
     }
 
-    pub(super) fn add_variable(&mut self, name: &str, value: &str) {
+    /// Adds the value, or parts of it, if its name or its looks say that it is secret.
+    pub fn add_variable(&mut self, name: &str, value: &str) {
         if is_secret_name(name) || is_opaque(value) || (value.len() >= LONG && secret_words(name).any(|it| it)) {
             self.add_private(value);
         }

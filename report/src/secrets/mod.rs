@@ -12,7 +12,8 @@ use percent_encoding::{AsciiSet, NON_ALPHANUMERIC};
 pub use self::find::split_scheme;
 use crate::Report;
 
-const HIDDEN: &str = "[hidden]";
+/// What stands in the place of a secret.
+pub const HIDDEN: &str = "[hidden]";
 /// Evidence is cut to length, so a piece of a secret is hidden too once it is this long.
 const PIECE: usize = 8;
 /// Hiding every `1` or `on` would garble a report and protect nothing.

@@ -1,4 +1,4 @@
-//! The first process of a run's namespaces. It furnishes them, starts the subject and becomes its keeper.
+//! The first process of a run's namespaces. It sets them up, starts the subject and becomes its keeper.
 //!
 //! All of this runs in the fork of a threaded process, so nothing here may allocate, lock or panic.
 #![allow(unsafe_code)]
@@ -20,7 +20,7 @@ use super::{keeper, trace};
 pub(super) fn main(plan: &Plan, line: BorrowedFd, counter: BorrowedFd) -> ! {
     keeper::close_all_but(&mut [0, 1, 2, line.as_raw_fd(), counter.as_raw_fd()]);
     let code = |error: io::Error| error.raw_os_error().unwrap_or(libc::EIO);
-    if let Err(error) = furnish(plan).and_then(|tmp| keeper::send_descriptor(counter, tmp.as_fd())) {
+    if let Err(error) = set_up(plan).and_then(|tmp| keeper::send_descriptor(counter, tmp.as_fd())) {
         keeper::report(counter, code(error));
         keeper::exit()
     }
@@ -37,7 +37,7 @@ pub(super) fn main(plan: &Plan, line: BorrowedFd, counter: BorrowedFd) -> ! {
     }
 }
 
-fn furnish(plan: &Plan) -> io::Result<OwnedFd> {
+fn set_up(plan: &Plan) -> io::Result<OwnedFd> {
     for signal in [libc::SIGPIPE, libc::SIGINT, libc::SIGTERM, libc::SIGHUP, libc::SIGQUIT] {
         // SAFETY: restores the default action, which the subject then inherits.
         unsafe { libc::signal(signal, libc::SIG_DFL) };

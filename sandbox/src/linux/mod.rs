@@ -1,5 +1,6 @@
 //! Linux: each command runs under a keeper, a forked process that inherits its orphans.
 
+mod fork_server;
 pub(crate) mod host;
 mod init;
 mod keeper;

@@ -111,7 +111,7 @@ impl Plan {
         for (device, path) in devices.into_iter().zip(DEVICES) {
             place(device, path, true)?;
         }
-        furnish_dev()?;
+        set_up_dev()?;
         self.sockets.iter().for_each(|socket| _ = mount_bind(c"/dev/null", socket));
         for step in &self.steps {
             if let Step::Hide(path) = step
@@ -134,7 +134,7 @@ fn place(tree: Option<OwnedFd>, path: &CStr, is_file: bool) -> io::Result<()> {
     Ok(move_mount(tree.as_fd(), c"", CWD, path, MoveMountFlags::MOVE_MOUNT_F_EMPTY_PATH)?)
 }
 
-fn furnish_dev() -> io::Result<()> {
+fn set_up_dev() -> io::Result<()> {
     let links = [
         (c"/proc/self/fd", c"/dev/fd"),
         (c"/proc/self/fd/0", c"/dev/stdin"),

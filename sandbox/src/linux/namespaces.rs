@@ -14,14 +14,17 @@ use std::sync::{Arc, Mutex, PoisonError};
 use rustix::net::{RecvAncillaryBuffer, RecvAncillaryMessage, RecvFlags};
 use rustix::process::{Pid, WaitOptions};
 
+use super::fork_server::ForkServer;
 pub(crate) use super::mounts::Plan;
-use super::{Tree, init, keeper, read_number, watch};
+use super::{Tree, keeper, read_number, watch};
 use crate::Files;
 use crate::process::Watch;
 use crate::terminal::Ends;
 
 pub(crate) const ROOT: &str = "/tmp/upheld-cell";
 pub(super) const C_ROOT: &CStr = c"/tmp/upheld-cell";
+pub(super) const NEW_NAMESPACES: i32 =
+    libc::CLONE_NEWUSER | libc::CLONE_NEWNS | libc::CLONE_NEWPID | libc::CLONE_NEWNET | libc::CLONE_NEWIPC;
 const NAME: &str = "upheld-cell";
 
 /// The first process, while it has not been given a command.
@@ -54,12 +57,10 @@ pub(super) fn receive_descriptor(channel: BorrowedFd) -> io::Result<OwnedFd> {
 }
 
 impl Namespaces {
-    pub(crate) fn open(plan: &Plan) -> io::Result<Self> {
+    pub(super) fn open(server: &ForkServer) -> io::Result<Self> {
         let (line, their_line) = UnixStream::pair()?;
         let (counter, their_counter) = UnixStream::pair()?;
-        let flags =
-            libc::CLONE_NEWUSER | libc::CLONE_NEWNS | libc::CLONE_NEWPID | libc::CLONE_NEWNET | libc::CLONE_NEWIPC;
-        let Some(pid) = keeper::fork(flags)? else { init::main(plan, their_line.as_fd(), their_counter.as_fd()) };
+        let pid = server.fork(their_line.as_fd(), their_counter.as_fd())?;
         drop((their_line, their_counter));
         let tmp = receive_descriptor(counter.as_fd());
         let mut opened = Self { idle: Mutex::new(Some(Idle { pid, line })), counter: Mutex::new(counter), tmp: None };

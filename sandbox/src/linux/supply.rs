@@ -5,44 +5,68 @@ use std::sync::mpsc::{self, Receiver};
 use std::sync::{Arc, Mutex, PoisonError};
 use std::thread::{self, JoinHandle};
 
+use super::fork_server::ForkServer;
 use super::namespaces::{Namespaces, Plan};
 use crate::interrupt;
 
-pub(crate) struct Supply {
-    plan: Arc<Plan>,
-    /// Started by the first run.
-    maker: Mutex<Option<(Receiver<Namespaces>, JoinHandle<()>)>>,
+/// What the first run starts.
+struct Maker {
+    server: Arc<ForkServer>,
+    spares: Receiver<Namespaces>,
+    thread: JoinHandle<()>,
 }
 
-fn open(plan: &Plan) -> io::Result<Namespaces> {
-    interrupt::guarded(|| Namespaces::open(plan))
+pub(crate) struct Supply {
+    plan: Plan,
+    maker: Mutex<Option<Maker>>,
+}
+
+fn open(server: &ForkServer) -> io::Result<Namespaces> {
+    interrupt::guarded(|| Namespaces::open(server))
 }
 
 impl Supply {
     pub(crate) fn new(plan: Plan) -> Self {
-        Self { plan: Arc::new(plan), maker: Mutex::new(None) }
+        Self { plan, maker: Mutex::new(None) }
     }
 
     pub(crate) fn plan(&self) -> &Plan {
         &self.plan
     }
 
+    fn start_server(&self) -> io::Result<ForkServer> {
+        interrupt::guarded(|| ForkServer::start(&self.plan))
+    }
+
+    /// Fails if the system denies namespaces.
+    pub(crate) fn try_out(&self) -> io::Result<()> {
+        open(&self.start_server()?).map(drop)
+    }
+
     /// Namespaces that nothing has run in.
     pub(crate) fn take(&self) -> io::Result<Namespaces> {
-        let start = || {
-            let (plan, (sender, receiver)) = (self.plan.clone(), mpsc::sync_channel(0));
-            (receiver, thread::spawn(move || while open(&plan).is_ok_and(|spare| sender.send(spare).is_ok()) {}))
+        let mut slot = self.maker.lock().unwrap_or_else(PoisonError::into_inner);
+        let maker = match &*slot {
+            Some(maker) => maker,
+            None => {
+                let (server, (sender, spares)) = (Arc::new(self.start_server()?), mpsc::sync_channel(2));
+                let own = server.clone();
+                let thread = thread::spawn(move || while open(&own).is_ok_and(|spare| sender.send(spare).is_ok()) {});
+                slot.insert(Maker { server, spares, thread })
+            }
         };
-        let spare = self.maker.lock().unwrap_or_else(PoisonError::into_inner).get_or_insert_with(start).0.try_recv();
-        spare.or_else(|_| open(&self.plan))
+        let (spare, server) = (maker.spares.try_recv(), maker.server.clone());
+        drop(slot);
+        spare.or_else(|_| open(&server))
     }
 }
 
 impl Drop for Supply {
     fn drop(&mut self) {
-        if let Some((receiver, maker)) = self.maker.get_mut().unwrap_or_else(PoisonError::into_inner).take() {
-            drop(receiver);
-            let _ = maker.join();
+        if let Some(Maker { spares, thread, .. }) = self.maker.get_mut().unwrap_or_else(PoisonError::into_inner).take()
+        {
+            drop(spares);
+            let _ = thread.join();
         }
     }
 }

@@ -20,7 +20,7 @@ pub fn job(script: &str) -> Job {
 
 pub fn stdout(sandbox: &Sandbox, files: &Files, job: &Job) -> String {
     let cell = sandbox.cell().unwrap();
-    cell.furnish(files).unwrap();
+    cell.write_files(files).unwrap();
     String::from_utf8(cell.start(job).unwrap().finish().0.stdout).unwrap()
 }
 

@@ -8,8 +8,9 @@ use crate::support::Project;
 fn every_flag_of_cat_is_proven_but_the_one_that_it_ignores() {
     let project = Project::new(&[("in/text", "a\tb\n\n\n\nc\x01\n")]);
     let run = probe_example(&project, &["--dir", "in", "--", "cat", "text"]);
-    assert_eq!((findings(&run), run.code), (vec!["inert -u".to_owned()], 0));
-    assert_eq!(run.json()["findings"][0]["severity"], "warning");
+    assert_eq!((findings(&run), run.code), (vec![], 0));
+    assert_eq!(names_in_state(&run, "unknown"), ["-u"]);
+    assert!(run.stdout.contains("this example does not show an effect"));
     assert_eq!(names_in_state(&run, "proven").len(), 11);
 }
 

@@ -52,7 +52,7 @@ fn a_request_upstream_is_seen() {
 }
 
 #[test]
-fn flags_that_need_company_find_it() {
+fn flags_that_need_other_flags_are_combined_with_them() {
     let members =
         "[flag.wrap]\n[flag.no-wrap]\n[flag.long]\n[flag.owner]\n[flag.both]\n[flag.key]\nrequires = [\"--long\"]\n";
     let script = "for word; do declare \"${word//-/_}=1\"; done; echo Emma

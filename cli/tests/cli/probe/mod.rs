@@ -1,17 +1,23 @@
-//! Tests of `upheld probe` and of `upheld init -- CMD`.
+//! Tests of `upheld probe` and of `record`, `init -- CMD` and `sync`, which run the program too.
 
 mod bad_input;
+mod combinations;
 mod coreutils;
 mod evidence;
 mod example;
+mod help;
 #[cfg(target_os = "linux")]
 mod hosts;
 mod ignored;
 #[cfg(target_os = "linux")]
 mod leftovers;
+#[cfg(target_os = "linux")]
+mod record;
+mod refusals;
 mod routes;
 mod rules;
 mod settings;
+mod time;
 
 use serde_json::Value;
 

@@ -15,7 +15,7 @@ fn fixture(rule: &str, variant: &str) -> Project {
 }
 
 fn rules() -> BTreeSet<&'static str> {
-    upheld_guards::effect::rule_ids().into_iter().filter(|rule| !TESTED_ELSEWHERE.contains(rule)).collect()
+    upheld_guards::probe::rule_ids().into_iter().filter(|rule| !TESTED_ELSEWHERE.contains(rule)).collect()
 }
 
 #[test]

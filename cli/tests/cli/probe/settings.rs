@@ -1,6 +1,6 @@
 //! Settings in each file format and channel, choices, and variables.
 
-use super::{assert_finds, project, project_for};
+use super::{assert_finds, findings, probe, project, project_for};
 
 const WIDTH: &str =
     "[setting.\"output.width\"]\ntype = \"integer\"\ndefault = 6\nenv = \"SHELF_WIDTH\"\nflag = \"--width\"\n";
@@ -80,4 +80,24 @@ fn a_child_that_is_started_by_its_path_is_recorded_too() {
     let script = |variables: &str| format!("import subprocess\nsubprocess.run(['/bin/true'], env={{{variables}}})");
     assert_finds(&project_for("python3", members, &script("'SHELF_BOOK': '1'")), &[]);
     assert_finds(&project_for("python3", members, &script("")), &["env-not-passed SHELF_BOOK"]);
+}
+
+#[test]
+fn a_file_whose_name_tells_no_format_needs_one() {
+    let members = format!("config-file = '.shelfrc'\n{WIDTH}");
+    let script = reader(".shelfrc", &format!("grep -qs = .shelfrc && in_file=\n{RIGHT}"));
+    let run = project(&members, &script).upheld(&["probe"]);
+    assert!(run.code == 2 && run.stderr.contains("config-format") && !run.stdout.contains("error["), "{}", run.stdout);
+    assert_finds(&project(&format!("config-format = 'yaml'\n{members}"), &script), &[]);
+}
+
+#[test]
+fn a_file_that_is_never_read_is_one_finding() {
+    let members =
+        "config-file = 'shelf.toml'\n[setting.a]\ndefault = 1\n[setting.b]\ndefault = 1\n[setting.c]\ndefault = 1\n";
+    assert_eq!(findings(&probe(&project(members, "echo Emma"))), ["inert shelf.toml"]);
+    assert_eq!(
+        findings(&probe(&project(members, "grep -cs '^a = 0' shelf.toml | grep 1; true"))),
+        ["inert b", "inert c"]
+    );
 }

@@ -1,10 +1,10 @@
 //! `channel-ignored`: one of a setting's file key, variable and flag does nothing while another works.
 
+use upheld_probe::facts::{Facts, Gap};
 use upheld_report::Finding;
 
 use super::{about, runs};
 use crate::Subject;
-use crate::effect::facts::{Facts, Gap};
 use crate::rules::Rule;
 
 pub(super) const RULE: Rule = Rule {
@@ -19,10 +19,10 @@ pub(super) const RULE: Rule = Rule {
 
 pub(super) fn judge(subject: &Subject, facts: &Facts) -> Vec<Finding> {
     let mut findings = Vec::new();
-    for study in &facts.studies {
-        for Gap { silent, working, case, proof } in &study.silent_channels {
-            let message = format!("{} is honoured from {working}, and not from {silent}", study.topic.quoted());
-            let finding = about(subject, RULE.id, &study.topic, message)
+    for result in &facts.results {
+        for Gap { silent, working, case, proof } in &result.silent_channels {
+            let message = format!("{} is honoured from {working}, and not from {silent}", result.id.quoted());
+            let finding = about(subject, RULE.id, &result.id, message)
                 .help("read that channel too, or take it out of the registry");
             findings.push(finding.note(format!("no difference {}", runs(case))).note(format!("but {}", runs(proof))));
         }

@@ -1,10 +1,10 @@
 //! `child-flag-inert`: a flag that the program passes to a child process to no effect.
 
+use upheld_probe::facts::{Facts, Incident};
 use upheld_report::Finding;
 
 use super::{about, runs};
 use crate::Subject;
-use crate::effect::facts::{Facts, Sighting};
 use crate::rules::Rule;
 
 pub(super) const RULE: Rule = Rule {
@@ -18,17 +18,12 @@ pub(super) const RULE: Rule = Rule {
 };
 
 pub(super) fn judge(subject: &Subject, facts: &Facts) -> Vec<Finding> {
-    let finding = |Sighting { topic, detail, case, certain }: &Sighting| {
-        about(
-            subject,
-            RULE.id,
-            topic,
-            format!("`{}` is passed to a child, and taking it away changes nothing", topic.name),
-        )
-        .note(format!("the child is started as: {detail}"))
-        .note(runs(case))
-        .help("check that the child honours it, or stop passing it")
-        .certain(*certain)
+    let finding = |Incident { id, detail, case, certain }: &Incident| {
+        about(subject, RULE.id, id, format!("`{}` is passed to a child, and taking it away changes nothing", id.name))
+            .note(format!("the child is started as: {detail}"))
+            .note(runs(case))
+            .help("check that the child honours it, or stop passing it")
+            .certain(*certain)
     };
     facts.idle_child_flags.iter().map(finding).collect()
 }

@@ -1,10 +1,10 @@
 //! `env-not-passed`: a variable for child processes is declared and not passed, or passed and not declared.
 
+use upheld_probe::facts::{Facts, Incident};
 use upheld_report::Finding;
 
 use super::{about, runs};
 use crate::Subject;
-use crate::effect::facts::{Facts, Sighting};
 use crate::rules::Rule;
 
 pub(super) const RULE: Rule = Rule {
@@ -20,22 +20,22 @@ pub(super) const RULE: Rule = Rule {
 };
 
 pub(super) fn judge(subject: &Subject, facts: &Facts) -> Vec<Finding> {
-    let missing = |Sighting { topic, detail, case, .. }: &Sighting| {
+    let missing = |Incident { id, detail, case, .. }: &Incident| {
         about(
             subject,
             RULE.id,
-            topic,
-            format!("{} is declared for child processes, and a child does not get it", topic.quoted()),
+            id,
+            format!("{} is declared for child processes, and a child does not get it", id.quoted()),
         )
         .note(detail)
         .note(runs(case))
         .help("set it for the child, or take it out of the registry")
     };
-    let undeclared = |Sighting { topic, detail: child, case, certain }: &Sighting| {
+    let undeclared = |Incident { id, detail: child, case, certain }: &Incident| {
         let mut finding =
-            about(subject, RULE.id, topic, format!("{} is given to `{child}`, and is not declared", topic.quoted()));
+            about(subject, RULE.id, id, format!("{} is given to `{child}`, and is not declared", id.quoted()));
         finding.label.clear();
-        finding.certain(*certain).note(runs(case)).help(format!("add [env.{}] with `direction = \"out\"`", topic.name))
+        finding.certain(*certain).note(runs(case)).help(format!("add [env.{}] with `direction = \"out\"`", id.name))
     };
     facts.missing_variables.iter().map(missing).chain(facts.undeclared_variables.iter().map(undeclared)).collect()
 }

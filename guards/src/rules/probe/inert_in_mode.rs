@@ -1,10 +1,10 @@
 //! `inert-in-mode`: a member that works in one mode of a scenario and changes nothing in another.
 
+use upheld_probe::facts::{Facts, Gap};
 use upheld_report::Finding;
 
 use super::{about, runs};
 use crate::Subject;
-use crate::effect::facts::{Facts, Gap};
 use crate::rules::Rule;
 
 pub(super) const RULE: Rule = Rule {
@@ -20,11 +20,11 @@ pub(super) const RULE: Rule = Rule {
 
 pub(super) fn judge(subject: &Subject, facts: &Facts) -> Vec<Finding> {
     let mut findings = Vec::new();
-    for study in &facts.studies {
-        for Gap { silent, working, case, proof } in &study.silent_modes {
+    for result in &facts.results {
+        for Gap { silent, working, case, proof } in &result.silent_modes {
             let message =
-                format!("{} works in mode `{working}` and changes nothing in mode `{silent}`", study.topic.quoted());
-            let finding = about(subject, RULE.id, &study.topic, message)
+                format!("{} works in mode `{working}` and changes nothing in mode `{silent}`", result.id.quoted());
+            let finding = about(subject, RULE.id, &result.id, message)
                 .help("honour it in every mode, or refuse it where it cannot work");
             findings.push(finding.note(format!("no difference {}", runs(case))).note(format!("but {}", runs(proof))));
         }

@@ -16,10 +16,10 @@ mod route_unserved;
 mod scenario_failed;
 mod wire_mismatch;
 
+use upheld_probe::facts::{Case, Facts, MemberId, MemberResult, Verdict};
 use upheld_report::{Finding, Member, State};
 
 use super::Rule;
-use crate::effect::facts::{Case, Facts, Standing, Study, Topic};
 use crate::{Subject, Undecided, Verdicts};
 
 pub(crate) const RULES: &[&Rule] = &[
@@ -70,7 +70,7 @@ const ON_ALL_RUNS: [&str; 7] = [
 ];
 
 pub(crate) fn ids() -> Vec<&'static str> {
-    RULES.iter().map(|rule| rule.id).chain(SHARED).collect()
+    RULES.iter().map(|rule| rule.id).chain(SHARED).chain(["registry-drift"]).collect()
 }
 
 /// Whether probing one member alone gives the rule's finding on it.
@@ -81,59 +81,63 @@ pub(crate) fn is_about_one_member(rule: &str) -> bool {
 pub(crate) fn judge(subject: &Subject, facts: &Facts) -> Verdicts {
     let mut verdicts = Verdicts::default();
     verdicts.findings.extend(JUDGES.iter().flat_map(|judge| judge(subject, facts)));
-    for study in &facts.studies {
-        let member = member(study, &verdicts.findings, facts.tentative);
+    for result in &facts.results {
+        let member = member(result, &verdicts.findings, facts.is_example);
         verdicts.members.push(member);
-        let Topic { name, command, .. } = &study.topic;
-        if !matches!(study.standing, Standing::Proven(_) | Standing::Seen(_)) {
+        let MemberId { name, command, .. } = &result.id;
+        if !matches!(result.verdict, Verdict::Proven(_) | Verdict::Seen(_)) {
             // With no effect to start from, the finer questions were never asked.
             let command = Some(command.as_str()).filter(|command| !command.is_empty());
             ids().into_iter().for_each(|rule| verdicts.undecided(rule, name, command));
         }
-        study.silent_commands.iter().for_each(|command| verdicts.undecided(inert::RULE.id, name, Some(command)));
+        result.silent_commands.iter().for_each(|command| verdicts.undecided(inert::RULE.id, name, Some(command)));
     }
     if !facts.failed_scenarios.is_empty() {
         let open = ids().into_iter().filter(|rule| ![inert::RULE.id, scenario_failed::RULE.id].contains(rule));
         verdicts.undecided.extend(open.map(|rule| Undecided { rule, name: None, command: None }));
     }
-    if facts.tentative {
+    if facts.is_example {
         verdicts.findings =
             std::mem::take(&mut verdicts.findings).into_iter().map(|finding| finding.certain(false)).collect();
     }
     verdicts
 }
 
-fn member(study: &Study, findings: &[Finding], tentative: bool) -> Member {
-    let Topic { kind, name, command, .. } = &study.topic;
+fn member(result: &MemberResult, findings: &[Finding], is_example: bool) -> Member {
+    let MemberId { kind, name, command, .. } = &result.id;
     let is_on_it = |finding: &&Finding| {
         let is_fault =
             is_about_one_member(finding.rule) || [env_not_passed::RULE.id, wire_mismatch::ID].contains(&finding.rule);
         let is_below =
-            command.is_empty() && study.silent_commands.iter().any(|below| finding.command.as_ref() == Some(below));
+            command.is_empty() && result.silent_commands.iter().any(|below| finding.command.as_ref() == Some(below));
         is_fault && finding.name == *name && (finding.command.as_deref().unwrap_or_default() == command || is_below)
     };
-    let (state, evidence) = match (&study.standing, findings.iter().find(is_on_it)) {
-        (Standing::Silent { .. }, _) if tentative => (State::Unknown, "no effect seen".to_owned()),
-        (_, Some(finding)) if !tentative || matches!(study.standing, Standing::Refused) => {
+    let (state, evidence) = match (&result.verdict, findings.iter().find(is_on_it)) {
+        (Verdict::Silent { .. }, _) if is_example => {
+            (State::Unknown, "this example does not show an effect".to_owned())
+        }
+        (_, Some(finding)) if !is_example || matches!(result.verdict, Verdict::Refused) => {
             (State::Broken, finding.message.clone())
         }
-        (Standing::Proven(case), _) => {
+        (Verdict::Proven(case), _) => {
             let elsewhere =
-                study.silent_commands.iter().map(|command| format!("`{command}`")).collect::<Vec<_>>().join(", ");
+                result.silent_commands.iter().map(|command| format!("`{command}`")).collect::<Vec<_>>().join(", ");
             let elsewhere = if elsewhere.is_empty() { elsewhere } else { format!("\nno effect seen on {elsewhere}") };
             (State::Proven, format!("changes {} in: {}\n{}{elsewhere}", case.channels, case.with, case.diff))
         }
-        (Standing::Seen(how), _) => (State::Proven, how.clone()),
-        (Standing::Unknown(why), _) => (State::Unknown, why.clone()),
-        (Standing::Silent { .. } | Standing::Refused, _) => (State::Broken, String::new()),
+        (Verdict::Seen(how), _) => (State::Proven, how.clone()),
+        (Verdict::Unknown(why), _) => (State::Unknown, why.clone()),
+        (Verdict::Silent { .. } | Verdict::Refused, _) => (State::Broken, String::new()),
     };
-    Member::new(*kind, name, command, state, evidence)
+    let mut member = Member::new(*kind, name, command, state, evidence);
+    member.tested = result.tested;
+    member
 }
 
 /// A finding at the member's declaration.
-fn about(subject: &Subject, rule: &'static str, topic: &Topic, message: String) -> Finding {
-    let finding = Finding::new(rule, &topic.name, message).on(&topic.command);
-    match subject.place(&topic.path.iter().map(String::as_str).collect::<Vec<_>>()) {
+fn about(subject: &Subject, rule: &'static str, id: &MemberId, message: String) -> Finding {
+    let finding = Finding::new(rule, &id.name, message).on(&id.command);
+    match subject.place(&id.path.iter().map(String::as_str).collect::<Vec<_>>()) {
         Some(place) => finding.at(place, "declared here"),
         None => finding,
     }

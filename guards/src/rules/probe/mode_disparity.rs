@@ -1,10 +1,10 @@
 //! `mode-disparity`: modes that are declared to agree give different results.
 
+use upheld_probe::facts::{Facts, Incident};
 use upheld_report::Finding;
 
 use super::{about, runs};
 use crate::Subject;
-use crate::effect::facts::{Facts, Sighting};
 use crate::rules::Rule;
 
 pub(super) const RULE: Rule = Rule {
@@ -17,12 +17,12 @@ pub(super) const RULE: Rule = Rule {
 };
 
 pub(super) fn judge(subject: &Subject, facts: &Facts) -> Vec<Finding> {
-    let finding = |Sighting { topic, detail, case, certain }: &Sighting| {
+    let finding = |Incident { id, detail, case, certain }: &Incident| {
         about(
             subject,
             RULE.id,
-            topic,
-            format!("{detail} of scenario `{}` are declared to agree, and differ in {}", topic.name, case.channels),
+            id,
+            format!("{detail} of scenario `{}` are declared to agree, and differ in {}", id.name, case.channels),
         )
         .note(runs(case))
         .help("make them agree, or drop `modes-agree`")

@@ -1,10 +1,10 @@
 //! `nondeterministic`: output that is declared reproducible varies.
 
+use upheld_probe::facts::{Facts, Incident};
 use upheld_report::Finding;
 
 use super::{about, runs};
 use crate::Subject;
-use crate::effect::facts::{Facts, Sighting};
 use crate::rules::Rule;
 
 pub(super) const RULE: Rule = Rule {
@@ -17,9 +17,9 @@ pub(super) const RULE: Rule = Rule {
 };
 
 pub(super) fn judge(subject: &Subject, facts: &Facts) -> Vec<Finding> {
-    let finding = |Sighting { topic, detail, case, certain }: &Sighting| {
+    let finding = |Incident { id, detail, case, certain }: &Incident| {
         let (what, how) = detail.split_once('\n').unwrap_or((detail, ""));
-        about(subject, RULE.id, topic, format!("scenario `{}` is declared reproducible, and {what}", topic.name))
+        about(subject, RULE.id, id, format!("scenario `{}` is declared reproducible, and {what}", id.name))
             .note(how)
             .note(runs(case))
             .help("remove the cause, or drop `reproducible`")

@@ -1,10 +1,10 @@
 //! `precedence-wrong`: a flag does not override the variable, or the variable does not override the file.
 
+use upheld_probe::facts::{Facts, Pair};
 use upheld_report::Finding;
 
 use super::{about, runs};
 use crate::Subject;
-use crate::effect::facts::{Facts, Pair};
 use crate::rules::Rule;
 
 pub(super) const RULE: Rule = Rule {
@@ -20,11 +20,11 @@ pub(super) const RULE: Rule = Rule {
 
 pub(super) fn judge(subject: &Subject, facts: &Facts) -> Vec<Finding> {
     let mut findings = Vec::new();
-    for study in &facts.studies {
-        for Pair { first, second, case } in &study.inversions {
-            let message = format!("for {}, {second} wins over {first}", study.topic.quoted());
+    for result in &facts.results {
+        for Pair { first, second, case } in &result.inversions {
+            let message = format!("for {}, {second} wins over {first}", result.id.quoted());
             findings.push(
-                about(subject, RULE.id, &study.topic, message)
+                about(subject, RULE.id, &result.id, message)
                     .note(runs(case))
                     .help("let the flag override the variable, and the variable the file"),
             );

@@ -1,10 +1,10 @@
 //! `process-leaked`: a process outlives the program that started it.
 
+use upheld_probe::facts::{Facts, Incident};
 use upheld_report::Finding;
 
 use super::{about, runs};
 use crate::Subject;
-use crate::effect::facts::{Facts, Sighting};
 use crate::rules::Rule;
 
 pub(super) const RULE: Rule = Rule {
@@ -18,8 +18,8 @@ pub(super) const RULE: Rule = Rule {
 };
 
 pub(super) fn judge(subject: &Subject, facts: &Facts) -> Vec<Finding> {
-    let finding = |Sighting { topic, detail, case, certain }: &Sighting| {
-        about(subject, RULE.id, topic, format!("`{}` leaves a process running", topic.name))
+    let finding = |Incident { id, detail, case, certain }: &Incident| {
+        about(subject, RULE.id, id, format!("`{}` leaves a process running", id.name))
             .note(format!("the survivor: {detail}"))
             .note(runs(case))
             .help("wait for it or end it, or set `daemon = true` in the scenario")

@@ -1,10 +1,10 @@
 //! `rejected`: a declared member, spelling or choice that the program refuses.
 
+use upheld_probe::facts::{Case, Facts, Refused};
 use upheld_report::Finding;
 
 use super::{about, runs};
 use crate::Subject;
-use crate::effect::facts::{Case, Facts, Refused};
 use crate::rules::Rule;
 
 pub(super) const RULE: Rule = Rule {
@@ -20,12 +20,12 @@ pub(super) const RULE: Rule = Rule {
 
 pub(super) fn judge(subject: &Subject, facts: &Facts) -> Vec<Finding> {
     let mut findings = Vec::new();
-    for study in &facts.studies {
-        for Refused { what, reason, case, certain } in &study.refusals {
-            let name = study.topic.quoted();
+    for result in &facts.results {
+        for Refused { what, reason, case, certain } in &result.refusals {
+            let name = result.id.quoted();
             let subject_of = if what.is_empty() { name } else { format!("{what} of {name}") };
             let finding =
-                about(subject, RULE.id, &study.topic, format!("{subject_of} is declared, and the program refuses it"));
+                about(subject, RULE.id, &result.id, format!("{subject_of} is declared, and the program refuses it"));
             let with_only = Case { without: String::new(), ..case.clone() };
             findings.push(
                 finding

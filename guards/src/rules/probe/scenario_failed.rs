@@ -1,10 +1,10 @@
 //! `scenario-failed`: a scenario's unchanged run fails, or cannot be steadied.
 
+use upheld_probe::facts::{Facts, Incident};
 use upheld_report::Finding;
 
 use super::{about, runs};
 use crate::Subject;
-use crate::effect::facts::{Facts, Sighting};
 use crate::rules::Rule;
 
 pub(super) const RULE: Rule = Rule {
@@ -21,10 +21,10 @@ pub(super) const RULE: Rule = Rule {
 };
 
 pub(super) fn judge(subject: &Subject, facts: &Facts) -> Vec<Finding> {
-    let finding = |Sighting { topic, detail, case, certain }: &Sighting| {
+    let finding = |Incident { id, detail, case, certain }: &Incident| {
         let (what, said) = detail.split_once('\n').unwrap_or((detail, ""));
         let mut finding =
-            about(subject, RULE.id, topic, format!("the baseline of {} {what}", case.label)).note(runs(case));
+            about(subject, RULE.id, id, format!("the baseline of {} {what}", case.label)).note(runs(case));
         finding.notes.extend((!said.is_empty()).then(|| said.to_owned()));
         finding.help("mend the scenario, or set its `expect.status` or `timeout`").certain(*certain)
     };

@@ -2,13 +2,13 @@
 
 use super::Case;
 use super::case::typed;
-use crate::{Rule, Verdicts, coverage};
+use crate::{Rule, Undecided, Verdicts, coverage};
 use upheld_registry::{Certainty, Change, Drift, MemberKind, drift};
 use upheld_report::{Finding, Place};
 
 pub(super) const RULE: Rule = Rule {
     id: "registry-drift",
-    commands: &["check"],
+    commands: &["check", "probe"],
     summary: "The registry and the code disagree about a member.",
     explanation: "A command, flag, argument, setting or route is in the code and not in the registry, or the reverse, \
         or the two describe it differently. Variables have `env-undeclared` and `env-unread`, and a route \
@@ -16,6 +16,9 @@ pub(super) const RULE: Rule = Rule {
         A registry that declares no member takes them from the source and cannot drift. What the source does \
         not say, or says in a way that is not understood, does not drift either. A member is only called gone \
         where the source was read completely for its kind.\n\n\
+        Where there is no source to read, `upheld probe` compares the commands and flags with the program's `--help`. \
+        Members with `hidden` or `cfg` are left alone. A flag that the help leaves out and the program still takes is \
+        a warning.\n\n\
         `upheld sync` mends these findings, and keeps what you wrote. Where it cannot tell whether a member was \
         renamed, it leaves the entry to you.",
 };
@@ -88,6 +91,8 @@ pub(super) fn registry_place(case: &Case, drift: &Drift) -> Option<Place> {
 }
 
 pub(super) fn judge(case: &Case, verdicts: &mut Verdicts) {
+    // `probe` compares such a registry with the help, and may need the waivers.
+    verdicts.undecided.extend(case.found.is_none().then_some(Undecided { rule: RULE.id, name: None, command: None }));
     for drift in case.drifts.iter().filter(|drift| is_reported(drift)) {
         if certainty(case, drift) != Certainty::Certain {
             verdicts.undecided(RULE.id, &drift.name, Some(&drift.command));

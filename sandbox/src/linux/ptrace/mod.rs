@@ -7,6 +7,7 @@
 //!
 //! The kernel reads an argument again after it was checked. That is enough for a program that does not try to escape.
 
+mod accesses;
 mod calls;
 mod files;
 mod ipc;
@@ -15,6 +16,7 @@ mod policy;
 mod processes;
 mod registers;
 mod sockets;
+pub(crate) mod starts;
 mod thread;
 
 use std::collections::HashMap;
@@ -32,7 +34,7 @@ use thread::{Event, Thread};
 /// The subject's side of a [`Tracer`].
 pub(super) struct Tracee {
     line: UnixStream,
-    filter: Vec<libc::sock_filter>,
+    filter: Option<Vec<libc::sock_filter>>,
 }
 
 impl Tracee {
@@ -42,10 +44,25 @@ impl Tracee {
         let mut failure = [0; 4];
         (&self.line).read_exact(&mut failure)?;
         match i32::from_ne_bytes(failure) {
-            0 => seccomp::install(&self.filter, 0).map(drop),
+            0 => self.filter.iter().try_for_each(|filter| seccomp::install(filter, 0).map(drop)),
             code => Err(io::Error::from_raw_os_error(code)),
         }
     }
+}
+
+/// A thread that attaches to the process which submits to it, and then runs `trace`.
+fn spawn_tracer<T: Send + 'static>(
+    filter: Option<Vec<libc::sock_filter>>,
+    trace: impl FnOnce() -> T + Send + 'static,
+) -> io::Result<(JoinHandle<T>, Tracee)> {
+    let (ours, line) = UnixStream::pair()?;
+    let thread = std::thread::Builder::new().spawn(move || {
+        let attached = read_number(&ours).and_then(thread::attach);
+        let failure = attached.err().map_or(0, |error| error.raw_os_error().unwrap_or(libc::EIO));
+        let _ = (&ours).write_all(&failure.to_ne_bytes());
+        trace()
+    })?;
+    Ok((thread, Tracee { line, filter }))
 }
 
 /// The thread that traces one run. When it ends, the kernel kills what is left of the run.
@@ -58,11 +75,7 @@ impl Tracer {
         exceeded: Arc<OnceLock<Resource>>,
     ) -> io::Result<(Self, Tracee)> {
         let filter = calls::filter().ok_or(io::ErrorKind::Unsupported)?;
-        let (ours, line) = UnixStream::pair()?;
         let trace = move || {
-            let attached = read_number(&ours).and_then(thread::attach);
-            let failure = attached.err().map_or(0, |error| error.raw_os_error().unwrap_or(libc::EIO));
-            let _ = (&ours).write_all(&failure.to_ne_bytes());
             let mut threads = HashMap::new();
             while let Some((id, event)) = thread::next_event() {
                 serve(id, event, &mut threads, &mut policy);
@@ -73,7 +86,7 @@ impl Tracer {
             }
             policy.refused
         };
-        Ok((Self(std::thread::Builder::new().spawn(trace)?), Tracee { line, filter }))
+        spawn_tracer(Some(filter), trace).map(|(thread, tracee)| (Self(thread), tracee))
     }
 
     /// What the run was refused, once it has ended.
@@ -85,7 +98,7 @@ impl Tracer {
 fn serve(id: u32, event: Event, threads: &mut HashMap<u32, Thread>, policy: &mut Policy) {
     let mut thread = threads.remove(&id).unwrap_or_else(|| Thread::new(id));
     match event {
-        Event::Ended { signal } => {
+        Event::Ended { signal, .. } => {
             if signal == Some(libc::SIGSYS) {
                 policy.note("the system calls of another architecture, such as those of a 32-bit program".to_owned());
             }
@@ -112,7 +125,7 @@ fn serve(id: u32, event: Event, threads: &mut HashMap<u32, Thread>, policy: &mut
             thread.resume(0);
         }
         Event::Signal(signal) => thread.resume(signal),
-        Event::Suspended => thread.stay_suspended(),
+        Event::Suspended => thread::stay_suspended(id),
         Event::Other => thread.resume(0),
     }
     threads.insert(id, thread);

@@ -15,7 +15,7 @@ const BUFFER_BYTES: usize = 2 * libc::PATH_MAX as usize;
 pub(super) enum Event {
     /// The filter holds it before a system call.
     Call,
-    /// It is back from a call that was changed.
+    /// It enters or leaves a system call, having been resumed so.
     Return,
     NewProgram {
         former_id: u32,
@@ -26,6 +26,7 @@ pub(super) enum Event {
     Suspended,
     Ended {
         signal: Option<i32>,
+        code: Option<i32>,
     },
     Other,
 }
@@ -127,9 +128,10 @@ pub(super) fn next_event() -> Option<(u32, Event)> {
         }
     };
     let event = match (status >> 16, libc::WSTOPSIG(status)) {
-        _ if !libc::WIFSTOPPED(status) => {
-            Event::Ended { signal: libc::WIFSIGNALED(status).then(|| libc::WTERMSIG(status)) }
-        }
+        _ if !libc::WIFSTOPPED(status) => Event::Ended {
+            signal: libc::WIFSIGNALED(status).then(|| libc::WTERMSIG(status)),
+            code: libc::WIFEXITED(status).then(|| libc::WEXITSTATUS(status)),
+        },
         (libc::PTRACE_EVENT_SECCOMP, _) => Event::Call,
         (libc::PTRACE_EVENT_EXEC, _) => {
             let mut former_id: libc::c_ulong = 0;
@@ -219,13 +221,38 @@ impl Thread {
 
     /// Delivers `signal`, unless that is 0.
     pub(super) fn resume(&self, signal: i32) {
-        let request = if self.changed.is_some() { libc::PTRACE_SYSCALL } else { libc::PTRACE_CONT };
-        // SAFETY: these requests take only numbers.
-        unsafe { libc::ptrace(request, self.id, 0usize, signal as usize) };
+        resume(self.id, signal, self.changed.is_some());
     }
+}
 
-    pub(super) fn stay_suspended(&self) {
-        // SAFETY: this request takes only numbers.
-        unsafe { libc::ptrace(libc::PTRACE_LISTEN, self.id, 0usize, 0usize) };
+/// Delivers `signal`, unless that is 0. With `stop_at_calls`, it stops where it next enters or leaves a system call.
+pub(super) fn resume(id: u32, signal: i32, stop_at_calls: bool) {
+    let request = if stop_at_calls { libc::PTRACE_SYSCALL } else { libc::PTRACE_CONT };
+    // SAFETY: these requests take only numbers.
+    unsafe { libc::ptrace(request, id, 0usize, signal as usize) };
+}
+
+pub(super) fn stay_suspended(id: u32) {
+    // SAFETY: this request takes only numbers.
+    unsafe { libc::ptrace(libc::PTRACE_LISTEN, id, 0usize, 0usize) };
+}
+
+/// Where a thread is at an [`Event::Return`].
+pub(super) enum Stop {
+    Entry(i64, [u64; 6]),
+    Exit(i64),
+}
+
+pub(super) fn stop(id: u32) -> Option<Stop> {
+    const GET_SYSCALL_INFO: u16 = 0x420e;
+    // A `ptrace_syscall_info`, which not every C library declares. Its first byte says which stop this is.
+    let mut info = [0u64; 10];
+    // SAFETY: the kernel writes at most the given number of bytes.
+    unsafe { libc::ptrace(GET_SYSCALL_INFO.into(), id, size_of_val(&info), info.as_mut_ptr()) };
+    let [kind, _, _, number_or_result, args @ ..] = info;
+    match kind.to_ne_bytes()[0] {
+        1 => Some(Stop::Entry(number_or_result as i64, args)),
+        2 => Some(Stop::Exit(number_or_result as i64)),
+        _ => None,
     }
 }

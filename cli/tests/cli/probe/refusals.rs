@@ -1,0 +1,66 @@
+//! Failures and swallowed arguments, which prove nothing.
+
+use super::{assert_finds, findings, names_in_state, probe, project};
+
+#[track_caller]
+fn assert_unknown(members: &str, script: &str, name: &str) {
+    let run = probe(&project(members, script));
+    assert_eq!((findings(&run), names_in_state(&run, "unknown")), (vec![], vec![name.to_owned()]), "{}", run.stdout);
+}
+
+#[test]
+fn a_refusal_is_known_in_any_language() {
+    let script = "[ -z \"$1\" ] || { echo \"'$2' geht nicht\" >&2; exit 1; }; echo Emma";
+    assert_unknown("[flag.isbn]\nvalue = 'X'\n", script, "--isbn");
+}
+
+#[test]
+fn one_error_in_place_of_another_is_no_effect() {
+    let members = "[flag.from-file]\nvalue = 'FILE'\n[[scenario]]\nname = 'a'\nfiles.a = 'x y'\nexpect.status = 1\n";
+    let script =
+        "if [ \"$1\" = --from-file ]; then echo \"bad token $(cat \"$2\" 2>&1)\"; else echo no book; fi >&2; exit 1";
+    assert_unknown(members, script, "--from-file");
+}
+
+#[test]
+fn a_failure_counts_only_if_the_input_is_its_cause() {
+    let members = "[flag.strict]\n[[scenario]]\nname = 'a'\nstdin = 'emma'\n";
+    let script = |test: &str| format!("[ \"$1\" = --strict ] && {test} && {{ echo 'no capital' >&2; exit 1; }}; true");
+    assert_finds(&project(members, &script("grep -q emma")), &[]);
+    assert_unknown(members, &script("true"), "--strict");
+}
+
+#[test]
+fn a_flag_that_only_swallows_arguments_is_not_proven() {
+    let members = "[flag.set]\nvalue = 'NAME'\n[[scenario]]\nname = 'a'\nargs = ['Emma']\n";
+    assert_unknown(members, "[ \"$1\" = --set ] && shift 3; echo \"book: $1\"", "--set");
+    assert_unknown(
+        members,
+        "[ \"$1\" = --set ] && while [ \"${1#-}\" = \"$1\" -o \"$1\" = --set ] && shift; do :; done; echo \"book: $1\"",
+        "--set",
+    );
+}
+
+#[test]
+fn a_word_that_is_passed_on_is_no_use_of_the_flag() {
+    let members = "[flag.run]\nvalue = 'CMD'\ntry = ['true']\n[flag.-n]\n[[scenario]]\nname = 'a'\nargs = ['--run', 'echo', '-n']\n";
+    let script =
+        "[ \"$1\" = -n ] && shift; case $1 in --run) shift; \"$@\" Emma ;; -*) echo \"what is $1\" >&2; exit 2 ;; esac";
+    assert_finds(&project(members, script), &["inert -n"]);
+}
+
+#[test]
+fn a_flag_that_only_the_top_level_takes_is_tried_there() {
+    let members = "[flag.version]\n[command.list]\n[[scenario]]\nname = 'a'\ncommand = 'list'\n";
+    let script =
+        "case $* in --version) echo 1.0 ;; list) echo Emma ;; '') ;; *) echo \"unknown flag $1\" >&2; exit 1 ;; esac";
+    assert_finds(&project(members, script), &[]);
+}
+
+#[test]
+fn an_occasional_line_changes_no_verdict() {
+    let script = "echo Emma; [ \"$1\" != --real ] || echo more; [ $((SRANDOM % 5)) != 0 ] || echo 'a tip'";
+    let project =
+        project("[flag.real]\nshort = 'r'\n[flag.idle]\n", &format!("[ \"$1\" != -r ] || set -- --real\n{script}"));
+    (0..8).for_each(|_| assert_finds(&project, &["inert --idle"]));
+}

@@ -1,0 +1,177 @@
+//! A program's surface, read from its `--help`.
+
+mod drift;
+mod notes;
+mod options;
+mod sections;
+#[cfg(test)]
+mod tests;
+
+use anyhow::{Result, bail};
+use indexmap::IndexMap;
+use rayon::prelude::*;
+use upheld_registry::{Argument, Command, Flag, Registry, Scenario, is_within};
+
+use crate::evidence::difference::excerpt;
+use crate::members::is_never_run;
+use crate::runner::command_line::flags_above;
+use crate::runner::{Runner, UserFiles, limits};
+pub use drift::certainty;
+
+const DEEPEST: usize = 3;
+
+#[derive(Debug, Default, PartialEq)]
+struct Page {
+    about: String,
+    /// The other names of its own command.
+    aliases: Vec<String>,
+    flags: IndexMap<String, Flag>,
+    arguments: IndexMap<String, Argument>,
+    commands: IndexMap<String, Command>,
+}
+
+/// Without colours, overstrikes and frames.
+fn plain(text: &str) -> String {
+    let mut plain = String::with_capacity(text.len());
+    let mut characters = text.chars();
+    while let Some(character) = characters.next() {
+        match character {
+            '\x1b' => drop(characters.by_ref().skip(1).find(char::is_ascii_alphabetic)),
+            '\x08' => drop(plain.pop()),
+            '\t' => plain += "    ",
+            '\u{2500}'..='\u{257f}' | '\r' => plain.push(' '),
+            _ => plain.push(character),
+        }
+    }
+    plain
+}
+
+fn parse(text: &str, program: &str) -> Page {
+    let text = plain(text);
+    let lines: Vec<&str> = text.lines().map(str::trim_end).collect();
+    let mut flags = options::flags(&lines);
+    let required = sections::required_flags(&lines);
+    flags
+        .iter_mut()
+        .for_each(|(key, flag)| flag.required |= flag.spellings(key).iter().any(|typed| required.contains(typed)));
+    Page {
+        about: sections::about(&lines, program),
+        aliases: sections::aliases(&lines),
+        flags,
+        arguments: sections::arguments(&lines),
+        commands: sections::commands(&lines, program),
+    }
+}
+
+/// The help of `command`, without its colours.
+fn read_page(runner: &Runner, settings: &Registry, command: &str) -> Result<(Page, String)> {
+    let (mut bare, mut scenario) = (Registry::default(), Scenario::default());
+    (bare.probe, scenario.command) = (settings.probe.clone(), command.to_owned());
+    // A wide page cuts and wraps fewer descriptions.
+    scenario.env.insert("COLUMNS".to_owned(), "200".to_owned());
+    let mut complaint = String::new();
+    for flag in ["--help", "-h"] {
+        scenario.args = vec![flag.to_owned()];
+        let situation = runner.situations(&bare, &scenario, &UserFiles::default())?.swap_remove(0);
+        let run = runner.execute(&runner.program.argv, &situation, &situation.plain, true)?;
+        let output = &run.output;
+        let text = [&output.stdout, &output.stderr]
+            .map(|bytes| String::from_utf8_lossy(&bytes[..bytes.len().min(1 << 20)]).into_owned())
+            .join("\n");
+        // A default may be built from the home or working directory.
+        let text = plain(&run.plainly(text).replace("{home-dir}", "~").replace("{work-dir}", "."));
+        let page = parse(&text, &settings.program.name);
+        // A program that prints its arguments seems to list `--help`.
+        let is_listed = |(key, it): (&String, &Flag)| !(it.about.is_empty() && it.spellings(key) == [flag]);
+        if page.flags.iter().any(is_listed) || !page.commands.is_empty() {
+            return Ok((page, text));
+        }
+        if complaint.is_empty() {
+            let said = text.lines().find(|line| !line.trim().is_empty()).map(|line| format!(": {}", excerpt(line, 0)));
+            let end = limits::exceeded(output.end, runner.sandbox.quota()).unwrap_or_else(|| output.end.to_string());
+            complaint = format!("{end}{}{}", said.unwrap_or_default(), limits::refusals(&output.refused));
+        }
+        if !matches!(output.end, upheld_sandbox::End::Exited(_)) || has_own_h(settings, command) {
+            break;
+        }
+    }
+    let typed = format!("{} {command}", runner.program.shown.join(" "));
+    bail!("`{} --help` lists no flag ({complaint})", typed.trim_end())
+}
+
+/// To some programs `-h` is a flag like any other, which may be one that must never be run.
+fn has_own_h(settings: &Registry, command: &str) -> bool {
+    let mut flags = flags_above(settings, command).into_iter();
+    flags.any(|(_, key, flag)| key != "help" && flag.spellings(key).iter().any(|typed| typed == "-h"))
+}
+
+/// What a program's help says.
+pub struct Help {
+    /// The program's description, flags, arguments and commands.
+    pub surface: Registry,
+    /// The commands whose own help was not read.
+    pub unread: Vec<String>,
+    /// The text of each page.
+    pub pages: Vec<String>,
+}
+
+impl Help {
+    /// Whether it is the help of another program, to which a script has passed `--help` on.
+    pub fn is_foreign(&self, declared: &Registry) -> bool {
+        let usage = self.pages[0].split_whitespace().skip_while(|word| !word.eq_ignore_ascii_case("usage:")).nth(1);
+        let is_own = |name: &str| {
+            [&declared.program.name].into_iter().chain(&declared.program.run).any(|own| own.contains(name))
+        };
+        let is_shared = declared.flags.keys().any(|key| key != "help" && self.surface.flags.contains_key(key))
+            || declared.commands.keys().any(|words| self.surface.commands.contains_key(words));
+        !is_shared && usage.and_then(|name| name.rsplit('/').next()).is_some_and(|name| !is_own(name))
+    }
+}
+
+/// Reads the top level, and those subcommands that `wanted` picks from what is known so far.
+/// `settings` has the program's name, its `[probe]` table and what must never be run.
+pub fn read(runner: &Runner, settings: &Registry, wanted: &dyn Fn(&Registry, &str) -> bool) -> Result<Help> {
+    let (top, text) = read_page(runner, settings, "")?;
+    let mut help = Help { surface: Registry::new(&settings.program.name), unread: Vec::new(), pages: vec![text] };
+    let registry = &mut help.surface;
+    (registry.program.about, registry.flags, registry.arguments) = (top.about, top.flags, top.arguments);
+    let mut level: Vec<(String, Command)> = top.commands.into_iter().collect();
+    for depth in 0..=DEEPEST {
+        level.retain(|(words, _)| wanted(registry, words));
+        let page = |(words, _): &(String, Command)| {
+            (depth < DEEPEST && !is_never_run(settings, words)).then(|| read_page(runner, settings, words).ok())?
+        };
+        let pages: Vec<Option<(Page, String)>> = level.par_iter().map(page).collect();
+        for ((words, mut command), page) in std::mem::take(&mut level).into_iter().zip(pages) {
+            // A program with one help text for all its commands lists their siblings again.
+            let own = words.rsplit(' ').next().unwrap_or_default();
+            match page.filter(|(page, text)| !page.commands.contains_key(own) && *text != help.pages[0]) {
+                Some((page, text)) => {
+                    level.extend(page.commands.into_iter().map(|(name, below)| (format!("{words} {name}"), below)));
+                    command.flags =
+                        page.flags.into_iter().filter(|(key, flag)| !inherit(registry, &words, key, flag)).collect();
+                    command.arguments = page.arguments;
+                    let aliases = page.aliases.into_iter().filter(|it| it != own && !command.aliases.contains(it));
+                    command.aliases.extend(aliases.collect::<Vec<_>>());
+                    // The list of commands may cut a description short.
+                    if page.about.starts_with(command.about.trim_end_matches(['.', '…', ' '])) {
+                        command.about = page.about;
+                    }
+                    help.pages.push(text);
+                }
+                None => help.unread.push(words.clone()),
+            }
+            registry.commands.insert(words, command);
+        }
+    }
+    Ok(help)
+}
+
+/// Marks a flag above `command` as global if the command's help repeats it.
+fn inherit(registry: &mut Registry, command: &str, key: &str, flag: &Flag) -> bool {
+    let above =
+        registry.commands.iter_mut().filter(|(words, _)| is_within(command, words)).map(|(_, above)| &mut above.flags);
+    let mut same = [&mut registry.flags].into_iter().chain(above).filter_map(|flags| flags.get_mut(key));
+    // Each command has a help of its own, whatever its description.
+    same.find(|known| known.about == flag.about || key == "help").map(|known| known.global = true).is_some()
+}

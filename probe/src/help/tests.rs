@@ -1,0 +1,225 @@
+use super::parse;
+
+/// One line for each flag, argument and command.
+fn surface(text: &str) -> Vec<String> {
+    let page = parse(text, "shelf");
+    let flags = page.flags.iter().map(|(key, flag)| {
+        let value = flag.value.iter().map(|name| if flag.value_optional { format!("[{name}]") } else { name.clone() });
+        let choices = (!flag.choices.is_empty()).then(|| flag.choices.join("|"));
+        let default = flag.default.iter().map(|default| format!("={default}"));
+        let variable = flag.env.iter().map(|name| format!("${name}"));
+        flag.spellings(key)
+            .into_iter()
+            .chain(value)
+            .chain(choices)
+            .chain(default)
+            .chain(variable)
+            .collect::<Vec<_>>()
+            .join(" ")
+    });
+    let arguments =
+        page.arguments.iter().map(|(name, argument)| format!("{name}{}", if argument.required { "!" } else { "?" }));
+    flags.chain(arguments).chain(page.commands.keys().map(|name| format!("> {name}"))).collect()
+}
+
+#[test]
+fn clap() {
+    let text = "Keeps books
+
+Usage: shelf [OPTIONS] [FILE]... <COMMAND>
+
+Commands:
+  list  List the books
+  help  Print this message
+
+Arguments:
+  [FILE]...  Where to look
+
+Options:
+  -n, --limit <N>     Most books [env: SHELF_LIMIT=] [default: 10]
+  -v, --verbose...    Say more
+      --color[=<WHEN>]
+          --no-color wins over this.
+
+          Possible values:
+          - always: Even on a pipe
+          - never
+
+      --pair <A> <B>  Two of them
+";
+    let expected = [
+        "--limit -n N =10 $SHELF_LIMIT",
+        "--verbose -v",
+        "--color [WHEN] always|never",
+        "--pair A B",
+        "FILE?",
+        "> list",
+    ];
+    assert_eq!(surface(text), expected);
+}
+
+#[test]
+fn gnu() {
+    let text = "Usage: shelf [OPTION]... [FILE]...
+  -w, --width=COLS           set the width; with
+                             -l it is ignored
+      --style=WORD           how to mark
+  -p, --style=slash
+                             mark with a slash
+      --color[=WHEN]         paint
+  -1                         one a line
+  -q, --quiet, --silent  say nothing
+      --a-very-long-flag-name-here say it with one space
+
+--width is also read from the terminal.
+";
+    let expected = [
+        "--width -w COLS",
+        "--style WORD",
+        "-p",
+        "--color [WHEN]",
+        "-1",
+        "--quiet -q --silent",
+        "--a-very-long-flag-name-here",
+        "FILE?",
+    ];
+    assert_eq!(surface(text), expected);
+}
+
+#[test]
+fn argparse() {
+    let text = "usage: shelf [-h] [-n N] [--sort {name,date}]
+             --home HOME
+             file {add,list,drop} ...
+
+positional arguments:
+  file
+  {add,list,drop}
+    add                 add a book
+    list                list the books
+
+options:
+  -n N, --limit N       most books (default: 10)
+  --sort {name,date}    order (default: name)
+  --out [OUT]           target (default: the terminal)
+  --tag TAG [TAG ...]
+  --wrap, --no-wrap     wrap lines
+";
+    let expected = [
+        "--limit -n N =10",
+        "--sort CHOICE name|date =name",
+        "--out [OUT]",
+        "--tag TAG",
+        "--wrap",
+        "--no-wrap",
+        "file!",
+        "> add",
+        "> list",
+        "> drop",
+    ];
+    assert_eq!(surface(text), expected);
+}
+
+#[test]
+fn click() {
+    let text = "Usage: shelf [OPTIONS] SOURCE
+
+Options:
+  -n, --limit INTEGER RANGE  Most books.  [default: 10; x>=0]
+  --sort [name|date]         Order.
+  -s, --shout / -S, --quiet  Loudness.
+
+Commands:
+  list  List the books.
+";
+    assert_eq!(
+        surface(text),
+        ["--limit -n INTEGER =10", "--sort CHOICE name|date", "--shout -s", "--quiet -S", "SOURCE!", "> list"]
+    );
+}
+
+#[test]
+fn cobra() {
+    let text = "Usage:
+  shelf [command]
+
+Available Commands:
+  list        List the books
+
+Flags:
+  -n, --limit int              most books (default 10)
+      --color string[=\"auto\"]  paint (default \"never\")
+  -v, --verbose                say more
+";
+    assert_eq!(surface(text), ["--limit -n int =10", "--color [string] =never", "--verbose -v", "> list"]);
+}
+
+#[test]
+fn go_flag() {
+    let text =
+        "Usage of shelf:\n  -limit int\n    \tmost books (default 10)\n  -v\tsay more\n  -wrap\n    \t-v shows where\n";
+    assert_eq!(surface(text), ["-limit int =10", "-v", "-wrap"]);
+}
+
+#[test]
+fn commander() {
+    let text = "Usage: shelf [options] [command]
+
+Options:
+  -s, --sort <key>        order (choices: \"name\", \"date\", default: \"name\")
+  -c, --cheese [type]     with cheese
+  --no-wrap               keep lines whole
+
+Commands:
+  add|a [options] <title>  add a book
+  help [command]           display help for command
+";
+    assert_eq!(surface(text), ["--sort -s key name|date =name", "--cheese -c [type]", "--no-wrap", "> add"]);
+}
+
+#[test]
+fn a_flag_outside_the_brackets_of_the_usage_is_required() {
+    let page = parse("Usage: shelf [-v] --base <REV>\n\n  -v  more\n  --base <REV>  from\n  --pair a b  two", "shelf");
+    assert_eq!(page.flags.values().map(|flag| flag.required).collect::<Vec<_>>(), [false, true, false]);
+    assert_eq!(page.flags["pair"].value.as_deref(), Some("a b"));
+}
+
+#[test]
+fn a_spec_that_fills_its_column_keeps_both_values() {
+    let text = "  --all            list all\n  --tab            use tabs\n  --from name file read it from there\n";
+    assert_eq!(surface(text), ["--all", "--tab", "--from name file"]);
+}
+
+#[test]
+fn a_switch_that_is_on_by_default_can_be_turned_off() {
+    assert_eq!(surface("  --wrap   wrap lines (default true)"), ["--wrap [BOOL] true|false =true"]);
+}
+
+#[test]
+fn descriptions_and_aliases_are_read_whole() {
+    let text = "Keeps books,\nand lends them.\n\nAliases:\n  list, ls\n\nFlags:\n  --all\n      List all.\n\n      Lent ones too (default: no).\n";
+    let page = parse(text, "shelf");
+    assert_eq!((page.about.as_str(), page.aliases.join(" ")), ("Keeps books, and lends them.", "list ls".to_owned()));
+    assert_eq!(page.flags["all"].about, "List all.\n\nLent ones too (default: no).");
+}
+
+#[test]
+fn a_usage_line_alone() {
+    assert_eq!(surface("usage: shelf [-v] [--limit N] [--up | --down] file"), ["-v", "--limit N", "--up", "--down"]);
+}
+
+proptest::proptest! {
+    #![proptest_config(crate::seeded::seeded(1000))]
+
+    #[test]
+    fn a_flag_is_read_whatever_its_name_and_margins(name in "[a-z]{2,8}(-[a-z]{1,5})?", short in "[a-zA-Z]", margin in " {1,6}", gap in " {2,9}|\t|\r?\n {12}", about in "[A-Z][a-z]{1,6}( [a-z]{1,6}){0,4}") {
+        let page = parse(&format!("Options:\n{margin}-{short}, --{name} <FILE>{gap}{about}\n"), "a");
+        let read: Vec<_> = page.flags.iter().map(|(key, it)| (key, it.short, it.value.as_deref(), &it.about)).collect();
+        proptest::prop_assert_eq!(read, [(&name, short.chars().next(), Some("FILE"), &about)]);
+    }
+
+    #[test]
+    fn any_text_is_read_without_a_panic(text in r"( {0,4}(-|--|--\[no-\]|Commands:|usage:|é|[a-cA-C]{1,3}|\[default:|\(default |[\[\]<>{}=,|/.()]|\n)){0,60}") {
+        parse(&text, "a");
+    }
+}

@@ -1,0 +1,7 @@
+//! Property tests that try the same cases in every run.
+
+use proptest::test_runner::{Config, RngSeed};
+
+pub(crate) fn seeded(cases: u32) -> Config {
+    Config { cases, rng_seed: RngSeed::Fixed(7), failure_persistence: None, ..Config::default() }
+}

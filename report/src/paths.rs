@@ -1,0 +1,24 @@
+//! Paths, as findings name them.
+
+use std::path::{Component, Path, PathBuf};
+
+/// Removes `.` and `..` without asking the file system.
+pub fn normalize(path: &Path) -> PathBuf {
+    let mut clean = PathBuf::new();
+    for component in path.components() {
+        match component {
+            Component::CurDir => {}
+            Component::ParentDir if clean.pop() => {}
+            other => clean.push(other),
+        }
+    }
+    clean
+}
+
+/// `path` as seen from `base`, with forward slashes. Both are absolute.
+pub fn relative(base: &Path, path: &Path) -> String {
+    let common = base.components().zip(path.components()).take_while(|(a, b)| a == b).count();
+    let up = base.components().skip(common).map(|_| "..".into());
+    let down = path.components().skip(common).map(|part| part.as_os_str().to_string_lossy());
+    up.chain(down).collect::<Vec<_>>().join("/")
+}
