@@ -102,6 +102,14 @@ fn depends_on_input(run: &Observation, plain: &Observation, controls: &dyn Contr
     }
 }
 
+/// Whether `run` printed some of the plain run's output, which a nonsense value does not reach.
+/// The value was taken then, and the failure is its doing, as that of a short timeout is.
+fn has_begun_its_work(run: &Observation, plain: &Observation, controls: &dyn Controls) -> bool {
+    let Some(control) = controls.nonsense_value().filter(|control| !control.succeeded()) else { return false };
+    let prints = |seen: &Observation, line: &String| seen.on(Channel::Stdout).contains(line);
+    run.on(Channel::Stdout).iter().any(|line| !line.trim().is_empty() && prints(plain, line) && !prints(&control, line))
+}
+
 /// A failure of `run`, whose new lines are `said`. With `guessed`, the value or the combination was a guess.
 fn cause(
     (run, plain): (&Observation, &Observation),
@@ -130,6 +138,9 @@ fn cause(
     }
     if !printed.is_empty() && printed == plain.on(Channel::Stdout) && (terms.values.is_empty() || !guessed) {
         // It did all its work, and then gave a verdict on it.
+        return None;
+    }
+    if !guessed && has_begun_its_work(run, plain, controls) {
         return None;
     }
     if guessed && !terms.values.is_empty() && !run.has_results() && (control.is_some() || !same_end) {
@@ -290,6 +301,17 @@ mod tests {
     fn a_verdict_on_the_input_is_an_effect() {
         assert_eq!(cause("", "", Said::default()), None);
         assert_eq!(cause("2 warnings count as errors under --strict", "", Said(None, Some(""))), None);
+    }
+
+    #[test]
+    fn a_value_that_fails_work_which_has_begun_is_an_effect() {
+        let terms = Terms { names: vec!["--timeout".into()], values: vec!["1".into()], ..Terms::default() };
+        let (plain, controls) = (Observation::of(0, "fetching\ndone", ""), Said(Some("no number"), None));
+        let judged = |stdout| {
+            let run = Observation::of(1, stdout, "too slow; raise --timeout");
+            Refusal::of(&run, &plain, &controls, &terms, false).map(|refusal| refusal.cause)
+        };
+        assert_eq!((judged("fetching"), judged("")), (None, Some(Cause::Usage)));
     }
 
     #[test]

@@ -7,7 +7,7 @@ mod sections;
 #[cfg(test)]
 mod tests;
 
-use anyhow::{Result, bail};
+use anyhow::{Context, Result};
 use indexmap::IndexMap;
 use rayon::prelude::*;
 use upheld_registry::{Argument, Command, Flag, Registry, Scenario, is_within};
@@ -69,8 +69,12 @@ fn read_page(runner: &Runner, settings: &Registry, command: &str) -> Result<(Pag
     (bare.probe, scenario.command) = (settings.probe.clone(), command.to_owned());
     // A wide page cuts and wraps fewer descriptions.
     scenario.env.insert("COLUMNS".to_owned(), "200".to_owned());
-    let mut complaint = String::new();
-    for flag in ["--help", "-h"] {
+    let (mut complaint, mut usage_only) = (String::new(), None::<(Page, String)>);
+    let mut lists_help = false;
+    for flag in ["--help", "-h", "help"] {
+        if flag == "help" && !(lists_help && command.is_empty()) {
+            break;
+        }
         scenario.args = vec![flag.to_owned()];
         let situation = runner.situations(&bare, &scenario, &UserFiles::default())?.swap_remove(0);
         let run = runner.execute(&runner.program.argv, &situation, &situation.plain, true)?;
@@ -83,8 +87,14 @@ fn read_page(runner: &Runner, settings: &Registry, command: &str) -> Result<(Pag
         let page = parse(&text, &settings.program.name);
         // A program that prints its arguments seems to list `--help`.
         let is_listed = |(key, it): (&String, &Flag)| !(it.about.is_empty() && it.spellings(key) == [flag]);
-        if page.flags.iter().any(is_listed) || !page.commands.is_empty() {
+        if page.flags.values().any(|it| !it.about.is_empty()) || !page.commands.is_empty() {
             return Ok((page, text));
+        }
+        // A usage line alone may be the answer to a flag that it does not know, and another page may say more.
+        lists_help |= text.lines().any(|line| line.split_whitespace().next() == Some("help"));
+        if usage_only.is_none() && page.flags.iter().any(is_listed) {
+            let about = if output.succeeded() { page.about } else { String::new() };
+            usage_only = Some((Page { about, ..page }, text.clone()));
         }
         if complaint.is_empty() {
             let said = text.lines().find(|line| !line.trim().is_empty()).map(|line| format!(": {}", excerpt(line, 0)));
@@ -96,13 +106,14 @@ fn read_page(runner: &Runner, settings: &Registry, command: &str) -> Result<(Pag
         }
     }
     let typed = format!("{} {command}", runner.program.shown.join(" "));
-    bail!("`{} --help` lists no flag ({complaint})", typed.trim_end())
+    usage_only.with_context(|| format!("`{} --help` lists no flag ({complaint})", typed.trim_end()))
 }
 
 /// To some programs `-h` is a flag like any other, which may be one that must never be run.
 fn has_own_h(settings: &Registry, command: &str) -> bool {
     let mut flags = flags_above(settings, command).into_iter();
-    flags.any(|(_, key, flag)| key != "help" && flag.spellings(key).iter().any(|typed| typed == "-h"))
+    let is_help = |key: &str, flag: &Flag| flag.never_run.is_none() && (key == "help" || flag.about.contains("help"));
+    flags.any(|(_, key, flag)| !is_help(key, flag) && flag.spellings(key).iter().any(|typed| typed == "-h"))
 }
 
 /// What a program's help says.

@@ -174,6 +174,17 @@ fn add(flags: &mut IndexMap<String, Flag>, mut spec: Spec, description: &[&str])
     }
 }
 
+/// In a usage line, `[-fhv]` lists three switches. A word such as `-debug` is in lower case and in no order.
+fn unclustered(spec: &str) -> Vec<String> {
+    let letters = spec.trim().strip_prefix('-').unwrap_or_default();
+    let is_letter = |(at, letter): (usize, char)| letter.is_ascii_alphanumeric() && !letters[..at].contains(letter);
+    let is_ordered = letters.as_bytes().is_sorted() || letters.contains(char::is_uppercase);
+    match letters.len() > 1 && letters.char_indices().all(is_letter) && is_ordered {
+        true => letters.chars().map(|letter| format!("-{letter}")).collect(),
+        false => vec![spec.to_owned()],
+    }
+}
+
 pub(super) fn flags(lines: &[&str]) -> IndexMap<String, Flag> {
     let mut flags = IndexMap::new();
     let described = lines.iter().filter_map(|line| Some((line.len(), entry(line, None)?.1.len())));
@@ -202,7 +213,8 @@ pub(super) fn flags(lines: &[&str]) -> IndexMap<String, Flag> {
         let usage =
             lines.iter().skip_while(|line| !line.to_lowercase().contains("usage")).take_while(|line| !line.is_empty());
         for group in usage.flat_map(|line| line.split('[').skip(1)).filter_map(|group| group.split(']').next()) {
-            group.split('|').filter_map(|spec| entry(spec, None)).for_each(|(spec, _)| add(&mut flags, spec, &[]));
+            let specs: Vec<String> = group.split('|').flat_map(unclustered).collect();
+            specs.iter().filter_map(|spec| entry(spec, None)).for_each(|(spec, _)| add(&mut flags, spec, &[]));
         }
     }
     flags

@@ -206,6 +206,7 @@ fn descriptions_and_aliases_are_read_whole() {
 #[test]
 fn a_usage_line_alone() {
     assert_eq!(surface("usage: shelf [-v] [--limit N] [--up | --down] file"), ["-v", "--limit N", "--up", "--down"]);
+    assert_eq!(surface("usage: shelf [-fvV] [-debug] [-d file]"), ["-f", "-v", "-V", "-debug", "-d file"]);
 }
 
 proptest::proptest! {

@@ -92,7 +92,10 @@ fn related<'k>(member: &Member, partners: &[&Partner<'k>]) -> Vec<Vec<Given<'k>>
         };
         groups.extend(member.about.split_whitespace().filter_map(spelt));
         let follows = matches!((&member.sources[..], partner.given.source), ([Source::Position(own), ..], Source::Position(its)) if *own == its + 1);
-        if follows || stem(&other.id.name) == stem(&member.id.name) || other.requires.contains(&member.id.name) {
+        if follows
+            || stem(&other.id.name).eq_ignore_ascii_case(stem(&member.id.name))
+            || other.requires.contains(&member.id.name)
+        {
             groups.extend(variants(partner).into_iter().take(3).map(|given| vec![given]));
         } else if names(&member.about, other) {
             named.push(*partner);

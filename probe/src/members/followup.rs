@@ -5,7 +5,8 @@ use upheld_registry::typed;
 
 use super::given::Given;
 use super::member::{Arity, Member, Source};
-use super::search::{Others, Search, Visit};
+use super::search::{Search, Visit};
+use super::steps::Others;
 use super::trial::{Attempts, Combination, Proof, Trial};
 use super::{Baselines, case, combinations, values, verdict};
 use crate::evidence::refusal::{Cause, Refusal};

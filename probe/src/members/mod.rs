@@ -11,6 +11,7 @@ pub(crate) mod member;
 mod routes;
 mod schedule;
 mod search;
+mod steps;
 mod trial;
 mod unchanged;
 pub(crate) mod usage;

@@ -3,7 +3,8 @@
 use rayon::prelude::*;
 
 use super::member::Member;
-use super::search::{Others, Search};
+use super::search::Search;
+use super::steps::Others;
 use super::{Baselines, verdict};
 use crate::facts::{MemberResult, Verdict};
 

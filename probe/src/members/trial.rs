@@ -198,6 +198,9 @@ impl<'a> Trial<'a> {
                 let with = sampler.shown(pair.with);
                 attempts.doubt = Some(format!("`{with}` differs only because it takes the next argument for a value"));
             }
+            Outcome::Effect(_) if sampler.fails_at_times(pair.with) && !sampler.fails_at_times(pair.without) => {
+                attempts.doubt = Some(format!("`{}` fails in some runs and not in others", sampler.shown(pair.with)));
+            }
             Outcome::Effect(difference) => {
                 let (with, without) = (sampler.first(pair.with), sampler.first(pair.without));
                 let (combination, works) = (self.combination.clone(), with.succeeded() || with.end == without.end);

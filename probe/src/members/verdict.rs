@@ -3,8 +3,10 @@
 use upheld_registry::typed;
 use upheld_report::Kind;
 
+use super::given::Given;
 use super::member::{Arity, Member};
-use super::search::{Others, Search, Visit, carries_port};
+use super::search::{Search, Visit, carries_port};
+use super::steps::Others;
 use super::trial::{Attempts, Trial};
 use super::{Baselines, followup, values};
 use crate::evidence::refusal::{Cause, Refusal};
@@ -96,6 +98,14 @@ fn without_proof(baselines: &Baselines, others: &Others, search: &Search, refusa
     // A scenario that failed might have been the one to show it.
     if let Some(why) = doubt.or((!failed.is_empty() && unknown_name.is_none()).then_some(failed)) {
         return Verdict::Unknown(why);
+    }
+    // A value that passes in one place and fails in another is looked at, whatever the failure means.
+    let is_taken_elsewhere = |given: &Given| silent.iter().any(|(taken, _)| taken.value == given.value);
+    if let Some((_, refusal, _)) = refused.iter().find(|(given, refusal, _)| {
+        let is_own = matches!(refusal.cause, Cause::Usage | Cause::Unclear) && !blames_another(refusal, member, others);
+        is_own && member.domain.arity == Arity::Value && !given.guessed && is_taken_elsewhere(given)
+    }) {
+        return Verdict::Unknown(format!("its only effect is a failure that may be a refusal ({})", refusal.reason()));
     }
     if let Some((_, case)) = silent.iter().find(|(_, case)| !case.diff.is_empty()).or(silent.first()) {
         let valued = silent.iter().filter(|(given, _)| member.domain.arity != Arity::Switch && !given.value.is_null());

@@ -13,13 +13,13 @@ use crate::evidence::observation::{Channel, Observation};
 const DEVIATIONS: usize = 14;
 const MOST_ROUNDS: usize = 40;
 /// How many runs of each kind must agree: where whole words come and go by themselves; in a program that is not yet
-/// known to be steady; beside other members; and otherwise.
+/// known to be steady; beside other members, or where another situation is noisy; and otherwise.
 const AMID_CHANCE: usize = 9;
-const UNTIL_TRUSTED: usize = 5;
-const IN_COMBINATION: usize = 3;
+const UNTIL_KNOWN: usize = 5;
+const IN_DOUBT: usize = 3;
 const LEAST: usize = 2;
 /// After this many repeats without a deviation, a line that comes in a fifth of the runs would have shown.
-const REPEATS_FOR_TRUST: usize = 32;
+const REPEATS_TO_KNOW: usize = 32;
 
 pub(crate) enum Outcome {
     Effect(Difference),
@@ -85,6 +85,10 @@ impl Question<'_> {
             if let Some(how) = self.before.0.runner.stopped() {
                 return Outcome::Cut(format!("was stopped {how}"));
             }
+            if self.before.0.is_preview && self.before.0.is_steady() {
+                let (real, echoed) = Difference::between(&old, &new, self.channels, self.terms);
+                return if real.is_empty() { self.without_difference(real, echoed) } else { Outcome::Effect(real) };
+            }
             // What the unchanged runs have shown to vary needs no repeat. Steadiness is asked about once, alone.
             if wanted == 1 && old.len() > 1 && !is_first {
                 let (real, echoed) = Difference::between(&old, &new, self.channels, self.terms);
@@ -106,7 +110,7 @@ impl Question<'_> {
                 wanted = needed;
                 continue;
             }
-            if !enclosed || old.len() < wanted || wanted > UNTIL_TRUSTED {
+            if !enclosed || old.len() < wanted || wanted > UNTIL_KNOWN {
                 self.before.0.run(self.before.1);
             }
             if !enclosed || new.len() < wanted {
@@ -124,9 +128,10 @@ impl Question<'_> {
         let is_steady_proof = |channel: Channel| difference.is_on(channel) && !sampler.is_noisy(channel);
         let least = match Channel::ALL.into_iter().any(is_steady_proof) {
             false => AMID_CHANCE,
-            true if !sampler.is_trusted() => UNTIL_TRUSTED,
+            true if !sampler.is_well_known() => UNTIL_KNOWN,
+            true if sampler.runner.deviations.load(Ordering::Relaxed) > 0 => IN_DOUBT,
             // Among the many combinations that are tried, one would sooner or later differ by chance.
-            true if self.is_combination() => IN_COMBINATION,
+            true if self.is_combination() => IN_DOUBT,
             true => LEAST,
         };
         difference.samples_needed().max(least)
@@ -162,11 +167,16 @@ impl Question<'_> {
 }
 
 impl Sampler<'_> {
-    /// The program has been repeated often, in any situation, and has never varied in its words.
-    fn is_trusted(&self) -> bool {
-        let [repeats, deviations] =
-            [&self.runner.repeats, &self.runner.deviations].map(|it| it.load(Ordering::Relaxed));
-        repeats >= REPEATS_FOR_TRUST && deviations == 0
+    /// Whether its runs end in more than one way. Such a failure may be all the difference that there is.
+    pub(crate) fn fails_at_times(&self, variation: &Variation) -> bool {
+        let samples = self.samples(variation);
+        let mut ends = samples.iter().filter_map(|sample| sample.seen.end.as_ref().ok());
+        ends.next().is_some_and(|first| ends.any(|end| end != first))
+    }
+
+    /// The program has been repeated so often, in any situation, that its noise would have shown.
+    fn is_well_known(&self) -> bool {
+        self.runner.repeats.load(Ordering::Relaxed) >= REPEATS_TO_KNOW
     }
 
     pub(crate) fn compare(&self, before: &Variation, after: &Variation, terms: &Terms) -> Outcome {
@@ -179,7 +189,7 @@ impl Sampler<'_> {
         if ours.end != theirs.end || ours.end.is_err() {
             return false;
         }
-        if runs.len() > 1 && runs.iter().all(|run| run.seen == runs[0].seen) {
+        if self.is_steady() {
             return Difference::between(&[&ours], &[&theirs], &Channel::ALL, terms).0.is_empty();
         }
         // A channel that holds still by itself settles it without a repeat.
@@ -191,6 +201,10 @@ impl Sampler<'_> {
 
     /// As [`Sampler::looks_alike`], where a difference by chance would change a verdict.
     pub(crate) fn acts_alike(&self, one: &Variation, other: &Variation, terms: &Terms) -> bool {
-        if self.is_trusted() { self.looks_alike(one, other, terms) } else { self.compare(one, other, terms).is_same() }
+        if self.is_well_known() && !Channel::ALL.into_iter().any(|channel| self.is_noisy(channel)) {
+            self.looks_alike(one, other, terms)
+        } else {
+            self.compare(one, other, terms).is_same()
+        }
     }
 }

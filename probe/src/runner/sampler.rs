@@ -27,6 +27,8 @@ pub(super) struct Sample {
 pub(crate) struct Sampler<'a> {
     pub(crate) runner: &'a Runner<'a>,
     pub(crate) situation: Situation,
+    /// Its runs only choose among scenarios, so a difference from a steady run needs no repeat.
+    pub(crate) is_preview: bool,
     samples: Mutex<HashMap<Variation, Vec<Sample>>>,
     /// The unchanged run leaves a process behind, so waiting for it to go is in vain.
     leaks: AtomicBool,
@@ -41,6 +43,7 @@ impl<'a> Sampler<'a> {
         Self {
             runner,
             situation,
+            is_preview: false,
             samples: Mutex::default(),
             leaks: AtomicBool::new(false),
             noisy: Default::default(),
@@ -107,6 +110,12 @@ impl<'a> Sampler<'a> {
     /// How many different runs have been made. Unlike the number of runs, it does not depend on their timing.
     pub(crate) fn variations(&self) -> usize {
         self.cache().len()
+    }
+
+    /// The unchanged run has been repeated, and was the same each time.
+    pub(super) fn is_steady(&self) -> bool {
+        let runs = self.samples(self.plain());
+        runs.len() > 1 && runs.iter().all(|run| run.seen == runs[0].seen)
     }
 
     pub(super) fn samples(&self, variation: &Variation) -> Vec<Sample> {

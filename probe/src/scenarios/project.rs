@@ -6,8 +6,8 @@ use std::path::{Path, PathBuf};
 
 use base64::prelude::{BASE64_STANDARD, Engine};
 use upheld_registry::{FileDetails, ScenarioFile};
-use upheld_report::Secrets;
 use upheld_report::paths::relative;
+use upheld_report::{HIDDEN, Secrets};
 
 use crate::runner::user_files::{MADE_BY_TOOLS, SMALL_DIRECTORY, unignored};
 
@@ -15,6 +15,14 @@ const MOST_FILES: usize = 200_000;
 /// A file of the project is written into the registry up to the first size, and any other up to the second.
 const SMALL: u64 = 512;
 const MOST_INLINE: usize = 16 << 10;
+/// A directory of the project is copied whole if more of its files are used.
+pub(super) const MOST_NAMED_ONE_BY_ONE: usize = 8;
+
+/// `text` with a harmless word in the place of each secret.
+pub(super) fn without_secrets(secrets: &Secrets, text: &str) -> String {
+    let masked = secrets.mask(text);
+    if masked == text { masked } else { masked.replace(HIDDEN, "example-secret") }
+}
 
 pub(super) struct Project {
     /// The registry's directory.
@@ -55,11 +63,15 @@ impl Project {
         Self { root: root.to_owned(), top, files, by_size }
     }
 
-    /// Whether every run may start with a copy of the registry's directory.
-    pub(super) fn is_small(&self) -> bool {
-        let own = || self.files.iter().filter(|path| path.starts_with(&self.root));
-        let bytes = || own().filter_map(|path| path.symlink_metadata().ok()).map(|it| it.len()).sum::<u64>();
-        own().count() <= SMALL_DIRECTORY.0 && bytes() <= SMALL_DIRECTORY.1
+    /// `path` and what is in it, as far as that is the project's.
+    pub(super) fn below<'p>(&'p self, path: &'p Path) -> impl Iterator<Item = &'p PathBuf> {
+        self.files.range(path.to_owned()..).take_while(move |file| file.starts_with(path))
+    }
+
+    /// Whether every run may start with a copy of it.
+    pub(super) fn is_small(&self, path: &Path) -> bool {
+        let bytes = || self.below(path).filter_map(|file| file.symlink_metadata().ok()).map(|it| it.len()).sum::<u64>();
+        self.below(path).nth(SMALL_DIRECTORY.0).is_none() && bytes() <= SMALL_DIRECTORY.1
     }
 
     /// Those of the caller's environment, and of small ignored files such as `.env`.

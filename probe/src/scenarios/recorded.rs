@@ -6,23 +6,19 @@ use anyhow::Result;
 use indexmap::IndexMap;
 use rayon::prelude::*;
 use upheld_registry::{Registry, Scenario, ScenarioFile, variable_matches};
-use upheld_report::paths::relative;
-use upheld_report::{HIDDEN, Secrets};
+use upheld_report::Secrets;
+use upheld_report::paths::{normalize, relative};
 use upheld_sandbox::{Access, Found, Start, Stdin};
 
 use super::paths::{Places, anchored};
-use super::project::{Project, link};
+use super::project::{MOST_NAMED_ONE_BY_ONE, Project, link, without_secrets};
 use super::select::{Selection, select};
 use super::{Candidate, Origin};
 use crate::runner::Runner;
 use crate::runner::command_line::{command_below, split};
 
-/// What a scenario gives in the place of a secret.
-const NO_SECRET: &str = "example-secret";
 /// A file that was only listed needs no more of its content.
 const MOST_IF_LISTED: usize = 4096;
-/// A directory of the project is copied whole if more of its files are used.
-const MOST_NAMED_ONE_BY_ONE: usize = 8;
 const MOST_FILES: usize = 200;
 
 struct Converter<'a> {
@@ -127,6 +123,7 @@ impl Converter<'_> {
             let inside = || inputs.iter().filter(|it| it.0.parent() == Some(directory) && is_own(it));
             let was_listed = inside().any(|(_, access)| access.is_only_listed) || places.is_named(directory);
             if was_listed
+                && project.is_small(directory)
                 && inside().count() > MOST_NAMED_ONE_BY_ONE
                 && !copied.iter().any(|it| directory.starts_with(it))
             {
@@ -165,6 +162,8 @@ impl Converter<'_> {
 
     fn link(&self, places: &Places, path: &Path, target: &Path) -> Option<String> {
         if target.is_relative() {
+            // What it leads to outside the scenario differs from machine to machine.
+            places.names(&normalize(&path.parent()?.join(target))).first()?;
             return target.to_str().map(String::from);
         }
         let [own, other] = [path, target].map(|path| Some(Path::new("/").join(places.names(path).first()?)));
@@ -183,8 +182,7 @@ impl Cleaner<'_> {
     /// `None` if a path of this machine is left.
     fn text(&self, text: &str, is_argument: bool) -> Option<String> {
         let moved = self.places.rewrite(text, is_argument);
-        let masked = self.own.mask(&self.shared.mask(&moved));
-        let clean = if masked == moved { moved } else { masked.replace(HIDDEN, NO_SECRET) };
+        let clean = without_secrets(&self.own, &without_secrets(self.shared, &moved));
         (!self.places.is_local(&clean, is_argument)).then_some(clean)
     }
 

@@ -130,7 +130,9 @@ impl<'a> Pool<'a> {
         let Entry { candidate, replay, .. } = &self.entries[index];
         let run = || {
             let situations = self.runner.situations(self.registry, &candidate.scenario, &UserFiles::default());
-            let sampler = Sampler::new(self.runner, situations.map_err(|error| format!("{error:#}"))?.swap_remove(0));
+            let mut sampler =
+                Sampler::new(self.runner, situations.map_err(|error| format!("{error:#}"))?.swap_remove(0));
+            sampler.is_preview = true;
             match baseline::examine(&sampler, false) {
                 Health::Failed(why) | Health::Unsteady(why) => Err(why),
                 _ if candidate.origin == (Origin::Test { prints: true })
@@ -161,14 +163,14 @@ impl<'a> Pool<'a> {
     }
 
     /// The entry of `command` that shows the most with the fewest flags. Members that no test uses are tried in it.
-    fn general(&self, command: &str) -> Option<usize> {
+    fn general(&self, command: &str, breadth: usize) -> Option<usize> {
         let own = |index: &usize| self.entries[*index].candidate.scenario.command == command;
         let mut plainest: Vec<usize> = (0..self.entries.len()).filter(own).collect();
         plainest.sort_by_key(|index| {
             let entry = &self.entries[*index];
             (entry.candidate.scenario.expect.status.is_some(), entry.flags, Reverse(*index))
         });
-        let working = plainest.into_iter().take(MOST_REPLAYED).filter(|index| self.works(*index)).take(EXTREMES);
+        let working = plainest.into_iter().take(MOST_REPLAYED).filter(|index| self.works(*index)).take(breadth);
         let size = |index: &usize| {
             let sampler = self.replay(*index)?;
             let words = sampler.first(sampler.plain()).vocabulary().len();
@@ -187,8 +189,9 @@ impl<'a> Pool<'a> {
         let mut fullest: Vec<usize> = (0..self.entries.len()).collect();
         fullest.sort_by_key(|index| Reverse(self.entries[*index].uses.len()));
         let commands: BTreeSet<&String> = self.entries.iter().map(|entry| &entry.candidate.scenario.command).collect();
+        let breadth = (2 * EXTREMES / commands.len().max(2)).max(2);
         let general: Vec<usize> =
-            Vec::from_iter(commands).par_iter().with_max_len(1).filter_map(|it| self.general(it)).collect();
+            Vec::from_iter(commands).par_iter().with_max_len(1).filter_map(|it| self.general(it, breadth)).collect();
         let mut found: BTreeSet<usize> = wanted.par_iter().with_max_len(1).filter_map(proving).collect();
         found.extend(fullest.into_iter().take(EXTREMES).chain(general.iter().copied()));
         let proven_by =

@@ -209,7 +209,7 @@ impl<'a> Step<'a> {
             Change::Removed => format!("removed {}", Member::of(drift)),
         }));
         let told = |(why, members): (&&str, &Vec<&Member>)| {
-            format!("kept {}, which may be in code that was not read: {why}", listed(members, "and"))
+            format!("kept {}, which may still exist: {why}", listed(members, "and"))
         };
         result.unverified = unverified.iter().map(told).collect();
         Ok(())

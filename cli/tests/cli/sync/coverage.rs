@@ -60,7 +60,7 @@ fn nothing_is_removed_where_no_parser_is_found() {
         "outside::program!();",
         "#[cfg(feature = \"cli\")] mod cli;\nfn main() { cli::run() }",
     ] {
-        assert_eq!(assert_untouched(&project(main, MEMBERS), "may be in code that was not read"), 2);
+        assert_eq!(assert_untouched(&project(main, MEMBERS), "may still exist"), 2);
     }
 }
 

@@ -136,6 +136,10 @@ fn of_variables<'a>(case: &Case<'a>) -> Vec<Ghost<'a>> {
     let of_settings = surface.settings.values().filter_map(|setting| setting.env.as_ref());
     let of_flags = case.options().filter_map(|(_, option)| option.declared.env.as_ref());
     let known: Vec<&str> = surface.env.keys().chain(of_settings).chain(of_flags).map(String::as_str).collect();
+    // Most help texts name no variable, so a registry that was read from one says nothing about them.
+    if known.is_empty() {
+        return Vec::new();
+    }
     let undeclared =
         case.mentions.variables.iter().filter(|it| !known.iter().any(|name| variable_matches(name, &it.name)));
     let of_one = |mention: &Mention<'a>| Ghost {
