@@ -102,12 +102,15 @@ fn depends_on_input(run: &Observation, plain: &Observation, controls: &dyn Contr
     }
 }
 
-/// Whether `run` printed some of the plain run's output, which a nonsense value does not reach.
-/// The value was taken then, and the failure is its doing, as that of a short timeout is.
-fn has_begun_its_work(run: &Observation, plain: &Observation, controls: &dyn Controls) -> bool {
+/// Whether `run` printed most of the plain run's output, which a nonsense value does not reach. The value was taken then,
+/// and the failure is its doing. A number may be a limit that ends the work early, so one line is enough for that.
+fn has_begun_its_work(run: &Observation, plain: &Observation, controls: &dyn Controls, terms: &Terms) -> bool {
     let Some(control) = controls.nonsense_value().filter(|control| !control.succeeded()) else { return false };
     let prints = |seen: &Observation, line: &String| seen.on(Channel::Stdout).contains(line);
-    run.on(Channel::Stdout).iter().any(|line| !line.trim().is_empty() && prints(plain, line) && !prints(&control, line))
+    let usual = plain.on(Channel::Stdout).iter().filter(|line| !line.trim().is_empty() && !prints(&control, line));
+    let (kept, lost): (Vec<&String>, Vec<&String>) = usual.partition(|line| prints(run, line));
+    let is_number = terms.values.first().is_some_and(|value| value.parse::<f64>().is_ok());
+    kept.len() > if is_number { 0 } else { lost.len() }
 }
 
 /// A failure of `run`, whose new lines are `said`. With `guessed`, the value or the combination was a guess.
@@ -140,7 +143,7 @@ fn cause(
         // It did all its work, and then gave a verdict on it.
         return None;
     }
-    if !guessed && has_begun_its_work(run, plain, controls) {
+    if !guessed && has_begun_its_work(run, plain, controls, terms) {
         return None;
     }
     if guessed && !terms.values.is_empty() && !run.has_results() && (control.is_some() || !same_end) {
@@ -312,6 +315,9 @@ mod tests {
             Refusal::of(&run, &plain, &controls, &terms, false).map(|refusal| refusal.cause)
         };
         assert_eq!((judged("fetching"), judged("")), (None, Some(Cause::Usage)));
+        let terms = Terms { values: vec!["never".into()], ..terms.clone() };
+        let refused = Observation::of(1, "fetching", "--timeout never is not supported");
+        assert!(Refusal::of(&refused, &plain, &controls, &terms, false).is_some());
     }
 
     #[test]

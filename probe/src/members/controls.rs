@@ -111,6 +111,12 @@ impl Pair<'_> {
         let follows_a_value = self.without.flags.iter().any(|(_, word)| !word.starts_with('-'));
         match self.with.args == self.without.args {
             true if follows_a_value => replaced.flags.push((given.member.depth(&self.sampler.situation), nonsense)),
+            // What was taken for a switch may take the next word for its value.
+            true if !self.without.flags.is_empty() => {
+                replaced.flags.push((given.member.depth(&self.sampler.situation), nonsense));
+                let seen = self.sampler.first(&Variation { terminal: false, ..replaced });
+                return seen.succeeded() && !self.nonsense_name().succeeded();
+            }
             false if at > 0 => replaced.args.insert(at, nonsense),
             _ => return false,
         }

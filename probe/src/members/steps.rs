@@ -91,12 +91,11 @@ impl<'a> Search<'a> {
         let Some((_, refusal, _)) = attempts.refused.first().filter(|_| attempts.silent.is_empty()) else {
             return Vec::new();
         };
+        let is_inherited = member.is_global && member.id.command != situation.scenario.command;
+        let alone = (member.id.kind == Kind::Flag && !is_inherited)
+            .then(|| Combination { own_command: true, ..Combination::default() });
         if refusal.cause == Cause::UnknownName {
-            let is_inherited = member.is_global && member.id.command != situation.scenario.command;
-            return Vec::from_iter(
-                (member.id.kind == Kind::Flag && !is_inherited)
-                    .then(|| Combination { own_command: true, ..Combination::default() }),
-            );
+            return Vec::from_iter(alone);
         }
         let is_blamed = |other: &&'a Member| {
             !std::ptr::eq(*other, member)
@@ -119,7 +118,9 @@ impl<'a> Search<'a> {
             }
             Some(next)
         };
-        others.members.iter().filter(is_blamed).take(3).filter_map(remedy).collect()
+        // A flag that must stand alone is refused without a word of what is in its way.
+        let alone = alone.filter(|_| refusal.cause == Cause::Usage && !situation.scenario.args.is_empty());
+        others.members.iter().filter(is_blamed).take(3).filter_map(remedy).chain(alone).collect()
     }
 
     /// The values to try in a combination: those that the program took, or else those that it may take then.
@@ -167,7 +168,7 @@ impl<'a> Search<'a> {
             remedies.into_iter().take(1).for_each(|remedy| self.steps.push_front(Some((index, remedy))));
         }
         let (visit, cost) = (&mut self.visits[index], attempts.silent.len() + attempts.refused.len());
-        if combination.own_command && !attempts.silent.is_empty() {
+        if combination.own_command && is_unknown && !attempts.silent.is_empty() {
             let why = match self.member.id.command == sampler.situation.scenario.command {
                 true => "it is refused beside the scenario's arguments, and shows nothing without them",
                 false => "the subcommands do not take it, and no scenario runs its own command",
@@ -176,7 +177,8 @@ impl<'a> Search<'a> {
         } else if visit.attempts.silent.is_empty() && combination.is_remedy {
             visit.attempts.silent = attempts.silent;
         }
-        visit.proof = proof;
+        // Without its arguments the command may fail either way.
+        visit.proof = proof.filter(|it| it.works || !combination.own_command);
         cost.max(1)
     }
 

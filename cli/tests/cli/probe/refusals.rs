@@ -50,6 +50,36 @@ fn a_word_that_is_passed_on_is_no_use_of_the_flag() {
 }
 
 #[test]
+fn a_flag_that_must_stand_alone_is_tried_alone() {
+    let members = "[flag.about]\n[[scenario]]\nname = 'a'\nargs = ['Emma']\n";
+    let script = |alone: &str| {
+        format!(
+            "case $* in {alone} --about*) echo '--about is not allowed here' >&2; exit 2 ;; *) echo \"book $1\" ;; esac"
+        )
+    };
+    assert_finds(&project(members, &script("--about) echo 'a shelf' ;;")), &[]);
+    assert_finds(&project(members, &script("")), &["rejected --about"]);
+}
+
+#[test]
+fn a_declared_value_that_fails_in_one_scenario_only_is_unknown() {
+    let members =
+        "[flag.wait]\nvalue = 'N'\ntry = ['1']\n[[scenario]]\nname = 'a'\n[[scenario]]\nname = 'b'\nargs = ['far']\n";
+    let script = "case $* in *nonsense*) echo what >&2; exit 2 ;; --wait*far) echo 'raise --wait' >&2; exit 1 ;; esac; echo Emma";
+    assert_unknown(members, script, "--wait");
+}
+
+#[test]
+fn a_flag_that_another_takes_for_its_value_is_not_proven() {
+    let members = "[flag.-d]\n[flag.-e]\n[[scenario]]\nname = 'a'\nargs = ['Emma']\n";
+    let script =
+        "while :; do case $1 in -d) shift 2 ;; -e) shift ;; -*) echo 'bad option' >&2; exit 2 ;; *) break ;; esac; done
+echo \"book: $1\"";
+    let run = probe(&project(members, script));
+    assert_eq!(findings(&run), ["inert -e"], "{}", run.stdout);
+}
+
+#[test]
 fn a_flag_that_only_the_top_level_takes_is_tried_there() {
     let members = "[flag.version]\n[command.list]\n[[scenario]]\nname = 'a'\ncommand = 'list'\n";
     let script =
