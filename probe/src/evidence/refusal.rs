@@ -154,7 +154,7 @@ fn cause(
     match depends_on_input(run, plain, controls) {
         Some(true) => None,
         _ if is_about_usage => Some(Cause::Usage),
-        None if !guessed && !(same_end && !run.has_results()) => None,
+        None if !guessed && (!same_end || run.has_results()) => None,
         _ => Some(Cause::Unclear),
     }
 }

@@ -253,7 +253,7 @@ fn choices<'a>(
         .iter()
         .enumerate()
         .flat_map(|(index, later)| taken[..index].iter().map(move |earlier| (earlier, later, None)));
-    let mut alike: Vec<(&Given, &Given, Option<(Case, bool)>)> =
+    let mut alike: Vec<(&Given, &Given, Option<_>)> =
         all_pairs.filter(|(earlier, later, _)| meaning(earlier) != meaning(later)).collect();
     let mut tell_apart = |trial: &Trial| {
         alike.retain_mut(|(earlier, later, seen)| {

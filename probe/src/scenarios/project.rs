@@ -77,7 +77,7 @@ impl Project {
     /// Those of the caller's environment, and of small ignored files such as `.env`.
     pub(super) fn secrets(&self) -> Secrets {
         let mut secrets = Secrets::of_environment();
-        let directories = [&self.top, &self.root].into_iter().flat_map(|directory| fs::read_dir(directory));
+        let directories = [&self.top, &self.root].into_iter().flat_map(fs::read_dir);
         for path in directories.flatten().flatten().map(|entry| entry.path()) {
             let is_small = path.metadata().is_ok_and(|it| it.is_file() && it.len() <= MOST_INLINE as u64);
             if is_small && !self.files.contains(&path) && !MADE_BY_TOOLS.iter().any(|name| path.ends_with(name)) {
