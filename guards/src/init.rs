@@ -1,6 +1,7 @@
 //! `upheld init`: a first registry, and waivers for what it finds.
 
 use std::path::{Path, PathBuf};
+use std::time::Duration;
 
 use anyhow::{Result, bail};
 use upheld_registry::{Loaded, Registry};
@@ -15,8 +16,9 @@ const FILE_NAME: &str = "upheld.toml";
 /// What [`init`] does besides declaring the members.
 #[derive(Clone, Copy)]
 pub struct Steps {
-    /// Run the examples of the docs and the help, and keep those that work. This builds a cargo binary.
-    pub scenarios: bool,
+    /// Run the examples of the docs and the help for about this long, and keep those that work. This builds a cargo
+    /// binary.
+    pub scenarios: Option<Duration>,
     /// Waive what `check` and `probe` find, also in a registry that is already there.
     pub waivers: bool,
 }
@@ -86,8 +88,10 @@ fn from_source(path: &Path, steps: Steps, options: &Options, warnings: &mut Vec<
     let plan = |subject: &Subject| {
         let has_siblings = all.iter().filter(|other| other.dir == subject.dir).count() > 1;
         let name = if has_siblings { format!("{}.{FILE_NAME}", subject.name) } else { FILE_NAME.to_owned() };
-        let tried =
-            (steps.scenarios && subject.cargo.is_some()).then(|| scenarios::of_binary(subject, options, warnings));
+        let tried = steps
+            .scenarios
+            .filter(|_| subject.cargo.is_some())
+            .map(|time| scenarios::of_binary(subject, time, options, warnings));
         let told =
             |error: &anyhow::Error| warnings.push(format!("no example of `{}` could be run: {error:#}", subject.name));
         let registry = tried.and_then(|it| it.inspect_err(told).ok()).unwrap_or_else(|| subject.surface.clone());

@@ -52,10 +52,20 @@ pub enum Verdict {
         case: Case,
         tried: String,
         guessed: bool,
+        effort: Effort,
     },
     /// Its refusal is among the result's.
     Refused,
     Unknown(String),
+}
+
+/// How far the search for an effect went.
+#[derive(Debug, Clone, Copy)]
+pub struct Effort {
+    pub scenarios: usize,
+    pub combinations: usize,
+    /// The bound on the runs left some combinations untried.
+    pub is_cut_short: bool,
 }
 
 #[derive(Debug, Clone)]

@@ -1,14 +1,16 @@
 //! `upheld init`.
 
 use std::path::PathBuf;
+use std::time::Duration;
 
 use anyhow::Result;
 use clap::Args;
 use upheld_guards::Steps;
 use upheld_guards::probe::Options;
-use upheld_registry::Registry;
+use upheld_registry::{Registry, is_within};
 use upheld_report::{Outcome, counted};
 
+use super::seconds;
 use crate::output::{print, shown, tell};
 use crate::progress::Bar;
 
@@ -24,6 +26,9 @@ pub struct Init {
     /// Write no scenarios, and so build nothing and run no example.
     #[arg(long)]
     no_scenarios: bool,
+    /// About how long to spend on running the examples and choosing among them.
+    #[arg(long, value_name = "SECONDS", default_value = "120", value_parser = seconds, conflicts_with = "no_scenarios")]
+    example_time: Duration,
     /// Run the program even where this system cannot confine it.
     #[arg(long)]
     unconfined: bool,
@@ -37,20 +42,31 @@ impl Init {
         let bar = Bar::new(None);
         let mut options = Options::default();
         (options.runs.unconfined, options.runs.progress) = (self.unconfined, &bar);
-        let steps = Steps { scenarios: !self.no_scenarios, waivers: self.waive_existing };
+        let steps =
+            Steps { scenarios: (!self.no_scenarios).then_some(self.example_time), waivers: self.waive_existing };
         let adoption = upheld_guards::init(&self.path, &self.command, steps, &options)?;
         drop(bar);
         adoption.warnings.iter().for_each(|warning| tell("warning", warning));
         for (file, registry) in &adoption.written {
             print(&format!("wrote {}: {}\n", shown(file), inventory(registry)))?;
-            if registry.scenarios.is_empty() && !self.no_scenarios {
-                tell("note", "no example ran; `upheld record -- TEST-COMMAND` takes scenarios from the tests");
+            if let Some(lack) = lack(registry).filter(|_| !self.no_scenarios) {
+                tell("note", &format!("{lack}; `upheld record -- TEST-COMMAND` takes scenarios from the tests"));
             }
         }
         for (file, count) in &adoption.waived {
             print(&format!("waived {} in {}\n", counted(*count, "existing finding"), shown(file)))?;
         }
         Ok(Outcome::Upheld)
+    }
+}
+
+/// What the examples left without a scenario.
+fn lack(registry: &Registry) -> Option<String> {
+    let is_run = |words: &&String| registry.scenarios.iter().any(|scenario| is_within(&scenario.command, words));
+    match registry.commands.keys().filter(|words| !is_run(words)).count() {
+        _ if registry.scenarios.is_empty() => Some("no example ran".to_owned()),
+        0 => None,
+        idle => Some(format!("no example ran for {idle} of {}", counted(registry.commands.len(), "command"))),
     }
 }
 

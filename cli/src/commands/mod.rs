@@ -10,6 +10,8 @@ mod probe;
 mod record;
 mod sync;
 
+use std::time::Duration;
+
 use anyhow::Result;
 use clap::Subcommand;
 use upheld_report::Outcome;
@@ -41,4 +43,9 @@ impl Command {
             Self::Mcp(command) => command.run(matches),
         }
     }
+}
+
+fn seconds(text: &str) -> Result<Duration, &'static str> {
+    let time = text.parse().ok().and_then(|seconds| Duration::try_from_secs_f64(seconds).ok());
+    time.filter(|time| !time.is_zero()).ok_or("it must be a positive number of seconds")
 }

@@ -9,6 +9,7 @@ use clap::Args;
 use upheld_guards::probe::{self, Options};
 use upheld_report::Outcome;
 
+use super::seconds;
 use crate::output::Judging;
 use crate::progress::Bar;
 
@@ -53,11 +54,6 @@ pub struct Probe {
     /// An example command line, whose flags are read from its --help.
     #[arg(last = true, value_name = "CMD")]
     command: Vec<String>,
-}
-
-fn seconds(text: &str) -> Result<Duration, &'static str> {
-    let time = text.parse().ok().and_then(|seconds| Duration::try_from_secs_f64(seconds).ok());
-    time.filter(|time| !time.is_zero()).ok_or("it must be a positive number of seconds")
 }
 
 impl Probe {

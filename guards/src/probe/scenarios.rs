@@ -1,6 +1,7 @@
 //! The first scenarios of a new registry, from the examples in the docs and in the help.
 
 use std::path::Path;
+use std::time::Duration;
 
 use anyhow::{Context, Result};
 use upheld_facts::Layout;
@@ -8,6 +9,7 @@ use upheld_facts::paths::{normalize, relative};
 use upheld_probe::scenarios::{Block, Page, from_examples};
 use upheld_probe::{Example, Program, Runner, help};
 use upheld_registry::{Registry, Scenario};
+use upheld_report::counted;
 
 use super::Options;
 use crate::Subject;
@@ -44,10 +46,17 @@ fn add(
     runner: &Runner,
     help: &[String],
     typed: Option<&Scenario>,
+    time: Duration,
     warnings: &mut Vec<String>,
 ) -> Result<Registry> {
     let pages: Vec<Page> = help.iter().map(|text| help_page(text)).chain(documents(subject)).collect();
-    let selection = from_examples(runner, &subject.surface, &pages, typed)?;
+    let selection = from_examples(runner, &subject.surface, &pages, typed, time)?;
+    if selection.untried > 0 {
+        warnings.push(format!(
+            "there was no time to run {}; `--example-time` gives more",
+            counted(selection.untried, "example")
+        ));
+    }
     warnings
         .extend(selection.dropped.iter().map(|(line, why)| format!("`{line}` is not saved as a scenario: it {why}")));
     let mut registry = subject.surface.clone();
@@ -56,19 +65,24 @@ fn add(
 }
 
 /// The surface of a cargo binary, with scenarios. This builds it.
-pub(crate) fn of_binary(subject: &Subject, options: &Options, warnings: &mut Vec<String>) -> Result<Registry> {
+pub(crate) fn of_binary(
+    subject: &Subject,
+    time: Duration,
+    options: &Options,
+    warnings: &mut Vec<String>,
+) -> Result<Registry> {
     let idle = Program { argv: Vec::new(), shown: Vec::new(), root: subject.dir.clone() };
     Runner::new(idle, &subject.surface, options.runs)?;
     let runner = Runner::new(super::program(subject, None)?, &subject.surface, options.runs)?;
     let pages = help::read(&runner, &subject.surface, &|_, _| true).map(|help| help.pages).unwrap_or_default();
-    add(subject, &runner, &pages, None, warnings)
+    add(subject, &runner, &pages, None, time, warnings)
 }
 
 /// A registry for `dir`, read from the help of the program in `words`, with the example as its first scenario.
 pub(crate) fn of_command(
     words: &[String],
     dir: &Path,
-    with_scenarios: bool,
+    example_time: Option<Duration>,
     options: &Options,
     warnings: &mut Vec<String>,
 ) -> Result<Registry> {
@@ -83,10 +97,8 @@ pub(crate) fn of_command(
         if is_outside { word.clone() } else { format!("{{root}}/{}", relative(&dir, &path)) }
     };
     registry.program.run = run.iter().enumerate().map(portable).collect();
-    if !with_scenarios {
-        return Ok(registry);
-    }
+    let Some(time) = example_time else { return Ok(registry) };
     runner.program.root.clone_from(&dir);
     let typed = Some(&scenario).filter(|it| !(it.args.is_empty() && it.command.is_empty()));
-    add(&Subject::without_source(&dir, registry), &runner, &help, typed, warnings)
+    add(&Subject::without_source(&dir, registry), &runner, &help, typed, time, warnings)
 }

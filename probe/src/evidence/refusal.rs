@@ -102,13 +102,17 @@ fn depends_on_input(run: &Observation, plain: &Observation, controls: &dyn Contr
     }
 }
 
+/// The lines of its standard output that are not blank.
+fn results(run: &Observation) -> HashSet<&str> {
+    run.on(Channel::Stdout).iter().map(String::as_str).filter(|line| !line.trim().is_empty()).collect()
+}
+
 /// Whether `run` printed most of the plain run's output, which a nonsense value does not reach. The value was taken then,
 /// and the failure is its doing. A number may be a limit that ends the work early, so one line is enough for that.
 fn has_begun_its_work(run: &Observation, plain: &Observation, controls: &dyn Controls, terms: &Terms) -> bool {
     let Some(control) = controls.nonsense_value().filter(|control| !control.succeeded()) else { return false };
-    let prints = |seen: &Observation, line: &String| seen.on(Channel::Stdout).contains(line);
-    let usual = plain.on(Channel::Stdout).iter().filter(|line| !line.trim().is_empty() && !prints(&control, line));
-    let (kept, lost): (Vec<&String>, Vec<&String>) = usual.partition(|line| prints(run, line));
+    let (printed, usual, early) = (results(run), results(plain), results(&control));
+    let (kept, lost): (Vec<&str>, Vec<&str>) = usual.difference(&early).partition(|line| printed.contains(*line));
     let is_number = terms.values.first().is_some_and(|value| value.parse::<f64>().is_ok());
     kept.len() > if is_number { 0 } else { lost.len() }
 }
@@ -129,8 +133,7 @@ fn cause(
         return Some(Cause::Crash);
     }
     // A linter that fails either way has done its work if it still reports some of the same.
-    let kept = printed.iter().filter(|line| !line.trim().is_empty() && plain.on(Channel::Stdout).contains(line));
-    if same_end && kept.count() > 0 {
+    if same_end && !results(run).is_disjoint(&results(plain)) {
         return None;
     }
     let control = controls.nonsense_value().filter(|control| control.end == run.end);

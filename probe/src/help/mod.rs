@@ -11,6 +11,7 @@ use anyhow::{Context, Result};
 use indexmap::IndexMap;
 use rayon::prelude::*;
 use upheld_registry::{Argument, Command, Flag, Registry, Scenario, is_within};
+use upheld_sandbox::{End, Output};
 
 use crate::evidence::difference::excerpt;
 use crate::members::is_never_run;
@@ -33,17 +34,13 @@ struct Page {
 /// Without colours, overstrikes and frames.
 fn plain(text: &str) -> String {
     let mut plain = String::with_capacity(text.len());
-    let mut characters = text.chars();
-    while let Some(character) = characters.next() {
-        match character {
-            '\x1b' => drop(characters.by_ref().skip(1).find(char::is_ascii_alphabetic)),
-            '\x08' => drop(plain.pop()),
-            '\t' => plain += "    ",
-            '\u{2500}'..='\u{257f}' | '\r' => plain.push(' '),
-            _ => plain.push(character),
+    for (index, part) in text.split('\x08').enumerate() {
+        if index > 0 {
+            plain.pop();
         }
+        plain.extend(anstream::adapter::strip_str(part));
     }
-    plain
+    plain.replace('\t', "    ").replace(|character| matches!(character, '\u{2500}'..='\u{257f}' | '\r'), " ")
 }
 
 fn parse(text: &str, program: &str) -> Page {
@@ -63,27 +60,31 @@ fn parse(text: &str, program: &str) -> Page {
     }
 }
 
-/// The help of `command`, without its colours.
-fn read_page(runner: &Runner, settings: &Registry, command: &str) -> Result<(Page, String)> {
+/// How the program ends when it is given `flag` after `command`, and what it prints, without colours.
+fn ask(runner: &Runner, settings: &Registry, command: &str, flag: &str) -> Result<(Output, String)> {
     let (mut bare, mut scenario) = (Registry::default(), Scenario::default());
-    (bare.probe, scenario.command) = (settings.probe.clone(), command.to_owned());
+    (bare.probe, scenario.command, scenario.args) = (settings.probe.clone(), command.to_owned(), vec![flag.to_owned()]);
     // A wide page cuts and wraps fewer descriptions.
     scenario.env.insert("COLUMNS".to_owned(), "200".to_owned());
+    let situation = runner.situations(&bare, &scenario, &UserFiles::default())?.swap_remove(0);
+    let run = runner.execute(&runner.program.argv, &situation, &situation.plain, true)?;
+    let text = [&run.output.stdout, &run.output.stderr]
+        .map(|bytes| String::from_utf8_lossy(&bytes[..bytes.len().min(1 << 20)]).into_owned())
+        .join("\n");
+    // A default may be built from the home or working directory.
+    let text = plain(&run.plainly(text).replace("{home-dir}", "~").replace("{work-dir}", "."));
+    Ok((run.output, text))
+}
+
+/// The help of `command`, parsed and as text.
+fn read_page(runner: &Runner, settings: &Registry, command: &str) -> Result<(Page, String)> {
     let (mut complaint, mut usage_only) = (String::new(), None::<(Page, String)>);
     let mut lists_help = false;
     for flag in ["--help", "-h", "help"] {
         if flag == "help" && !(lists_help && command.is_empty()) {
             break;
         }
-        scenario.args = vec![flag.to_owned()];
-        let situation = runner.situations(&bare, &scenario, &UserFiles::default())?.swap_remove(0);
-        let run = runner.execute(&runner.program.argv, &situation, &situation.plain, true)?;
-        let output = &run.output;
-        let text = [&output.stdout, &output.stderr]
-            .map(|bytes| String::from_utf8_lossy(&bytes[..bytes.len().min(1 << 20)]).into_owned())
-            .join("\n");
-        // A default may be built from the home or working directory.
-        let text = plain(&run.plainly(text).replace("{home-dir}", "~").replace("{work-dir}", "."));
+        let (output, text) = ask(runner, settings, command, flag)?;
         let page = parse(&text, &settings.program.name);
         // A program that prints its arguments seems to list `--help`.
         let is_listed = |(key, it): (&String, &Flag)| !(it.about.is_empty() && it.spellings(key) == [flag]);
@@ -101,7 +102,7 @@ fn read_page(runner: &Runner, settings: &Registry, command: &str) -> Result<(Pag
             let end = limits::exceeded(output.end, runner.sandbox.quota()).unwrap_or_else(|| output.end.to_string());
             complaint = format!("{end}{}{}", said.unwrap_or_default(), limits::refusals(&output.refused));
         }
-        if !matches!(output.end, upheld_sandbox::End::Exited(_)) || has_own_h(settings, command) {
+        if !matches!(output.end, End::Exited(_)) || has_own_h(settings, command) {
             break;
         }
     }

@@ -210,12 +210,24 @@ pub(super) fn flags(lines: &[&str]) -> IndexMap<String, Flag> {
         add(&mut flags, spec, &description);
     }
     if flags.is_empty() {
-        let usage =
-            lines.iter().skip_while(|line| !line.to_lowercase().contains("usage")).take_while(|line| !line.is_empty());
-        for group in usage.flat_map(|line| line.split('[').skip(1)).filter_map(|group| group.split(']').next()) {
-            let specs: Vec<String> = group.split('|').flat_map(unclustered).collect();
-            specs.iter().filter_map(|spec| entry(spec, None)).for_each(|(spec, _)| add(&mut flags, spec, &[]));
+        in_usage(lines).into_iter().for_each(|spec| add(&mut flags, spec, &[]));
+    } else if flags.values().all(|flag| flag.value.is_none()) {
+        // Such a list leaves the values to the usage line.
+        for spec in in_usage(lines) {
+            let listed = flags.iter_mut().find(|(key, it)| it.spellings(key).iter().any(|it| spec.names.contains(it)));
+            listed.into_iter().for_each(|(_, flag)| set_value(flag, &spec.values));
         }
     }
     flags
+}
+
+/// The flags in the brackets of the usage line.
+fn in_usage(lines: &[&str]) -> Vec<Spec> {
+    let usage =
+        lines.iter().skip_while(|line| !line.to_lowercase().contains("usage")).take_while(|line| !line.is_empty());
+    let groups = usage.flat_map(|line| line.split('[').skip(1)).filter_map(|group| group.split(']').next());
+    groups
+        .flat_map(|group| group.split('|').flat_map(unclustered))
+        .filter_map(|spec| Some(entry(&spec, None)?.0))
+        .collect()
 }

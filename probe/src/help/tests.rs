@@ -209,6 +209,17 @@ fn a_usage_line_alone() {
     assert_eq!(surface("usage: shelf [-fvV] [-debug] [-d file]"), ["-f", "-v", "-V", "-debug", "-d file"]);
 }
 
+#[test]
+fn a_list_that_shows_no_values_has_them_from_the_usage_line() {
+    let text = "usage: shelf [-a] [-d sep]\n  -a list all the books\n  -d split at this sign\n";
+    assert_eq!(surface(text), ["-a", "-d sep"]);
+}
+
+#[test]
+fn colours_and_overstrikes_are_no_part_of_a_name() {
+    assert_eq!(surface("  \x1b[1m--all\x1b[0m  list all\n  --n\x08new  the new\n"), ["--all", "--new"]);
+}
+
 proptest::proptest! {
     #![proptest_config(crate::seeded::seeded(1000))]
 

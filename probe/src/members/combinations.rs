@@ -193,6 +193,6 @@ impl Combination<'_> {
     pub(super) fn key(&self) -> String {
         let added: Vec<_> = self.added.iter().map(|given| (&given.member.id.path, typed(&given.value))).collect();
         let removed: Vec<_> = self.removed.iter().map(|member| &member.id.path).collect();
-        format!("{added:?}{removed:?}{}{}", self.terminal, self.own_command)
+        format!("{added:?}{removed:?}{:?}", [self.terminal, self.own_command, self.after_dashes])
     }
 }

@@ -4,8 +4,8 @@ use std::sync::Arc;
 
 use super::given::Given;
 use super::member::{Arity, Source, positionals};
-use crate::evidence::echo::Terms;
-use crate::evidence::observation::Observation;
+use crate::evidence::echo::{Terms, has_whole};
+use crate::evidence::observation::{Channel, Observation};
 use crate::evidence::refusal::{Controls, NONSENSE, Refusal};
 use crate::runner::Sampler;
 use crate::runner::situation::Variation;
@@ -103,29 +103,32 @@ impl Pair<'_> {
     /// Whether the word is no flag where it stands, as `-l` is not in `--exec wc -l`.
     /// A nonsense flag in its place is then not refused as it is elsewhere.
     pub(super) fn is_passed_on(&self) -> bool {
-        let Some((given, _)) = self.given.filter(|(given, _)| matches!(given.source, Source::Flag(_))) else {
-            return false;
-        };
-        let (mut replaced, nonsense) = (self.without.clone(), format!("--{NONSENSE}"));
+        let Some((given, _)) = self.given else { return false };
+        let Source::Flag(typed) = given.source else { return false };
+        let (mut replaced, nonsense) = (Variation { terminal: false, ..self.without.clone() }, format!("--{NONSENSE}"));
         let at = self.with.args.iter().zip(&self.without.args).take_while(|(with, without)| with == without).count();
-        let follows_a_value = self.without.flags.iter().any(|(_, word)| !word.starts_with('-'));
-        match self.with.args == self.without.args {
-            true if follows_a_value => replaced.flags.push((given.member.depth(&self.sampler.situation), nonsense)),
-            // What was taken for a switch may take the next word for its value.
-            true if !self.without.flags.is_empty() => {
-                replaced.flags.push((given.member.depth(&self.sampler.situation), nonsense));
-                let seen = self.sampler.first(&Variation { terminal: false, ..replaced });
-                return seen.succeeded() && !self.nonsense_name().succeeded();
+        let (earlier, is_moved) = (&self.without.flags, self.with.args != self.without.args);
+        match is_moved {
+            true if at > 0 => replaced.args.insert(at, nonsense),
+            false if !earlier.is_empty() => {
+                replaced.flags.push((given.member.depth(&self.sampler.situation), nonsense))
             }
-            false if at > 0 => replaced.args.insert(at, nonsense),
             _ => return false,
         }
         let control = self.nonsense_name();
-        let complaint = control.printed().find(|line| line.contains(NONSENSE)).filter(|_| !control.succeeded());
-        complaint.is_some_and(|complaint| {
-            let seen = self.sampler.first(&Variation { terminal: false, ..replaced });
-            !seen.printed().any(|line| line == complaint)
-        })
+        if control.succeeded() {
+            return false;
+        }
+        let seen = self.sampler.first(&replaced);
+        if earlier.last().is_some_and(|(_, word)| word == "--") {
+            // Only a program that objects to other such words knows this one.
+            let objects = |run: &Observation, word: &str| run.on(Channel::Stderr).iter().any(|it| has_whole(it, word));
+            return !objects(&seen, &format!("--{NONSENSE}")) || objects(&self.sampler.first(self.with), typed);
+        }
+        // After a value, another program may be the one that refuses.
+        let follows_a_value = is_moved || earlier.iter().any(|(_, word)| !word.starts_with('-'));
+        let complaint = control.printed().find(|line| follows_a_value && line.contains(NONSENSE));
+        complaint.map_or(seen.succeeded(), |complaint| !seen.printed().any(|line| line == complaint))
     }
 
     /// The run without the member, and without the arguments from this place on.

@@ -16,6 +16,8 @@ use crate::runner::Sampler;
 
 /// How many declared values are tried in a combination.
 const DECLARED_VALUES: usize = 4;
+/// How many further situations are visited after each rank of combinations.
+const NEW_SITUATIONS: usize = 3;
 
 /// What a search needs to know of the other members.
 pub(super) struct Others<'a> {
@@ -70,7 +72,7 @@ impl<'a> Search<'a> {
                 let is_due = budget.is_some() || rank % (place + 1) == 0;
                 self.steps.extend(is_due.then(|| list.next()).flatten().map(|combination| Some((*index, combination))));
             }
-            let more = further.min(SITUATIONS);
+            let more = further.min(NEW_SITUATIONS);
             further -= more;
             self.steps.extend(std::iter::repeat_n(None, more));
             if self.steps.len() == before && lists.iter().all(|list| list.len() == 0) {
@@ -95,7 +97,12 @@ impl<'a> Search<'a> {
         let alone = (member.id.kind == Kind::Flag && !is_inherited)
             .then(|| Combination { own_command: true, ..Combination::default() });
         if refusal.cause == Cause::UnknownName {
-            return Vec::from_iter(alone);
+            let is_open = member.id.kind == Kind::Flag && !situation.plain.args.iter().any(|it| it.starts_with('-'));
+            let after_dashes = Combination { after_dashes: true, is_remedy: true, ..Combination::default() };
+            return alone
+                .into_iter()
+                .chain((is_open && !situation.plain.args.is_empty()).then_some(after_dashes))
+                .collect();
         }
         let is_blamed = |other: &&'a Member| {
             !std::ptr::eq(*other, member)
@@ -145,7 +152,9 @@ impl<'a> Search<'a> {
         let is_lost = |(_, refusal, _): &(_, Refusal, _)| refusal.cause == Cause::UnknownName;
         let attempts = &self.visits[index].attempts;
         let is_unknown = attempts.silent.is_empty() && attempts.refused.iter().any(is_lost);
-        if (is_unknown && !combination.own_command) || !self.tried.insert((index, combination.key())) {
+        if (is_unknown && !combination.own_command && !combination.after_dashes)
+            || !self.tried.insert((index, combination.key()))
+        {
             return 0;
         }
         let values = self.values(index);
@@ -163,7 +172,7 @@ impl<'a> Search<'a> {
                 .or_else(|| attempts.offers().iter().find_map(|offer| trial.attempt(offer, &mut attempts)))
         };
         let Some(proof) = sampler.runner.unless_stopped(&mut find) else { return 1 };
-        if !combination.own_command && self.tried.len() <= 8 {
+        if !is_unknown && !combination.own_command && self.tried.len() <= 8 {
             let remedies = self.remedies(others, sampler, &combination, &attempts);
             remedies.into_iter().take(1).for_each(|remedy| self.steps.push_front(Some((index, remedy))));
         }

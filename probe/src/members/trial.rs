@@ -26,6 +26,8 @@ pub(super) struct Combination<'k> {
     pub(super) terminal: bool,
     /// The member's own command is run, without the scenario's subcommand and arguments.
     pub(super) own_command: bool,
+    /// The member follows a `--`, as one does that acts on the next argument.
+    pub(super) after_dashes: bool,
     /// It gives what the member is declared or was said to need.
     pub(super) is_remedy: bool,
     /// The program may refuse what is added. Only lifting that refusal counts then, as `--force` does.
@@ -90,6 +92,7 @@ impl<'a> Trial<'a> {
             given.member.clear(situation, &mut whole);
             given.add_to(situation, &mut whole).then_some(())?;
         }
+        whole.flags.extend(combination.after_dashes.then(|| (member.depth(situation), "--".to_owned())));
         let is_changed = whole != *plain;
         whole.terminal = combination.terminal;
         if is_changed {
@@ -192,6 +195,7 @@ impl<'a> Trial<'a> {
     ) -> Option<Proof<'a>> {
         let (sampler, terms) = (self.sampler, self.terms([&given.value]));
         let case = |difference: Option<&Difference>| case(sampler, pair.without, pair.with, difference);
+        let is_among_arguments = self.combination.after_dashes || pair.with.args != pair.without.args;
         match sampler.compare(pair.without, pair.with, &terms) {
             Outcome::Effect(_) if !self.required && pair.is_passed_on() => {}
             Outcome::Effect(_) if !self.required && is_misread(pair, &terms) => {
@@ -209,7 +213,7 @@ impl<'a> Trial<'a> {
                     (case(Some(&difference)), before.intersection(&after).count() * 2 < before.len());
                 return Some(Proof { combination, given: given.clone(), case, difference, works, replaces_output });
             }
-            Outcome::Same if !self.required && pair.with.args != pair.without.args && pair.is_passed_on() => {}
+            Outcome::Same if !self.required && is_among_arguments && pair.is_passed_on() => {}
             Outcome::Same => attempts.silent.push((given.clone(), case(None))),
             Outcome::Echo(echo) => attempts.silent.push((given.clone(), case(Some(&echo)))),
             Outcome::Unsteady => {

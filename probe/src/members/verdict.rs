@@ -1,5 +1,7 @@
 //! What the search for one member's effect comes to.
 
+use std::collections::HashSet;
+
 use upheld_registry::typed;
 use upheld_report::Kind;
 
@@ -10,7 +12,7 @@ use super::steps::Others;
 use super::trial::{Attempts, Trial};
 use super::{Baselines, followup, values};
 use crate::evidence::refusal::{Cause, Refusal};
-use crate::facts::{Gap, MemberResult, Refused, Verdict};
+use crate::facts::{Effort, Gap, MemberResult, Refused, Verdict};
 
 /// How many combinations a member gets in a mode in which it shows nothing, unless `budget` is given.
 const COMBINATIONS_IN_A_MODE: usize = 16;
@@ -111,7 +113,13 @@ fn without_proof(baselines: &Baselines, others: &Others, search: &Search, refusa
         let valued = silent.iter().filter(|(given, _)| member.domain.arity != Arity::Switch && !given.value.is_null());
         let tried: indexmap::IndexSet<String> = valued.map(|(given, _)| format!("`{}`", typed(&given.value))).collect();
         let guessed = silent.iter().all(|(given, _)| given.guessed);
-        return Verdict::Silent { case: case.clone(), tried: Vec::from_iter(tried).join(", "), guessed };
+        let scenarios: HashSet<&String> = visits.iter().map(|visit| &visit.sampler.situation.scenario.name).collect();
+        let effort = Effort {
+            scenarios: scenarios.len(),
+            combinations: search.tried.len(),
+            is_cut_short: search.steps_left() > 0,
+        };
+        return Verdict::Silent { case: case.clone(), tried: Vec::from_iter(tried).join(", "), guessed, effort };
     }
     let declared = refused.iter().find(|(given, ..)| !given.guessed);
     let Some((given, refusal, case)) = unknown_name.or(declared).or(refused.first()) else {

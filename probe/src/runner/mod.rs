@@ -68,6 +68,7 @@ pub struct Runner<'a> {
     pub(crate) sandbox: Sandbox,
     pub(crate) options: Options<'a>,
     started: Instant,
+    setups: setup::Setups,
     /// How many runs repeated an earlier one, and how many of those differed from it in their words.
     repeats: AtomicUsize,
     deviations: AtomicUsize,
@@ -90,6 +91,7 @@ impl<'a> Runner<'a> {
             sandbox,
             options,
             started: options.started.unwrap_or_else(Instant::now),
+            setups: setup::Setups::default(),
             repeats,
             deviations,
         })

@@ -1,11 +1,30 @@
 //! A scenario's own scripts.
 
-use anyhow::{Context, Result, ensure};
+use std::collections::BTreeMap;
+use std::sync::{Arc, Mutex, OnceLock, PoisonError};
+
+use anyhow::{Context, Result, anyhow, ensure};
 use upheld_registry::{Registry, Scenario};
 use upheld_sandbox::Files;
 
 use super::situation::{Situation, Variation, timeout};
 use super::{Run, Runner, UserFiles, limits, shell_line};
+
+/// A script with the variables and files that it starts from.
+type Setup = (String, BTreeMap<String, String>, Files);
+type Prepared = Arc<OnceLock<Result<Files, String>>>;
+
+/// What each `setup` left, since many scenarios share one.
+#[derive(Default)]
+pub(super) struct Setups(Mutex<Vec<(Setup, Prepared)>>);
+
+impl Setups {
+    fn slot(&self, setup: Setup) -> Prepared {
+        let mut all = self.0.lock().unwrap_or_else(PoisonError::into_inner);
+        let known = all.iter().find(|(other, _)| *other == setup).map(|(_, slot)| slot.clone());
+        known.unwrap_or_else(|| all.push_mut((setup, Prepared::default())).1.clone())
+    }
+}
 
 impl Runner<'_> {
     /// Each mode of `scenario`, with the files that its `setup` leaves.
@@ -19,7 +38,9 @@ impl Runner<'_> {
         for situation in &mut situations {
             situation.timeout = self.options.timeout.map_or(Ok(situation.timeout), timeout)?;
             if let Some(script) = &situation.scenario.setup {
-                let files = self.prepared(situation, script);
+                let slot = self.setups.slot((script.clone(), situation.plain.env.clone(), situation.files().clone()));
+                let files = slot.get_or_init(|| self.prepared(situation, script).map_err(|error| format!("{error:#}")));
+                let files = files.clone().map_err(|why| anyhow!(why));
                 situation.start.files = files.with_context(|| format!("the `setup` of {}", situation.label()))?;
                 situation.find_templates();
             }

@@ -47,7 +47,7 @@ pub fn from_tests(runner: &Runner, registry: &Registry, starts: &[&Start], earli
     candidates.extend(
         earlier.iter().map(|scenario| Candidate { scenario: scenario.clone(), origin: Origin::Test { prints: false } }),
     );
-    select(runner, registry, candidates, &unsaved)
+    select(runner, registry, candidates, &unsaved, None)
 }
 
 impl Converter<'_> {

@@ -3,6 +3,7 @@
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::sync::OnceLock;
+use std::time::Instant;
 
 use anyhow::Result;
 use indexmap::IndexMap;
@@ -39,6 +40,8 @@ pub struct Selection {
     pub used: usize,
     /// The command lines that were replayed and did not run as they had, each with the reason.
     pub dropped: Vec<(String, String)>,
+    /// How many examples there was no time to run.
+    pub untried: usize,
 }
 
 struct Entry<'a> {
@@ -56,6 +59,7 @@ struct Pool<'a> {
     members: Vec<Member>,
     /// Those that succeed first, and the shortest of them first.
     entries: Vec<Entry<'a>>,
+    deadline: Option<Instant>,
 }
 
 /// The scenario without the work of copying its files. Only the configuration file gives members.
@@ -66,12 +70,13 @@ fn outline(runner: &Runner, registry: &Registry, scenario: &Scenario) -> Option<
     Situation::all(registry, &bare, &runner.program.root, &UserFiles::default()).ok()?.pop()
 }
 
-/// `unsaved` only tell which members are used.
+/// `unsaved` only tell which members are used. After `deadline`, any use of a member is taken to show its effect.
 pub(super) fn select(
     runner: &Runner,
     registry: &Registry,
     mut candidates: Vec<Candidate>,
     unsaved: &[Scenario],
+    deadline: Option<Instant>,
 ) -> Result<Selection> {
     let members = members(registry);
     let uses = |scenario: &Scenario| Some(usage::titles(registry, &members, &outline(runner, registry, scenario)?));
@@ -101,7 +106,7 @@ pub(super) fn select(
             entries.push(Entry { candidate, uses, choices, flags: situation.flags_given(), replay: OnceLock::new() });
         }
     }
-    let pool = Pool { runner, registry, members, entries };
+    let pool = Pool { runner, registry, members, entries, deadline };
     runner.options.progress.expect(12 * used.len());
     let kept = runner.in_parallel(false, || pool.choose(&used))?;
 
@@ -121,6 +126,7 @@ pub(super) fn select(
         unused: all.filter(|title| !used.contains(title)).collect(),
         used: used.len(),
         dropped: dropped.collect(),
+        untried: 0,
     })
 }
 
@@ -158,8 +164,9 @@ impl<'a> Pool<'a> {
     }
 
     fn proves(&self, index: usize, member: &Member) -> bool {
+        let is_late = self.deadline.is_some_and(|deadline| Instant::now() > deadline);
         self.entries[index].uses.contains(&member.id.title())
-            && self.replay(index).is_some_and(|sampler| usage::shows_effect(sampler, member))
+            && self.replay(index).is_some_and(|sampler| is_late || usage::shows_effect(sampler, member))
     }
 
     /// The entry of `command` that shows the most with the fewest flags. Members that no test uses are tried in it.

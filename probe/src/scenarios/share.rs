@@ -23,8 +23,8 @@ pub(super) fn arrange(
     kept.sort_by_cached_key(|(scenario, member)| (scenario.command.clone(), member.clone()));
     let mut taken: HashSet<String> = registry.scenarios.iter().map(|scenario| scenario.name.clone()).collect();
     let named = |(mut scenario, member): (Scenario, String)| {
-        let is_bare = scenario.command.is_empty() && member.is_empty();
-        let wish = if is_bare { registry.program.name.clone() } else { format!("{} {member}", scenario.command) };
+        let wish = format!("{} {member}", scenario.command);
+        let wish = if wish.contains(char::is_alphanumeric) { wish } else { registry.program.name.clone() };
         (scenario.name, scenario.recorded) = (free_name(&mut taken, &wish), None);
         scenario
     };

@@ -53,3 +53,29 @@ fn check_does_not_pass_members_that_it_has_not_read() {
     let said = adopted().upheld(&["check"]).stdout;
     assert!(said.ends_with("no member was verified\n") && !said.contains("0 errors"), "{said}");
 }
+
+#[test]
+fn a_usage_line_that_points_to_a_help_command_is_followed() {
+    let script =
+        "case $1 in help) printf 'Options:\\n  -a  List all.\\n' ;; *) printf 'usage: shelf [-a]\\n  help\\n' ;; esac";
+    let project = Project::new(&[("shelf", script)]);
+    assert_eq!(project.upheld(&["init", "--no-scenarios", "--", "sh", "shelf"]).code, 0);
+    assert!(project.read("upheld.toml").contains("List all."), "{}", project.read("upheld.toml"));
+}
+
+#[test]
+fn init_says_which_examples_it_had_no_time_for() {
+    let readme = "```sh\nshelf --all\nshelf --old\n```\n";
+    let project = Project::new(&[("shelf", &program(&["all", "old"], "--all | --old")), ("README.md", readme)]);
+    let run = project.upheld(&["init", "--example-time=0.000001", "--", "sh", "shelf"]);
+    assert!(run.code == 0 && run.stderr.contains("no time to run 2 examples"), "{}", run.stderr);
+}
+
+#[test]
+fn a_registry_that_declares_no_variable_says_nothing_of_those_in_the_docs() {
+    let readme = "Set the environment variable `SHELF_OWNER`.\n";
+    let project = Project::new(&[("upheld.toml", "program.name = 'shelf'\nflag.all = {}\n"), ("README.md", readme)]);
+    assert!(!project.upheld(&["check"]).stdout.contains("SHELF_OWNER"));
+    project.write("upheld.toml", project.read("upheld.toml") + "env.SHELF_HOME = {}\n");
+    assert!(project.upheld(&["check"]).stdout.contains("SHELF_OWNER"));
+}

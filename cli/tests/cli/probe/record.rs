@@ -129,3 +129,13 @@ fn what_must_never_be_run_is_not_replayed() {
     let written = project.read("upheld.toml");
     assert!(written.contains("also-tested = [\"--lent\"]") && written.matches("--lent").count() == 1, "{written}");
 }
+
+#[test]
+fn a_link_that_leaves_the_scenario_is_not_saved() {
+    let project = shelf();
+    let tests = "shelf=$PWD/bin/shelf; cd $(mktemp -d); trap 'rm -r $PWD' EXIT; echo Emma >books; ln -s books near\n\
+        ln -s ../../dev/null far; $shelf --lent near; $shelf --idle far";
+    record(&project, &["bash", "-c", tests]);
+    let written = project.read("upheld.toml");
+    assert!(written.contains("link = \"books\"") && !written.contains("dev/null"), "{written}");
+}

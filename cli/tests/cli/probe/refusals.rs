@@ -94,3 +94,23 @@ fn an_occasional_line_changes_no_verdict() {
         project("[flag.real]\nshort = 'r'\n[flag.idle]\n", &format!("[ \"$1\" != -r ] || set -- --real\n{script}"));
     (0..8).for_each(|_| assert_finds(&project, &["inert --idle"]));
 }
+
+#[test]
+fn a_flag_that_is_taken_only_after_two_dashes_is_tried_there() {
+    let members = "[flag.-s]\n[[scenario]]\nname = 'a'\nargs = ['Emma']\n";
+    let script = |word: &str| {
+        format!("case $1 in --) shift ;; -*) echo \"what is $1\" >&2; exit 2 ;; esac\nfor word; do {word}; done")
+    };
+    let knows_it = "case $word in -s) mark=! ;; -*) echo \"$word is no book\" >&2 ;; *) echo $word$mark ;; esac";
+    assert_finds(&project(members, &script(knows_it)), &[]);
+    assert_finds(&project(members, &script("echo ${#word}")), &["rejected -s"]);
+    assert_finds(&project(members, &script("[ $word = Emma ] || echo \"no $word\" >&2; echo book")), &["rejected -s"]);
+}
+
+#[test]
+fn a_failure_that_comes_and_goes_proves_nothing() {
+    let script = "echo Emma; [ \"$1\" != --fast ] || { echo quick; [ $((SRANDOM % 2)) = 0 ]; }";
+    let project = project("[flag.fast]\n", script);
+    let is_unknown = || probe(&project).stdout.contains("fails in some runs and not in others");
+    assert!((0..40).any(|_| is_unknown()));
+}

@@ -1,7 +1,7 @@
 //! `inert`: a member that changes nothing in any scenario.
 
 use upheld_probe::facts::{Case, Facts, MemberId, Pair, Verdict};
-use upheld_report::{Finding, Kind};
+use upheld_report::{Finding, Kind, counted};
 
 use super::{about, runs};
 use crate::Subject;
@@ -41,7 +41,7 @@ pub(super) fn judge(subject: &Subject, facts: &Facts) -> Vec<Finding> {
         Vec::from_iter(facts.unread_config.as_ref().zip(subject.surface.program.config_file.as_ref()).map(unread));
     for result in &facts.results {
         let (id, name) = (&result.id, result.id.quoted());
-        if let (Verdict::Silent { case, tried, guessed }, false) = (&result.verdict, facts.is_example) {
+        if let (Verdict::Silent { case, tried, guessed, effort }, false) = (&result.verdict, facts.is_example) {
             let echo = if case.diff.is_empty() { "" } else { ": it is only echoed" };
             let addition = match (result.tested, guessed) {
                 (Some(false), _) => "add a test or a scenario in which it matters",
@@ -55,6 +55,10 @@ pub(super) fn judge(subject: &Subject, facts: &Facts) -> Vec<Finding> {
                 if is_used { "the tests use it, and it makes no difference there" } else { "no test uses it" }
                     .to_owned()
             }));
+            let (scenarios, combinations) =
+                (counted(effort.scenarios, "scenario"), counted(effort.combinations, "combination"));
+            let more = if effort.is_cut_short { "; `--member` with its name tries more" } else { "" };
+            finding.notes.push(format!("tried in {scenarios} and {combinations}{more}"));
             finding.notes.extend((!tried.is_empty()).then(|| format!("values tried: {tried}")));
             // A waiver may speak for one of the commands that inherit the member.
             let is_split = subject.surface.waivers.iter().any(|waiver| {

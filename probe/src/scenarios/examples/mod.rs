@@ -6,6 +6,8 @@ mod run;
 mod typed;
 
 use std::collections::HashMap;
+use std::sync::atomic::{AtomicUsize, Ordering};
+use std::time::{Duration, Instant};
 
 use anyhow::Result;
 use rayon::prelude::*;
@@ -52,17 +54,23 @@ struct Reader<'a> {
     registry: &'a Registry,
     project: Project,
     secrets: Secrets,
+    /// No further line is run after this.
+    deadline: Instant,
+    untried: AtomicUsize,
 }
 
 /// The scenarios to keep of the examples on `pages`, of `typed`, and of the commands that run without arguments.
+/// Half of `time` is for running the examples, and half for finding those in which a member matters.
 pub fn from_examples(
     runner: &Runner,
     registry: &Registry,
     pages: &[Page],
     typed: Option<&Scenario>,
+    time: Duration,
 ) -> Result<Selection> {
     let project = Project::at(&runner.program.root);
-    let reader = Reader { runner, registry, secrets: project.secrets(), project };
+    let (deadline, untried) = (Instant::now() + time / 2, AtomicUsize::new(0));
+    let reader = Reader { runner, registry, secrets: project.secrets(), project, deadline, untried };
     let is_leaf = |words: &&str| !registry.commands.keys().any(|other| other != words && is_within(other, words));
     let listed = registry.commands.iter().filter(|(_, command)| !command.hidden).map(|(words, _)| words.as_str());
     let commands: Vec<&str> = listed.chain([""]).filter(is_leaf).collect();
@@ -73,8 +81,8 @@ pub fn from_examples(
         let all = documented.chain(commands.into_par_iter().filter_map(|command| reader.bare(command)));
         all.map(|scenario| Candidate { scenario, origin: Origin::Example }).collect()
     })?;
-    let mut selection = select(runner, registry, candidates, &[])?;
-    selection.dropped.clear();
+    let mut selection = select(runner, registry, candidates, &[], Some(deadline + time / 2))?;
+    (selection.dropped, selection.untried) = (Vec::new(), reader.untried.load(Ordering::Relaxed));
     match typed.map(|typed| reader.typed(typed)) {
         Some(Ok(scenario)) => {
             let is_same = |it: &Scenario| {
@@ -110,6 +118,10 @@ impl Reader<'_> {
                 };
                 let script = own.as_ref().unwrap_or(text);
                 if !is_wanted || (self.runner.unconfined().is_some() && !line::stays_in_place(script)) {
+                    continue;
+                }
+                if Instant::now() > self.deadline {
+                    self.untried.fetch_add(usize::from(own.is_some()), Ordering::Relaxed);
                     continue;
                 }
                 let names = line::file_names(text);
