@@ -4,6 +4,7 @@
 //! and in which revisions it runs, is not in its code: the catalogue of requirements says that.
 
 mod about;
+mod auth;
 mod catalogue;
 mod client;
 mod connection;

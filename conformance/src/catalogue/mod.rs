@@ -11,7 +11,7 @@ use crate::revision::{Protocol, Transport};
 use crate::{Revision, Role};
 
 const SITE: &str = "https://modelcontextprotocol.io/specification";
-const FILES: [(&str, &str); 9] = [
+const FILES: [(&str, &str); 10] = [
     ("Base messages", include_str!("messages.toml")),
     ("Lifecycle and versions", include_str!("lifecycle.toml")),
     ("Transports", include_str!("transports.toml")),
@@ -19,6 +19,7 @@ const FILES: [(&str, &str); 9] = [
     ("Tools, resources and prompts", include_str!("features.toml")),
     ("Sampling, elicitation and roots", include_str!("client_features.toml")),
     ("Completion and logging", include_str!("server_utilities.toml")),
+    ("Tasks", include_str!("tasks.toml")),
     ("Practice", include_str!("practice.toml")),
     ("Gateways, and cost under load", include_str!("gateways.toml")),
 ];
@@ -103,7 +104,11 @@ impl Requirement {
         let revision = if self.holds_in(revision) { revision } else { self.until.unwrap_or(Revision::MODERN) };
         let own = transport.map(|one| if one == Transport::Stdio { &self.stdio_source } else { &self.http_source });
         let page = own.into_iter().chain([&self.source]).find_map(|pages| pages.range(..=revision).next_back());
-        format!("{SITE}/{revision}/{}", page.map_or("", |(_, page)| page))
+        match page.map_or("", |(_, page)| page) {
+            // An extension has an address of its own.
+            page if page.starts_with("https://") => page.to_owned(),
+            page => format!("{SITE}/{revision}/{page}"),
+        }
     }
 }
 

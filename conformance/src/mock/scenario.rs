@@ -3,6 +3,7 @@
 use std::collections::BTreeSet;
 use std::time::Duration;
 
+use crate::auth::Protection;
 use crate::revision::Protocol;
 use crate::{Options, Revision};
 
@@ -13,6 +14,8 @@ pub(crate) struct Scenario {
     pub behaviours: BTreeSet<Behaviour>,
     pub framing: Framing,
     pub child: Child,
+    /// How it demands a token, if it does.
+    pub protection: Option<Protection>,
     /// The second way to stop a gateway: SIGINT for one that listens, SIGTERM after the end of stdin for another.
     pub stops_otherwise: bool,
 }
@@ -144,7 +147,14 @@ impl Scenario {
     /// A correct server, whose replies are all whole and at once.
     pub fn new(protocol: Protocol) -> Self {
         let behaviours = [Behaviour::OneEra].into();
-        Self { protocol, behaviours, framing: Framing::PLAIN, child: Child::Polite, stops_otherwise: false }
+        Self {
+            protocol,
+            behaviours,
+            framing: Framing::PLAIN,
+            child: Child::Polite,
+            protection: None,
+            stops_otherwise: false,
+        }
     }
 
     /// The same with a GET stream.
@@ -185,7 +195,10 @@ impl Scenario {
         let is_ordinary = |it: &Behaviour| {
             matches!(it, OneEra | Streams | AnyOlderRevision | SlowHandshake | Behaviour::Pages(Pages::ItemsLast))
         };
-        self.behaviours.iter().all(is_ordinary) && self.framing == Framing::PLAIN && self.child != Child::Noisy
+        self.behaviours.iter().all(is_ordinary)
+            && self.framing == Framing::PLAIN
+            && self.child != Child::Noisy
+            && self.protection.is_none()
     }
 
     pub fn needs_streams(&self) -> bool {

@@ -14,6 +14,7 @@ mod process;
 mod serving;
 mod sessions;
 mod streams;
+mod tasks;
 
 use super::check::Check;
 
@@ -30,6 +31,7 @@ const TOPICS: &[&[Check]] = &[
     streams::CHECKS,
     serving::CHECKS,
     features::CHECKS,
+    tasks::CHECKS,
     failures::CHECKS,
     process::CHECKS,
 ];

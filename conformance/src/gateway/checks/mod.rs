@@ -5,12 +5,21 @@ mod payloads;
 mod pools;
 mod relay;
 mod takeover;
+mod tasks;
 mod upstreams;
 
 use super::check::Check;
 
+const TOPICS: &[&[Check]] = &[
+    isolation::CHECKS,
+    payloads::CHECKS,
+    relay::CHECKS,
+    tasks::CHECKS,
+    upstreams::CHECKS,
+    pools::CHECKS,
+    takeover::CHECKS,
+];
+
 pub(crate) fn all() -> impl Iterator<Item = &'static Check> {
-    [isolation::CHECKS, payloads::CHECKS, relay::CHECKS, upstreams::CHECKS, pools::CHECKS, takeover::CHECKS]
-        .into_iter()
-        .flatten()
+    TOPICS.iter().copied().flatten()
 }

@@ -21,6 +21,7 @@ mod sessions;
 mod stateless;
 mod streams;
 mod subscriptions;
+mod tasks;
 mod tool_calls;
 mod tools;
 
@@ -45,6 +46,7 @@ const SCRIPTS: &[&[Script]] = &[
     client_features::SCRIPTS,
     subscriptions::SCRIPTS,
     cancellation::SCRIPTS,
+    tasks::SCRIPTS,
     access::SCRIPTS,
     headers::SCRIPTS,
     sessions::SCRIPTS,
@@ -60,6 +62,7 @@ const WATCHERS: &[&[Watcher]] = &[
     tool_calls::WATCHERS,
     progress::WATCHERS,
     subscriptions::WATCHERS,
+    tasks::WATCHERS,
     streams::WATCHERS,
 ];
 

@@ -1,0 +1,3 @@
+use crate::client::check::Check;
+
+pub(super) const CHECKS: &[Check] = &[];

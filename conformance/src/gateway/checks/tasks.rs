@@ -1,0 +1,3 @@
+use crate::gateway::check::Check;
+
+pub(super) const CHECKS: &[Check] = &[];
