@@ -1,4 +1,5 @@
-//! What one start of a client or gateway is given: mocks behind its placeholders, a configuration file and a HOME.
+//! What one start of a client or gateway is given: mocks behind its placeholders, a configuration file, a HOME and
+//! a browser.
 
 use std::cell::RefCell;
 use std::io;
@@ -8,12 +9,15 @@ use std::sync::Arc;
 
 use serde_json::{Map, Value, json};
 use upheld_sandbox::ScratchDir;
+use wiremock::MockServer;
 
+use crate::auth::{Browser, ISSUER_URL, Issuer};
+use crate::mock::gate::Gate;
 use crate::mock::scenario::{Child, Scenario};
 use crate::mock::{self, Listening, Mock};
 use crate::revision::Protocol;
 use crate::revision::Transport;
-use crate::{Options, home, subject};
+use crate::{Options, Role, home, subject};
 
 /// The name of the first server in `{config}`.
 pub(crate) const FIRST_SERVER: &str = "upheld";
@@ -29,6 +33,10 @@ pub(crate) struct Harness {
     values: Vec<(&'static str, String)>,
     servers: RefCell<Map<String, Value>>,
     listening: RefCell<Vec<Listening>>,
+    /// What `{issuer-url}` stands for, unless that is a protected mock's issuer.
+    pub issuer: Option<Arc<Issuer>>,
+    auth_servers: Vec<MockServer>,
+    browser: Option<Browser>,
     scratch: ScratchDir,
 }
 
@@ -42,9 +50,19 @@ pub(crate) fn transports(options: &Options) -> Vec<Transport> {
 impl Harness {
     pub async fn around(options: &Options, mock: &Arc<Mock>) -> io::Result<Self> {
         let (port, scratch) = (subject::free_port()?, ScratchDir::new()?);
-        let (values, servers, listening) = Default::default();
-        let mut harness =
-            Self { options: options.clone(), mock: mock.clone(), port, values, servers, listening, scratch };
+        let (values, servers, listening, issuer, auth_servers, browser) = Default::default();
+        let mut harness = Self {
+            options: options.clone(),
+            mock: mock.clone(),
+            port,
+            values,
+            servers,
+            listening,
+            issuer,
+            auth_servers,
+            browser,
+            scratch,
+        };
         harness.values =
             vec![("{port}", port.to_string()), ("{config}", harness.config().to_string_lossy().into_owned())];
         let tried = mock.scenario.protocol;
@@ -63,9 +81,37 @@ impl Harness {
             };
             harness.values.push((placeholder, served[key].as_str().unwrap_or_default().to_owned()));
         }
+        harness.set_up_authorization().await?;
         harness.configure(|servers| _ = servers.insert(FIRST_SERVER.to_owned(), entry))?;
         home::set_up(&harness.home())?;
         Ok(harness)
+    }
+
+    async fn set_up_authorization(&mut self) -> io::Result<()> {
+        let issued = &self.options.issued;
+        let protected = self.listening.get_mut().iter().find_map(|listening| listening.wiremock.as_ref());
+        if let Some(server) = protected.filter(|_| self.mock.scenario.protection.is_some()) {
+            self.auth_servers = Gate::mount(&self.mock, server, issued).await?;
+            self.browser = Some(Browser::install(&self.scratch.path().join("browser"))?);
+        }
+        // A gateway's `{issuer-url}` is for its front.
+        let mut url =
+            self.mock.record.borrow().login.issuers.first().filter(|_| self.options.role == Role::Client).cloned();
+        if url.is_none() && self.options.mentions(ISSUER_URL) {
+            let (issuer, server) = Issuer::start(issued).await?;
+            url = Some(self.issuer.insert(issuer).url.clone());
+            self.auth_servers.push(server);
+        }
+        self.values.extend(Issuer::placeholders(url, issued));
+        Ok(())
+    }
+
+    /// Plays the browser for a client that logs in, and never returns. `printed` gives the client's output so far.
+    pub async fn browse(&self, printed: impl Fn() -> String) {
+        match &self.browser {
+            Some(browser) => browser.attend(&self.mock, printed).await,
+            None => std::future::pending().await,
+        }
     }
 
     /// Whether the mock has begun to do what a check is about.
@@ -107,6 +153,7 @@ impl Harness {
     pub fn command(&self, words: &[String]) -> Command {
         let mut command = subject::command(&self.options, words, &self.values);
         home::prepare(&mut command, (!self.options.real_home).then(|| self.home()).as_deref());
+        self.browser.iter().for_each(|browser| browser.prepare(&mut command));
         command
     }
 
@@ -129,9 +176,7 @@ impl Harness {
             _ => format!("#!/bin/sh\nexec {relay} {address}\n"),
         };
         let path = self.scratch.path().join(format!("upstream-{}", self.listening.borrow().len()));
-        std::fs::write(&path, script)?;
-        #[cfg(unix)]
-        std::fs::set_permissions(&path, std::os::unix::fs::PermissionsExt::from_mode(0o700))?;
+        home::write_script(&path, &script)?;
         Ok(path.to_string_lossy().into_owned())
     }
 }

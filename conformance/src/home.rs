@@ -43,8 +43,8 @@ pub(crate) fn prepare(command: &mut Command, scratch_home: Option<&Path>) {
         ["NO_PROXY", "no_proxy"].iter().find_map(|name| std::env::var(name).ok().filter(|list| !list.is_empty()));
     let exempt = match exempt {
         Some(all) if all == "*" => all,
-        Some(list) => format!("{list},127.0.0.1"),
-        None => "127.0.0.1".to_owned(),
+        Some(list) => format!("{list},127.0.0.1,localhost"),
+        None => "127.0.0.1,localhost".to_owned(),
     };
     command.env("NO_PROXY", &exempt).env("no_proxy", &exempt);
     let Some(home) = scratch_home else { return };
@@ -66,5 +66,12 @@ pub(crate) fn set_up(home: &Path) -> std::io::Result<()> {
             std::os::unix::fs::symlink(target, link)?;
         }
     }
+    Ok(())
+}
+
+pub(crate) fn write_script(path: &Path, script: &str) -> std::io::Result<()> {
+    std::fs::write(path, script)?;
+    #[cfg(unix)]
+    std::fs::set_permissions(path, std::os::unix::fs::PermissionsExt::from_mode(0o700))?;
     Ok(())
 }

@@ -67,7 +67,6 @@ impl Role {
 
 /// Runs the selected checks on the subject. Nothing that it starts outlives the call.
 pub fn judge(options: &Options, selection: &Selection, progress: &dyn Fn(Progress)) -> Result<Report, Error> {
-    let secrets = options.secrets();
     let judged = || {
         options.validate()?;
         connection::validate_answers(&options.answers)?;
@@ -83,9 +82,9 @@ pub fn judge(options: &Options, selection: &Selection, progress: &dyn Fn(Progres
                 Role::Soak => soak::judge(&run).await,
             }
         })?;
-        report(&run, ledger, selection, &secrets)
+        report(&run, ledger, selection, &options.secrets())
     };
-    judged().map_err(|error: Error| Error::new(secrets.mask(&error.to_string())))
+    judged().map_err(|error: Error| Error::new(options.secrets().mask(&error.to_string())))
 }
 
 fn report(run: &Run, ledger: Option<Ledger>, selection: &Selection, secrets: &Secrets) -> Result<Report, Error> {

@@ -7,6 +7,7 @@ use base64::prelude::{BASE64_STANDARD, Engine};
 use serde_json::{Map, Value};
 use upheld_report::{Level, Secrets, split_scheme};
 
+use crate::auth::{ISSUER_URL, Issued};
 use crate::wire::trace::clip;
 use crate::{Error, Revision};
 
@@ -86,6 +87,7 @@ pub struct Options {
     pub invocation: Vec<String>,
     /// A command that passes one more argument to [`relay`](crate::relay). `{upstream-command}` needs it.
     pub relay: Vec<String>,
+    pub(crate) issued: Issued,
 }
 
 /// A tool, and the arguments that it is called with.
@@ -133,6 +135,7 @@ impl Options {
             claims: Vec::new(),
             invocation: Vec::new(),
             relay: Vec::new(),
+            issued: Issued::default(),
         }
     }
 
@@ -140,10 +143,11 @@ impl Options {
         self.start_timeout.unwrap_or(self.timeout * 3)
     }
 
-    /// All that the subject is given and no report may show.
+    /// All that the subject has been given so far and no report may show.
     pub(crate) fn secrets(&self) -> Secrets {
         let mut secrets = Secrets::of_environment();
         self.headers.iter().for_each(|(_, value)| secrets.add(split_scheme(value).1));
+        self.issued.all().iter().for_each(|secret| secrets.add(secret));
         secrets.add_command(&self.command);
         secrets.add_command(&self.takeover);
         let arguments = self.tools.iter().map(|tool| Value::from(tool.arguments.clone()));
@@ -160,6 +164,13 @@ impl Options {
 
     pub(crate) fn mentions(&self, placeholder: &str) -> bool {
         self.command.iter().chain(&self.url).chain(&self.config_template).any(|text| text.contains(placeholder))
+    }
+
+    /// The bearer token of `--header`.
+    pub(crate) fn bearer_token(&self) -> Option<&str> {
+        let (_, value) = self.headers.iter().find(|(name, _)| name.eq_ignore_ascii_case("authorization"))?;
+        let (scheme, token) = split_scheme(value);
+        scheme.trim().eq_ignore_ascii_case("bearer").then_some(token)
     }
 
     pub(crate) fn has_upstream(&self) -> bool {
@@ -197,9 +208,11 @@ impl Options {
             (gateway && self.command.is_empty(), "name the gateway: `-- CMD`"),
             (soak && self.command.is_empty(), "a soak starts its subject, to measure it: `-- CMD`"),
             (client && self.url.is_some(), "a client has no URL of its own; put `{upstream-url}` in its command"),
+            (server && self.has_upstream(), "a server has no upstream; with one it is for `upheld mcp gateway`"),
             (
-                server && self.has_upstream(),
-                "a server takes only `{port}`; with an upstream it is for `upheld mcp gateway`",
+                self.mentions(ISSUER_URL)
+                    && self.headers.iter().any(|(name, _)| name.eq_ignore_ascii_case("authorization")),
+                "with `{issuer-url}` upheld gets a token of its own; leave out the `Authorization` header",
             ),
             (
                 gateway && !self.has_upstream(),

@@ -11,7 +11,7 @@ use crate::revision::{Protocol, Transport};
 use crate::{Revision, Role};
 
 const SITE: &str = "https://modelcontextprotocol.io/specification";
-const FILES: [(&str, &str); 10] = [
+const FILES: [(&str, &str); 11] = [
     ("Base messages", include_str!("messages.toml")),
     ("Lifecycle and versions", include_str!("lifecycle.toml")),
     ("Transports", include_str!("transports.toml")),
@@ -19,6 +19,7 @@ const FILES: [(&str, &str); 10] = [
     ("Tools, resources and prompts", include_str!("features.toml")),
     ("Sampling, elicitation and roots", include_str!("client_features.toml")),
     ("Completion and logging", include_str!("server_utilities.toml")),
+    ("Authorization", include_str!("authorization.toml")),
     ("Tasks", include_str!("tasks.toml")),
     ("Practice", include_str!("practice.toml")),
     ("Gateways, and cost under load", include_str!("gateways.toml")),

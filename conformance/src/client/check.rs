@@ -11,6 +11,8 @@ pub(crate) struct Check {
     pub about: About,
     /// The revision makes no difference to it, and each trial costs a start of the client.
     pub once: bool,
+    /// Its one run is in the newest revision, which asks the most of it.
+    pub prefers_newest: bool,
     /// Its trials may last until a deadline.
     pub waits: bool,
     pub run: for<'a> fn(&'a Context<'a>) -> LocalBoxFuture<'a, Observations>,
@@ -19,6 +21,10 @@ pub(crate) struct Check {
 impl Check {
     pub(super) const fn once(self) -> Self {
         Self { once: true, ..self }
+    }
+
+    pub(super) const fn newest(self) -> Self {
+        Self { prefers_newest: true, ..self.once() }
     }
 
     pub(super) const fn waits(self) -> Self {
@@ -31,6 +37,7 @@ macro_rules! check {
         $crate::client::check::Check {
             about: $crate::about::About::new($id, $on, $how),
             once: false,
+            prefers_newest: false,
             waits: false,
             run: |context| Box::pin(async move { $run(context $($(, $argument)*)?).await.into() }),
         }

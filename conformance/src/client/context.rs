@@ -8,6 +8,7 @@ use futures_util::future::LocalBoxFuture;
 use serde_json::Value;
 use tokio::sync::OnceCell;
 
+use super::callbacks::Callbacks;
 use super::trial::Trial;
 use crate::mock::behaviour::features::MARK;
 use crate::mock::scenario::{Action, Behaviour, Pages, Scenario};
@@ -29,6 +30,7 @@ pub(crate) struct Trials<'a> {
     scheduler: &'a Scheduler,
     run: Box<Runner>,
     by_scenario: RefCell<HashMap<Scenario, Rc<OnceCell<Outcome>>>>,
+    callbacks: Callbacks,
 }
 
 impl<'a> Trials<'a> {
@@ -37,7 +39,13 @@ impl<'a> Trials<'a> {
         scheduler: &'a Scheduler,
         run: impl for<'b> Fn(&'b Options, Scenario, Value, Slot) -> LocalBoxFuture<'b, Result<Trial, Error>> + 'static,
     ) -> Self {
-        Self { options, scheduler, run: Box::new(run), by_scenario: RefCell::default() }
+        Self {
+            options,
+            scheduler,
+            run: Box::new(run),
+            by_scenario: RefCell::default(),
+            callbacks: Callbacks::default(),
+        }
     }
 
     pub async fn get(&self, scenario: Scenario) -> Outcome {
@@ -51,7 +59,10 @@ impl<'a> Trials<'a> {
             trial.as_ref().is_ok_and(|trial| trial.record.last_heard.is_none() && trial.status.is_some())
         };
         let run = async || {
-            self.scheduler.take(attempt, was_turned_away).await.map(Rc::new).map_err(|error| error.to_string())
+            let turn = if scenario.protection.is_some() { self.callbacks.wait_for_turn().await } else { None };
+            let trial = self.scheduler.take(attempt, was_turned_away).await.map_err(|error| error.to_string())?;
+            turn.inspect(|_| self.callbacks.learn_from(&trial.record.login));
+            Ok(Rc::new(trial))
         };
         cell.get_or_init(run).await.clone()
     }

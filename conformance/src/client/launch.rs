@@ -31,7 +31,11 @@ pub(super) async fn run(options: &Options, scenario: Scenario, arguments: Value,
     let has_started = watch.until(options.start_deadline(), |record| record.last_heard.is_some()).await;
     drop(slot);
     let timeout = if has_started { mock.scenario.timeout(options) } else { options.start_deadline() };
-    let left_zombie = has_started && watch.follow(timeout).await;
+    let left_zombie = has_started
+        && tokio::select! {
+            left_zombie = watch.follow(timeout) => left_zombie,
+            () = harness.browse(|| format!("{}\n{}", stdout.text(), subject.stderr.text())) => false,
+        };
     if subject.status().is_some() {
         watch.settle().await;
     }

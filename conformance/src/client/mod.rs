@@ -1,5 +1,6 @@
 //! Judges a client, by running it against mock servers that each behave in one way.
 
+mod callbacks;
 mod check;
 pub(crate) mod checks;
 mod context;
@@ -50,6 +51,9 @@ pub(crate) async fn judge_protocols(run: &Run<'_>, trials: &Trials<'_>, protocol
     for check in checks::all() {
         let mut wanted: Vec<Protocol> =
             protocols.iter().copied().filter(|protocol| run.wants(check.about, *protocol)).collect();
+        if check.prefers_newest {
+            wanted.reverse();
+        }
         if check.once {
             wanted.dedup_by_key(|protocol| protocol.transport);
         }

@@ -44,14 +44,15 @@ pub(crate) struct FrontWork {
 impl Trial {
     /// As things stand now.
     pub fn of(mock: &Mock, subject: Option<&Subject>, timeout: Duration) -> Self {
+        let record = mock.record.borrow().clone();
         Self {
-            record: mock.record.borrow().clone(),
+            exchange: if mock.scenario.protection.is_some() { record.login.lines() } else { mock.trace.lines() },
+            record,
             status: subject.and_then(Subject::status),
             timeout,
             stdout: String::new(),
             stderr: subject.map(|subject| subject.stderr.text()).unwrap_or_default(),
             last_stderr: subject.map(|subject| subject.stderr.last_lines()).unwrap_or_default(),
-            exchange: mock.trace.lines(),
             left_zombie: false,
             front_work: None,
         }

@@ -11,6 +11,7 @@ use super::exchange::Answer;
 use super::session::Session;
 use super::state::Connection;
 use super::target::Target;
+use crate::auth::USER;
 use crate::revision::{Protocol, Transport};
 use crate::subject::Subject;
 use crate::verdict::{Preparation, Step};
@@ -98,10 +99,16 @@ impl Client {
 
     /// A new session that announces these capabilities.
     pub async fn session_with(&self, features: Value) -> Step<Session> {
+        self.session_of(USER, features).await
+    }
+
+    /// The same with this user's token, where upheld makes them.
+    pub async fn session_of(&self, user: &'static str, features: Value) -> Step<Session> {
         let _slot = self.starting_slot().await;
         loop {
             let connection = self.unattached().connection;
             connection.features.replace(features.clone());
+            connection.user.set(user);
             let session = Session { trace: connection.handshake.clone(), connection };
             let opened = match session.attach().await {
                 Ok(()) => session.handshake().await,

@@ -3,7 +3,7 @@
 use std::rc::Rc;
 use std::time::Duration;
 
-use hyper::header::{HeaderName, HeaderValue};
+use hyper::header::{AUTHORIZATION, HeaderName, HeaderValue};
 use hyper::{HeaderMap, Method};
 use reqwest::Response;
 use serde_json::Value;
@@ -11,7 +11,9 @@ use serde_json::Value;
 use super::audit::{Channel, Seen};
 use super::exchange::{Call, Exchange, KEPT};
 use super::state::Connection;
+use super::target::Target;
 use crate::Revision;
+use crate::auth::Challenge;
 use crate::revision::Transport;
 use crate::wire::frame::Frame;
 use crate::wire::message::{Message, VERSION_KEY};
@@ -26,6 +28,10 @@ pub(crate) type Edits<'a> = [(&'a str, Option<&'a str>)];
 
 /// A request that takes longer than this is being worked on, and no longer waits to be accepted.
 const ACCEPTED_BY: Duration = Duration::from_millis(100);
+/// Stands in a request's headers for the token, which is made as the request goes out.
+const OWN_TOKEN: &str = "upheld's token";
+/// A server may name the scopes that it misses one at a time.
+const STEP_UPS: usize = 8;
 const DEFAULT_RETRY: Duration = Duration::from_millis(100);
 
 /// Where a stream that was closed early can be taken up.
@@ -68,6 +74,9 @@ impl Connection {
         };
         set("accept", Some(if method == Method::GET { EVENT_STREAM } else { "application/json, text/event-stream" }));
         set("content-type", (method == Method::POST).then_some(JSON));
+        if self.target.credentials.is_some() {
+            set("authorization", Some(OWN_TOKEN));
+        }
         set(SESSION_HEADER, self.session_id.borrow().as_deref());
         let revision = self.revision.get();
         if revision.is_modern() && message.method() != "initialize" {
@@ -130,6 +139,7 @@ impl Connection {
         }
     }
 
+    /// Sends the request, and again with a wider token while the server asks for more scope.
     async fn start(
         &self,
         method: Method,
@@ -137,18 +147,54 @@ impl Connection {
         body: Vec<u8>,
         exchange: &Exchange,
     ) -> Result<Response, String> {
+        let Target { credentials, endpoint, options, .. } = &*self.target;
+        let wants_token = header(headers, "authorization") == OWN_TOKEN;
+        let Some((credentials, endpoint)) = credentials.as_ref().zip(endpoint.as_ref()).filter(|_| wants_token) else {
+            return self.send_once(method, headers, body, exchange).await;
+        };
+        credentials.discover(endpoint, options.timeout).await;
+        let (mut headers, mut tries_left) = (headers.clone(), STEP_UPS);
+        loop {
+            let token = credentials.token(self.user.get());
+            headers.insert(
+                AUTHORIZATION,
+                HeaderValue::try_from(format!("Bearer {token}")).map_err(|error| error.to_string())?,
+            );
+            let response = self.send_once(method.clone(), &headers, body.clone(), exchange).await?;
+            let challenge = Challenge::of(response.headers()).filter(|_| response.status() == 403);
+            credentials.widen(challenge.iter().flat_map(|challenge| challenge.scopes.clone()));
+            if challenge.is_none() || tries_left == 0 || credentials.token(self.user.get()) == token {
+                return Ok(response);
+            }
+            tries_left -= 1;
+        }
+    }
+
+    async fn send_once(
+        &self,
+        method: Method,
+        headers: &HeaderMap,
+        body: Vec<u8>,
+        exchange: &Exchange,
+    ) -> Result<Response, String> {
         let endpoint = self.target.endpoint.as_ref().ok_or("the server has no URL")?;
-        let url = self.post_url.get().filter(|_| method == Method::POST).unwrap_or(&endpoint.url);
+        let mut url = self.post_url.get().filter(|_| method == Method::POST).unwrap_or(&endpoint.url).clone();
+        if let Some((name, value)) = &*self.query.borrow() {
+            url.query_pairs_mut().append_pair(name, value);
+        }
         let telling = |name: &&HeaderName| !["accept", "content-type"].contains(&name.as_str());
         let shown = headers.keys().filter(telling).map(|name| {
             let is_users = endpoint.headers.get(name).is_some_and(|given| headers.get(name) == Some(given));
-            format!("  {name}: {}", if is_users { "[hidden]".to_owned() } else { header(headers, name.as_str()) })
+            format!(
+                "  {name}: {}",
+                if is_users || name == AUTHORIZATION { "[hidden]".to_owned() } else { header(headers, name.as_str()) }
+            )
         });
         exchange.trace.sent(&format!("{method} {}{}", url.path(), shown.collect::<String>()));
         if !body.is_empty() {
             exchange.trace.sent(&excerpt(&body));
         }
-        let request = endpoint.client.request(method, url.clone()).headers(headers.clone()).body(body);
+        let request = endpoint.client.request(method, url).headers(headers.clone()).body(body);
         let slot = endpoint.connecting.acquire().await;
         let mut sending = std::pin::pin!(request.send());
         let early = tokio::time::timeout(ACCEPTED_BY, &mut sending).await;
@@ -250,7 +296,7 @@ fn note_replayed(event: &Event, exchange: &Exchange) {
     exchange.answer.send_modify(|answer| answer.related.extend(ids.take(KEPT.saturating_sub(answer.related.len()))));
 }
 
-async fn read_body(mut response: Response) -> Result<Vec<u8>, String> {
+pub(super) async fn read_body(mut response: Response) -> Result<Vec<u8>, String> {
     let mut body = Vec::new();
     while let Some(chunk) = response.chunk().await.map_err(|error| root_cause(&error))? {
         if body.len() + chunk.len() > MESSAGE_LIMIT {
@@ -263,7 +309,9 @@ async fn read_body(mut response: Response) -> Result<Vec<u8>, String> {
 
 fn describe(response: &Response) -> String {
     let headers = response.headers();
-    let present = ["content-type", SESSION_HEADER, "location"].into_iter().filter(|name| headers.contains_key(*name));
+    let present = ["content-type", SESSION_HEADER, "location", "www-authenticate"]
+        .into_iter()
+        .filter(|name| headers.contains_key(*name));
     format!(
         "{}{}",
         response.status(),
@@ -271,7 +319,7 @@ fn describe(response: &Response) -> String {
     )
 }
 
-fn root_cause(error: &reqwest::Error) -> String {
+pub(super) fn root_cause(error: &reqwest::Error) -> String {
     let causes = std::iter::successors(Some(error as &dyn std::error::Error), |error| error.source());
     let stage = if error.is_connect() { "cannot connect" } else { "the connection broke" };
     format!("{stage}: {}", causes.last().map(ToString::to_string).unwrap_or_default())

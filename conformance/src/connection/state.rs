@@ -39,6 +39,10 @@ pub(crate) struct Connection {
     pub pipes: OnceCell<Pipes>,
     /// Where HTTP+SSE takes messages.
     pub post_url: OnceCell<Url>,
+    /// Whose token it sends, where upheld makes them.
+    pub user: Cell<&'static str>,
+    /// Added to the address of each request.
+    pub query: RefCell<Option<(&'static str, String)>>,
     pub last_status: Cell<Option<u16>>,
     pub session_id: RefCell<Option<String>>,
     /// The result of `initialize` or `server/discover`; null before it.
@@ -92,6 +96,8 @@ impl Connection {
             handshake: Trace::default(),
             pipes: OnceCell::new(),
             post_url: OnceCell::new(),
+            user: Cell::new(crate::auth::USER),
+            query: RefCell::default(),
             last_status: Cell::new(None),
             session_id: RefCell::default(),
             server_description: RefCell::default(),

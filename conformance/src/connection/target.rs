@@ -8,12 +8,16 @@ use std::time::Duration;
 
 use hyper::HeaderMap;
 use hyper::header::{HeaderName, HeaderValue};
-use reqwest::{Client, Url, redirect};
+use reqwest::{Client, ClientBuilder, Url, redirect};
 use tokio::net::TcpStream;
 use tokio::sync::Semaphore;
 use tokio::time::{Instant, sleep, timeout};
+use wiremock::MockServer;
 
+use super::credentials::Credentials;
+use crate::auth::{ISSUER_URL, Issuer};
 use crate::harness::Harness;
+use crate::revision::Transport;
 use crate::subject::{self, Subject};
 use crate::tail::Tail;
 use crate::verdict::seconds;
@@ -37,6 +41,12 @@ pub(crate) struct Target {
     pub tools: RefCell<Vec<ToolCall>>,
     /// A gateway's upstreams.
     pub harness: Option<Harness>,
+    /// For an HTTP server that is given `{issuer-url}`.
+    pub credentials: Option<Credentials>,
+    /// That issuer, unless the harness runs it.
+    issuer: Option<MockServer>,
+    /// The transport on which the handshake got 401.
+    pub refused_on: Cell<Option<Transport>>,
 }
 
 pub(crate) struct Endpoint {
@@ -49,11 +59,21 @@ pub(crate) struct Endpoint {
 }
 
 impl Target {
-    pub fn new(options: &Options, harness: Option<Harness>) -> Result<Rc<Self>, Error> {
+    pub async fn new(options: &Options, harness: Option<Harness>) -> Result<Rc<Self>, Error> {
         let port =
             harness.as_ref().map_or_else(subject::free_port, |harness| Ok(harness.port)).map_err(Error::setup)?;
+        let endpoint = options.url.as_deref().map(|url| Endpoint::new(url, port, options)).transpose()?;
+        let (issuer, server) = match &harness {
+            None if options.mentions(ISSUER_URL) => {
+                Some(Issuer::start(&options.issued).await.map_err(Error::setup)?).unzip()
+            }
+            _ => (harness.as_ref().and_then(|harness| harness.issuer.clone()), None),
+        };
         Ok(Rc::new(Self {
-            endpoint: options.url.as_deref().map(|url| Endpoint::new(url, port, options)).transpose()?,
+            credentials: issuer.zip(endpoint.as_ref()).map(|(issuer, endpoint)| Credentials::new(issuer, endpoint)),
+            issuer: server,
+            refused_on: Cell::new(None),
+            endpoint,
             options: options.clone(),
             starting: subject::starting_slots(),
             speaks_legacy: Cell::new(false),
@@ -70,9 +90,10 @@ impl Target {
         let port = self.endpoint.as_ref().map(|endpoint| endpoint.port).or_else(|| subject::free_port().ok());
         let port = port.unwrap_or_default().to_string();
         let words: Vec<String> = self.options.command.iter().map(|word| word.replace("{port}", &port)).collect();
+        let values = || Issuer::placeholders(self.issuer.as_ref().map(MockServer::uri), &self.options.issued);
         self.harness
             .as_ref()
-            .map_or_else(|| subject::command(&self.options, &words, &[]), |harness| harness.command(&words))
+            .map_or_else(|| subject::command(&self.options, &words, &values()), |harness| harness.command(&words))
     }
 
     pub fn process(&self) -> Option<Rc<Subject>> {
@@ -183,12 +204,17 @@ impl Endpoint {
     }
 }
 
-fn client(url: &Url) -> reqwest::Result<Client> {
+pub(crate) fn client_builder() -> ClientBuilder {
     #[allow(
         deprecated,
         reason = "the other provider takes minutes to build, for key exchanges that a test has no need of"
     )]
     let _ = rustls::crypto::ring::default_provider().install_default();
+    // A connection that the server closed between two checks would fail the second, so none is used twice.
+    Client::builder().pool_max_idle_per_host(0)
+}
+
+fn client(url: &Url) -> reqwest::Result<Client> {
     let origin = url.origin();
     // Frameworks redirect `/mcp` to `/mcp/`. Another origin must not get the user's headers.
     let redirects = redirect::Policy::custom(move |attempt| {
@@ -196,11 +222,7 @@ fn client(url: &Url) -> reqwest::Result<Client> {
         let is_safe = keeps_method && attempt.url().origin() == origin && attempt.previous().len() < 4;
         if is_safe { attempt.follow() } else { attempt.stop() }
     });
-    // A connection that the server closed between two checks would fail the second, so none is used twice.
-    let mut builder = Client::builder()
-        .user_agent(concat!("upheld/", env!("CARGO_PKG_VERSION")))
-        .redirect(redirects)
-        .pool_max_idle_per_host(0);
+    let mut builder = client_builder().user_agent(concat!("upheld/", env!("CARGO_PKG_VERSION"))).redirect(redirects);
     if url.scheme() == "http" {
         // Reading the system's certificates would cost more than the run.
         builder = builder.tls_certs_only([]);

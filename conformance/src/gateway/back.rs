@@ -50,6 +50,7 @@ pub(super) async fn run(
     let outcome = tokio::select! {
         outcome = &mut working => Some(outcome.map_err(|stop| stop.cause().to_owned())),
         () = watching => None,
+        () = instance.browse() => None,
     };
 
     let (process, mut left_zombie) = (instance.client.process(), false);

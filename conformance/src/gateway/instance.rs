@@ -26,7 +26,7 @@ pub(crate) struct Instance {
 
 impl Instance {
     pub async fn target_around(options: &Options, mock: &Arc<Mock>) -> Result<Rc<Target>, Error> {
-        Target::new(options, Some(Harness::around(options, mock).await.map_err(Error::setup)?))
+        Target::new(options, Some(Harness::around(options, mock).await.map_err(Error::setup)?)).await
     }
 
     pub fn new(target: Rc<Target>, front: Protocol) -> Self {
@@ -60,6 +60,15 @@ impl Instance {
             }
             sleep(pause).await;
             pause = (pause * 2).min(Duration::from_secs(1));
+        }
+    }
+
+    /// Plays the browser for a gateway that logs in to its upstream, and never returns.
+    pub async fn browse(&self) {
+        let printed = || self.client.process().map(|process| process.stderr.text()).unwrap_or_default();
+        match &self.target().harness {
+            Some(harness) => harness.browse(printed).await,
+            None => std::future::pending().await,
         }
     }
 

@@ -5,8 +5,10 @@
 
 pub(crate) mod behaviour;
 pub(crate) mod expect;
+pub(crate) mod gate;
 mod http;
 mod listen;
+pub(crate) mod login;
 pub(crate) mod matchers;
 mod record;
 pub(crate) mod relay;
@@ -20,4 +22,4 @@ mod writer;
 pub(crate) use self::http::{FIRST_REFUSAL, SLOW_DELETE};
 pub(crate) use self::listen::{Listening, listen};
 pub(crate) use self::record::{Arrival, ConnectionId, Record, WORK};
-pub(crate) use self::state::Mock;
+pub(crate) use self::state::{Mock, lock};

@@ -8,6 +8,7 @@ use serde_json::Value;
 use tokio::time::Instant;
 use wiremock::{Match, Request};
 
+use super::login::Login;
 use super::matchers::{self, ENDPOINT};
 use crate::wire::frame::Flaw;
 use crate::wire::message::{CANCELLED, Message, VERSION_KEY};
@@ -52,6 +53,7 @@ pub(crate) struct Record {
     pub last_call: Option<ConnectionId>,
     /// The session whose DELETE is slow.
     pub slow_delete: Option<String>,
+    pub login: Login,
 }
 
 /// Tells the sessions or processes of a run apart: a session id, and the number of a child.
@@ -190,6 +192,11 @@ impl Arrival {
             || (method != "initialize" && self.message.is_request() && !self.message.meta(VERSION_KEY).is_null())
     }
 
+    /// Whether any part of it has this text.
+    pub fn holds(&self, text: &str) -> bool {
+        self.http.as_ref().map_or_else(|| self.message.to_string().contains(text), |request| holds(request, text))
+    }
+
     pub fn is_work(&self) -> bool {
         WORK.contains(&self.message.method())
     }
@@ -221,4 +228,10 @@ impl Arrival {
             )
             .collect()
     }
+}
+
+pub(super) fn holds(request: &Request, text: &str) -> bool {
+    let headers = request.headers.values().map(|value| value.as_bytes());
+    let mut parts = headers.chain([request.url.as_str().as_bytes(), &request.body]);
+    parts.any(|part| String::from_utf8_lossy(part).contains(text))
 }

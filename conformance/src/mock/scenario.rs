@@ -198,7 +198,7 @@ impl Scenario {
         self.behaviours.iter().all(is_ordinary)
             && self.framing == Framing::PLAIN
             && self.child != Child::Noisy
-            && self.protection.is_none()
+            && self.protection.as_ref().is_none_or(|protection| protection.variations.is_empty())
     }
 
     pub fn needs_streams(&self) -> bool {

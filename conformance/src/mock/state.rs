@@ -44,7 +44,7 @@ pub(crate) struct Mock {
     connections: Mutex<HashMap<ConnectionId, JsonRpc<&'static str>>>,
 }
 
-pub(super) fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+pub(crate) fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
     mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
 

@@ -6,6 +6,7 @@ use std::time::Duration;
 use tokio::time::Instant;
 
 use super::checks;
+use crate::auth::USER;
 use crate::connection::Answer;
 use crate::connection::Target;
 use crate::connection::{Client, Connector};
@@ -31,6 +32,8 @@ struct Refusal {
     /// The server answered with an error, so another revision is worth a try.
     is_error: bool,
     is_past_a_limit: bool,
+    /// What upheld's own token said, if it sent one.
+    token: Option<String>,
     flaws: Vec<String>,
     exchange: Vec<String>,
     stderr: Vec<String>,
@@ -78,7 +81,10 @@ pub(crate) async fn protocols<'a>(run: &'a Run<'a>, target: &'a Rc<Target>) -> R
         revisions.push(revision);
     }
     match legacy {
-        Err(refusal) if revisions.is_empty() => Err(refusal.to_error("complete a handshake")),
+        Err(refusal) if revisions.is_empty() => {
+            target.refused_on.set(Some(finder.transport).filter(|_| refusal.status == Some(401)));
+            Err(refusal.to_error("complete a handshake"))
+        }
         _ => Ok(revisions.into_iter().map(|revision| Protocol { transport: finder.transport, revision }).collect()),
     }
 }
@@ -193,6 +199,9 @@ impl Finder<'_> {
             status,
             is_error,
             is_past_a_limit,
+            token: self.target.credentials.as_ref().map(|credentials| credentials.claims(USER)).map(|claims| {
+                format!("the audience {} and the scope `{}`", claims.aud.unwrap_or_default(), claims.scope)
+            }),
             flaws: connector
                 .audit
                 .results()
@@ -208,9 +217,10 @@ impl Finder<'_> {
 
 impl Refusal {
     fn to_error(&self, goal: &str) -> Error {
-        let hint = match self.status {
-            Some(401 | 403) => "; `--header` and `--header-env` give it a token",
-            None if self.cause.starts_with("nothing came") => "; `--timeout` and `--start-timeout` raise that",
+        let hint = match (self.status, &self.token) {
+            (Some(401 | 403), Some(token)) => &format!("; it was sent a token of `{{issuer-url}}` with {token}"),
+            (Some(401 | 403), None) => "; `--header` and `--header-env` give it a token, and `{issuer-url}` an issuer",
+            (None, _) if self.cause.starts_with("nothing came") => "; `--timeout` and `--start-timeout` raise that",
             _ => "",
         };
         Error::new(format!("the server does not {goal}: {}{hint}", self.cause))

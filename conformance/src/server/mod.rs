@@ -4,6 +4,7 @@ pub(crate) mod checks;
 mod discover;
 mod each_tool;
 mod script;
+mod without_token;
 
 use std::rc::Rc;
 
@@ -22,10 +23,13 @@ use crate::verdict::{Step, Stop};
 use tokio::time::Instant;
 
 pub(crate) async fn judge(run: &Run<'_>) -> Result<(), Error> {
-    let target = Target::new(run.options, None)?;
+    let target = Target::new(run.options, None).await?;
     let judged = async {
         target.ensure_listening().await?;
-        let protocols = protocols(run, &target).await?;
+        let protocols = match protocols(run, &target).await {
+            Ok(protocols) => protocols,
+            Err(error) => return if without_token::judge(run, &target).await { Ok(()) } else { Err(error) },
+        };
         Tool::require_consent(&target, protocols[0]).await?;
         judge_target(run, &target, &protocols).await
     };

@@ -23,7 +23,7 @@ pub(super) struct Fixture<'a> {
 impl<'a> Fixture<'a> {
     pub async fn find(run: &Run<'a>) -> Result<Self, Error> {
         let options = run.options;
-        let plain = Target::new(options, None)?;
+        let plain = Target::new(options, None).await?;
         if plain.endpoint.as_ref().is_some_and(|endpoint| !is_loopback(&endpoint.url)) {
             return Err(Error::new("a soak aims only at loopback; give `--url` the host 127.0.0.1 or localhost"));
         }
@@ -54,7 +54,7 @@ impl<'a> Fixture<'a> {
                 let mock = Mock::of(self.options, Scenario::strict(back), self.options.mock_arguments());
                 Instance::target_around(self.options, &mock).await
             }
-            None => Target::new(self.options, None),
+            None => Target::new(self.options, None).await,
         };
         let instance = Instance::new(target.map_err(|error| Stop::Undecided(error.headline()))?, self.front);
         instance.target().tools.replace(self.tools.clone());

@@ -1,5 +1,6 @@
 //! The checks of a client, one topic a file.
 
+mod auth;
 mod eras;
 mod failures;
 mod fallback;
@@ -32,6 +33,11 @@ const TOPICS: &[&[Check]] = &[
     serving::CHECKS,
     features::CHECKS,
     tasks::CHECKS,
+    auth::discovery::CHECKS,
+    auth::registration::CHECKS,
+    auth::code_flow::CHECKS,
+    auth::scopes::CHECKS,
+    auth::tokens::CHECKS,
     failures::CHECKS,
     process::CHECKS,
 ];

@@ -6,12 +6,14 @@ mod pools;
 mod relay;
 mod takeover;
 mod tasks;
+mod tokens;
 mod upstreams;
 
 use super::check::Check;
 
 const TOPICS: &[&[Check]] = &[
     isolation::CHECKS,
+    tokens::CHECKS,
     payloads::CHECKS,
     relay::CHECKS,
     tasks::CHECKS,

@@ -7,9 +7,11 @@ use crate::connection::Answer;
 use crate::connection::Client;
 use crate::connection::Edits;
 use crate::connection::Intent;
+use crate::connection::Session;
+use crate::observations::Observations;
 use crate::revision::{HTTP, Transport};
 use crate::server::script::{Script, script};
-use crate::verdict::{Preparation, Step, Verdict, fail, require, skip, undecided};
+use crate::verdict::{PRIMARY, Preparation, Step, Verdict, fail, require, skip, undecided};
 use crate::wire::{SESSION_HEADER, header};
 
 pub(super) const SCRIPTS: &[Script] = &[
@@ -25,7 +27,7 @@ pub(super) const SCRIPTS: &[Script] = &[
         HTTP,
         AnySession,
         token_required,
-        "Given a header that holds a token, sends a first and a later request with a wrong one, and with none. Expects 401, or without a bearer token also 400 or 403."
+        "Given a header that holds a token, or `{issuer-url}`, sends a first and a later request with a wrong one, and with none. Expects 401 with a Bearer challenge, or without a bearer token also 400 or 403."
     ),
     script!(
         "binds-to-loopback",
@@ -38,10 +40,15 @@ pub(super) const SCRIPTS: &[Script] = &[
 
 const FOREIGN_ORIGIN: &str = "http://upheld.invalid";
 
-/// What the first request of a connection and a later one get, when their headers are edited.
-async fn first_and_later(client: &Client, edits: &Edits<'_>) -> Step<[(&'static str, Answer); 2]> {
-    let (known, stranger) = (client.session().await?, client.unattached());
-    let first = match client.is_over(Transport::Sse) {
+pub(crate) const NO_TOKEN: &Edits = &[("authorization", None)];
+
+/// What the first request of a connection gets, when its headers are edited.
+pub(crate) async fn first_request(client: &Client, edits: &Edits<'_>) -> Step<Answer> {
+    first_request_on(&client.unattached(), edits).await
+}
+
+pub(super) async fn first_request_on(stranger: &Session, edits: &Edits<'_>) -> Step<Answer> {
+    let first = match stranger.connection.transport == Transport::Sse {
         true => stranger.http(Method::GET, edits).intended(Intent::Invalid),
         false => stranger.send_invalid(stranger.opening_message(), edits),
     };
@@ -49,6 +56,13 @@ async fn first_and_later(client: &Client, edits: &Edits<'_>) -> Step<[(&'static 
     if first.headers.contains_key(SESSION_HEADER) && !first.is_refusal() {
         stranger.connection.session_id.replace(Some(header(&first.headers, SESSION_HEADER)));
     }
+    Ok(first)
+}
+
+/// The same, and what a later request gets.
+pub(super) async fn first_and_later(client: &Client, edits: &Edits<'_>) -> Step<[(&'static str, Answer); 2]> {
+    let known = client.session().await?;
+    let first = first_request(client, edits).await?;
     let later = known.send_invalid(known.harmless_request(), edits).head().await?;
     Ok([("a first request", first), ("a later request", later)])
 }
@@ -65,8 +79,10 @@ async fn origin_validated(client: &Client) -> Verdict {
     Ok("a foreign Origin is refused".into())
 }
 
-async fn token_required(client: &Client) -> Verdict {
-    let tokens: Vec<_> = client.options().headers.iter().filter(|(name, _)| holds_token(name)).collect();
+async fn token_required(client: &Client) -> Step<Observations> {
+    let own =
+        client.connector.target.credentials.as_ref().map(|_| ("authorization".to_owned(), "Bearer token".to_owned()));
+    let tokens: Vec<_> = client.options().headers.iter().filter(|(name, _)| holds_token(name)).chain(&own).collect();
     if tokens.is_empty() {
         return skip("no token was given");
     }
@@ -76,6 +92,7 @@ async fn token_required(client: &Client) -> Verdict {
     let is_bearer =
         tokens.iter().any(|(_, value)| upheld_report::split_scheme(value).0.trim().eq_ignore_ascii_case("bearer"));
     let (refusals, named): (&[u16], _) = if is_bearer { (&[401], "401") } else { (&[400, 401, 403], "401 or 403") };
+    let mut observed = Observations::default();
     for (is_sent, kind) in [(true, "a wrong token"), (false, "no token")] {
         let edits =
             tokens.iter().zip(&wrong).map(|((name, _), wrong)| (name.as_str(), is_sent.then_some(wrong.as_str())));
@@ -86,9 +103,12 @@ async fn token_required(client: &Client) -> Verdict {
                 format!("HTTP {named} for {kind}"),
                 format!("{what} with {kind} got HTTP {status}"),
             )?;
+            if is_bearer {
+                observed.add("refusal-has-challenge", super::challenge::bearer(&answer).map(drop));
+            }
         }
     }
-    Ok(format!("a wrong and a missing token get {named}"))
+    Ok(observed.and(PRIMARY, Ok(())).summarized(format!("a wrong and a missing token get {named}")))
 }
 
 async fn binds_to_loopback(client: &Client) -> Verdict {
@@ -108,6 +128,6 @@ async fn binds_to_loopback(client: &Client) -> Verdict {
     }
 }
 
-pub(super) fn holds_token(header: &str) -> bool {
+pub(crate) fn holds_token(header: &str) -> bool {
     ["auth", "token", "key", "secret"].iter().any(|word| header.to_ascii_lowercase().contains(word))
 }

@@ -1,8 +1,9 @@
 //! The checks of a server, one topic a file.
 
-mod access;
+pub(super) mod access;
 mod cancellation;
 mod capabilities;
+pub(super) mod challenge;
 mod client_features;
 mod completion;
 mod contents;
@@ -22,6 +23,7 @@ mod stateless;
 mod streams;
 mod subscriptions;
 mod tasks;
+mod tokens;
 mod tool_calls;
 mod tools;
 
@@ -48,6 +50,8 @@ const SCRIPTS: &[&[Script]] = &[
     cancellation::SCRIPTS,
     tasks::SCRIPTS,
     access::SCRIPTS,
+    challenge::SCRIPTS,
+    tokens::SCRIPTS,
     headers::SCRIPTS,
     sessions::SCRIPTS,
     streams::SCRIPTS,

@@ -1,0 +1,153 @@
+//! How a client finds the authorization server, and which metadata it must not trust.
+
+use futures_util::future::join_all;
+
+use super::{attempt, logged_in, progress, protected, require_code_flow, require_login, shown};
+use crate::auth::Variation::{self, *};
+use crate::auth::{ISSUER_URL, Issuer, RESOURCE_METADATA, Route};
+use crate::client::check::{Check, check};
+use crate::client::context::Context;
+use crate::mock::login::{Login, Party};
+use crate::mock::matchers::ENDPOINT;
+use crate::observations::Observations;
+use crate::revision::STREAMABLE;
+use crate::verdict::{Step, Verdict, require, skip, undecided};
+use crate::{Revision, Role};
+
+pub(in super::super) const CHECKS: &[Check] = &[
+    check!(
+        "auth-resource-metadata-found",
+        STREAMABLE,
+        resource_metadata_found,
+        "Puts the protected resource metadata only where the challenge says; from 2025-11-25 also only at the well-known address with the endpoint's path, and only at the root. The client must log in each time."
+    )
+    .newest(),
+    check!(
+        "auth-issuer-metadata-found",
+        STREAMABLE,
+        issuer_metadata_found,
+        "Puts the issuer's metadata at each address that the revision names, for issuers with and without a path. The client must log in each time, and skip no address that comes earlier."
+    )
+    .newest(),
+    check!(
+        "auth-default-endpoints-used",
+        STREAMABLE,
+        default_endpoints_used,
+        "The server is its own issuer and has no metadata. The client must log in at /register, /authorize and /token."
+    ),
+    check!(
+        "auth-resource-mismatch-refused",
+        STREAMABLE,
+        refuses(WrongResource, "metadata that names another resource"),
+        "The protected resource metadata names another server. The client must ask for no code and no token."
+    )
+    .newest(),
+    check!(
+        "auth-metadata-issuer-checked",
+        STREAMABLE,
+        refuses(WrongIssuerInMetadata, "metadata that names another issuer"),
+        "The issuer's metadata has another `issuer` than the one that was looked up. The client must ask for no code and no token."
+    )
+    .newest(),
+    check!(
+        "auth-pkce-support-checked",
+        STREAMABLE,
+        pkce_support_checked,
+        "The issuer's metadata has no `code_challenge_methods_supported`. The client must ask for no code."
+    )
+    .newest(),
+];
+
+fn require_discovery(context: &Context<'_>) -> Step<()> {
+    let is_told = context.options().role == Role::Client && context.options().mentions(ISSUER_URL);
+    if is_told { skip("the client is given its issuer") } else { Ok(()) }
+}
+
+fn read_resource_metadata(login: &Login) -> bool {
+    login.to(Party::Server).any(|logged| logged.replied("resource").is_some())
+}
+
+async fn resource_metadata_found(context: &Context<'_>) -> Step<Observations> {
+    let plain = attempt(context).await?;
+    require_discovery(context)?;
+    let observed = format!("the client never read the metadata that the challenge names: {}", progress(&plain));
+    require(read_resource_metadata(&plain.record.login), "a request for the resource metadata", observed)?;
+    let named = require_login(context, ResourceOnlyInChallenge, "resource metadata that only the challenge names");
+    let well_known = async {
+        if context.protocol.revision < Revision::V2025_11_25 {
+            return Ok(());
+        }
+        let (below, root) = tokio::join!(
+            require_login(context, ResourceAtPath, "resource metadata only at the well-known address with the path"),
+            require_login(context, ResourceAtRoot, "resource metadata only at the well-known root"),
+        );
+        let (root, first) = (below.and(root)?, format!("{RESOURCE_METADATA}{ENDPOINT}"));
+        let is_tried = root.record.login.asked_for(Party::Server, &first);
+        shown(&root, require(is_tried, format!("{first} is tried first"), format!("the client never tried {first}")))
+    };
+    let (named, well_known) = tokio::join!(named, well_known);
+    let observed = Observations::of("client-follows-challenge", named.map(drop));
+    Ok(observed.and("client-tries-well-known-resource", well_known).summarized("finds it at each address"))
+}
+
+async fn issuer_metadata_found(context: &Context<'_>) -> Step<Observations> {
+    let (plain, revision) = (attempt(context).await?, context.protocol.revision);
+    require_discovery(context)?;
+    let login = &plain.record.login;
+    if revision >= Revision::V2025_06_18 && !read_resource_metadata(login) {
+        return undecided("the client never learned its issuer");
+    }
+    let observed = format!("the client never read the issuer's metadata, and {}", plain.ending());
+    require(login.on(Route::Metadata).next().is_some(), "a request for the issuer's metadata", observed)?;
+    let forms = [
+        (TenantOAuth, Revision::V2025_06_18, "client-reads-issuer-metadata", true, 0),
+        (OpenIdAtRoot, Revision::V2025_11_25, "client-tries-openid-discovery", false, 1),
+        (TenantOpenIdInserted, Revision::V2025_11_25, "client-tries-openid-discovery", true, 1),
+        (TenantOpenIdAppended, Revision::V2025_11_25, "client-tries-openid-discovery", true, 2),
+    ];
+    let judge = async |(variation, _, requirement, has_tenant, position): (_, _, _, bool, usize)| {
+        let paths = Issuer::metadata_paths(has_tenant);
+        let found = async {
+            let trial =
+                require_login(context, variation, &format!("issuer metadata only at {}", paths[position])).await?;
+            let skipped = paths[..position].iter().find(|path| !trial.record.login.asked_for(Party::Issuer, path));
+            let observed = format!("the client never tried {}", skipped.map_or("", String::as_str));
+            shown(&trial, require(skipped.is_none(), "each address is tried in its turn", observed))
+        };
+        Observations::of(requirement, found.await)
+    };
+    let mut all = Observations::of("client-reads-issuer-metadata", Ok(())).summarized("finds it at each address");
+    join_all(forms.into_iter().filter(|form| form.1 <= revision).map(judge))
+        .await
+        .into_iter()
+        .for_each(|it| all.merge(it));
+    Ok(all)
+}
+
+async fn default_endpoints_used(context: &Context<'_>) -> Verdict {
+    require_discovery(context)?;
+    require_login(context, NoMetadata, "no metadata").await?;
+    Ok("logs in at the default paths".into())
+}
+
+async fn refuses(context: &Context<'_>, variation: Variation, given: &str) -> Verdict {
+    logged_in(context).await?;
+    require_discovery(context)?;
+    let trial = protected(context, vec![variation]).await?;
+    let login = &trial.record.login;
+    let was_read = match variation {
+        WrongResource => read_resource_metadata(login),
+        _ => login.on(Route::Metadata).next().is_some(),
+    };
+    if !was_read {
+        return undecided(format!("the client did not read that metadata, and {}", trial.ending()));
+    }
+    let observed = format!("given {given}, the client went on to log in");
+    require(login.first_grant().is_none(), format!("no login, given {given}"), observed)?;
+    Ok(format!("stops, given {given}"))
+}
+
+async fn pkce_support_checked(context: &Context<'_>) -> Verdict {
+    require_code_flow(&logged_in(context).await?.record.login)?;
+    refuses(context, NoPkce, "metadata without PKCE").await
+}
