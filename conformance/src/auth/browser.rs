@@ -61,7 +61,7 @@ impl Browser {
                 wanted.extend(since.take_if(|since| since.elapsed() >= PRINTED_WAIT).map(|_| address));
             }
             for url in wanted.iter().filter_map(|address| Url::parse(address).ok()) {
-                if !mock.record.borrow().login.has_visited(&url) {
+                if !mock.record.borrow().login.is_settled(&url) {
                     self.visit(mock, url).await;
                 }
             }

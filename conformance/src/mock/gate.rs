@@ -227,12 +227,9 @@ impl Gate {
 }
 
 impl Mock {
-    /// Records where the browser went, unless an issuer has logged that.
     pub fn note_visit(&self, url: &Url, outcome: Result<(), &'static str>) {
-        self.update(|record| {
-            if !record.login.issuers.iter().any(|issuer| url.as_str().starts_with(&format!("{issuer}/"))) {
-                record.login.visits.push((url.clone(), outcome));
-            }
-        });
+        if outcome.is_err() || url.query_pairs().any(|(name, _)| name == "code") {
+            self.update(|record| record.login.visits.push((url.clone(), outcome)));
+        }
     }
 }

@@ -22,7 +22,7 @@ pub(crate) struct Login {
     pub issuers: Vec<String>,
     /// The first ones; a flood is not kept.
     pub requests: Vec<Logged>,
-    /// Where the browser was sent, apart from the issuers, and why it did not get there.
+    /// Where the browser was sent with a code, and wherever it could not go, with the reason.
     pub visits: Vec<(Url, Result<(), &'static str>)>,
     /// Whether something listened at the redirect URI's port when a code was asked for.
     pub callback_listened: bool,
@@ -90,18 +90,23 @@ impl Login {
         self.to(party).any(|logged| logged.path() == path)
     }
 
-    /// Whether an authorization request began with this address, which may have been cut short.
-    pub fn has_visited(&self, url: &Url) -> bool {
-        let starts_so = |logged: &Logged| {
-            logged.request.url.query().zip(url.query()).is_some_and(|(whole, start)| whole.starts_with(start))
+    /// Whether this address, which may have been cut short, needs no visit: the browser has been there, or the client
+    /// has, and has used its code. Some clients only try the address before they open it.
+    pub fn is_settled(&self, url: &Url) -> bool {
+        let starts_so = |logged: &&Logged| {
+            let queries = logged.request.url.query().zip(url.query());
+            logged.route == Some(Route::Authorization) && queries.is_some_and(|(whole, start)| whole.starts_with(start))
         };
-        self.on(Route::Authorization).any(starts_so)
+        let mut since = self.requests.iter().skip_while(|logged| !starts_so(logged));
+        since.any(|logged| (starts_so(&logged) && logged.is_from_browser()) || logged.is_grant("authorization_code"))
     }
 
     /// Whether the answer to an authorization request has reached the client.
     pub fn was_called_back(&self) -> bool {
-        self.on(Route::Authorization).any(|logged| !logged.is_from_browser())
-            || self.visits.iter().any(|(_, outcome)| outcome.is_ok())
+        match self.on(Route::Authorization).any(Logged::is_from_browser) {
+            true => self.visits.iter().any(|(_, outcome)| outcome.is_ok()),
+            false => self.on(Route::Authorization).next().is_some(),
+        }
     }
 
     /// The port of the redirect URI, if the client listened there.
@@ -149,7 +154,7 @@ impl Logged {
 
     /// The JSON in its body; null if there is none.
     pub fn message(&self) -> Value {
-        matchers::message(&self.request)
+        self.request.body_json().unwrap_or_default()
     }
 
     pub fn replied(&self, field: &str) -> Option<&str> {

@@ -29,7 +29,13 @@ const BOTH_FACES: [&str; 15] = [
 
 fn gateway(only: &str, flags: &[&str], args: &[&str]) -> Run {
     let flags = [&["--url", URL, "--only", only, "--start-timeout", "60"], flags].concat();
-    judge(&Project::new(&[]), "gateway", &flags, &[&["--port", "{port}", "--config", "{config}"], args].concat())
+    let issuer: &[&str] = if only.contains("auth-") { &["--issuer", "{issuer-url}"] } else { &[] };
+    judge(
+        &Project::new(&[]),
+        "gateway",
+        &flags,
+        &[&["--port", "{port}", "--config", "{config}"], issuer, args].concat(),
+    )
 }
 
 fn own_ids() -> Vec<&'static str> {

@@ -1,5 +1,6 @@
 //! `upheld mcp`, against the subjects in `fixtures/mcp`.
 
+mod authorization;
 mod bad_input;
 mod client;
 mod gateway;

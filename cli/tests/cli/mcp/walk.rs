@@ -30,6 +30,7 @@ fn each_requirement_of_a_server_is_met_without_its_fault_and_violated_with_it() 
             vec!["--port", "{port}", "--token", "sesame"],
         ),
         (http.clone(), vec!["--port", "{port}", "--era", "modern"]),
+        ([&http[..], &["--only", "auth-*"]].concat(), vec!["--port", "{port}", "--issuer", "{issuer-url}"]),
         (http, vec!["--port", "{port}", "--sse", "--era", "legacy"]),
         ([&TOOL[..], &["--revision", "2025-03-26"]].concat(), vec!["--no-completions"]),
     ];
@@ -43,6 +44,12 @@ fn each_requirement_of_a_client_is_met_without_its_fault_and_violated_with_it() 
     let setups = [
         (flags.clone(), vec![]),
         (flags.clone(), vec!["{upstream-command}"]),
+        (only("auth-*"), vec!["--login", "direct"]),
+        (
+            only("auth-given-client-used"),
+            vec!["--login", "direct", "--client", "{client-id}", "{client-secret}", "{upstream-url}"],
+        ),
+        ([&only("auth-*")[..], &["--revision", "2025-03-26"]].concat(), vec!["--login", "direct"]),
         (only("unannounced-features-refused"), vec!["--without", "roots", "--without", "url"]),
         (
             [&only("client-message-shape,only-offered-features-used")[..], &["--revision", "2025-03-26"]].concat(),

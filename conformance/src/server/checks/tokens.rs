@@ -204,7 +204,8 @@ async fn scope_checked(client: &Client) -> Step<Observations> {
     };
     let mut all =
         Observations::of("named-scope-enforced", Ok(())).summarized("refuses it with 403, and names the scope");
-    all.add("scope-refusal-is-403", refusal.require_status(403, &format!("{what} with too little scope")));
+    let observed = format!("{what} with too little scope got HTTP {}", refusal.status.unwrap_or_default());
+    all.add("scope-refusal-is-403", require(refusal.status == Some(403), "HTTP 403", observed));
     if refusal.status == Some(403) {
         let explains = bearer(refusal).and_then(|challenge| {
             let expected = "a challenge with `error=\"insufficient_scope\"` and `scope`";
