@@ -25,6 +25,7 @@ impl Conformance {
         let gateway = repo::gateway(Profile::Debug)?.to_string_lossy().into_owned();
         let stdio = [gateway.as_str(), "serve", "--config", "{config}"];
         let http = [&stdio[..], &["--port", "{port}"]].concat();
+        let protected = [&http[..], &["--issuer", "{issuer-url}", "--require-scope", "tools"]].concat();
         let scoped = [&http[..], &["--scope", "session"]].concat();
         let capped = [&http[..], &["--max-sessions", "64"]].concat();
         let takeover = |command: &[&str]| {
@@ -32,9 +33,9 @@ impl Conformance {
         };
 
         let judge = Judge { upheld: &upheld, runtime: ScratchDir::new()? };
-        judge.run("gateway", &[URL, &takeover(&http)?, LEDGER[0], LEDGER[1]], &http, None)?;
+        judge.run("gateway", &[URL, &takeover(&protected)?, LEDGER[0], LEDGER[1]], &protected, None)?;
         let header = format!("--header=Authorization: Bearer {TOKEN}");
-        let only = "--only=token-required,sessions-isolated,takeover-*,session-deleted-*,process-tree-*";
+        let only = "--only=token-required,auth-token-not-forwarded,sessions-isolated,takeover-*,session-deleted-*,process-tree-*";
         judge.run("gateway", &[URL, &takeover(&scoped)?, &header, only, "--deny=unknown"], &scoped, Some(TOKEN))?;
         judge.run("gateway", &[OVER_STDIO, "--deny=unknown"], &stdio, None)?;
         judge.run("soak", &[URL, "--sessions=10000", LEDGER[0]], &capped, None)

@@ -124,7 +124,9 @@ impl Gate {
         };
         let route = issuer.and_then(|issuer| issuer.route(request));
         let logged = Logged { to, route, request: Arc::new(request.clone()), reply: reply.clone() };
-        let port = logged.redirect_port().filter(|_| route == Some(Route::Authorization));
+        // Reading the socket table is slow, and the plain run tells.
+        let is_telling = route == Some(Route::Authorization) && self.protection.variations.is_empty();
+        let port = logged.redirect_port().filter(|_| is_telling);
         let listens =
             port.is_some_and(|port| upheld_sandbox::listening_addresses(port).is_none_or(|it| !it.is_empty()));
         self.mock.update(|record| {

@@ -101,8 +101,10 @@ fn logs_valid(connection: &Connection, seen: &Seen) -> Option<Observations> {
         );
     }
     let (text, headers) = (arrival.message.to_string(), &connection.target.options.headers);
-    for (name, value) in headers.iter().filter(|(name, _)| super::access::holds_token(name)) {
-        let token = upheld_report::split_scheme(value).1;
+    let issued = connection.target.credentials.iter().flat_map(|credentials| credentials.issuer.tokens());
+    let given = headers.iter().filter(|(name, _)| super::access::holds_token(name)).cloned();
+    for (name, value) in given.chain(issued.map(|token| ("Authorization".to_owned(), token))) {
+        let token = upheld_report::split_scheme(&value).1;
         observed.add(
             "logs-hold-no-secrets",
             require(!text.contains(token), "no credential in a log", format!("it logs the value of `{name}`")),
