@@ -56,7 +56,8 @@ impl Browser {
             let lines: Vec<&str> = opened.split_inclusive('\n').filter(|line| line.ends_with('\n')).collect();
             let mut wanted: Vec<String> = lines.iter().skip(lines_read).map(|line| line.trim().to_owned()).collect();
             lines_read = lines.len();
-            for address in printed_addresses(&printed(), &mock.record.borrow().login.issuers) {
+            let printed = if lines_read == 0 { printed() } else { String::new() };
+            for address in printed_addresses(&printed, &mock.record.borrow().login.issuers) {
                 let since: &mut Option<Instant> = first_seen.entry(address.clone()).or_insert(Some(Instant::now()));
                 wanted.extend(since.take_if(|since| since.elapsed() >= PRINTED_WAIT).map(|_| address));
             }

@@ -93,9 +93,13 @@ impl Login {
     /// Whether this address, which may have been cut short, needs no visit: the browser has been there, or the client
     /// has, and has used its code. Some clients only try the address before they open it.
     pub fn is_settled(&self, url: &Url) -> bool {
+        // One address may be printed and opened in different encodings.
+        let decoded = |url: &Url| url.query_pairs().map(|(name, value)| format!("&{name}={value}")).collect::<String>();
+        let start = decoded(url);
         let starts_so = |logged: &&Logged| {
-            let queries = logged.request.url.query().zip(url.query());
-            logged.route == Some(Route::Authorization) && queries.is_some_and(|(whole, start)| whole.starts_with(start))
+            logged.route == Some(Route::Authorization)
+                && !start.is_empty()
+                && decoded(&logged.request.url).starts_with(&start)
         };
         let mut since = self.requests.iter().skip_while(|logged| !starts_so(logged));
         since.any(|logged| (starts_so(&logged) && logged.is_from_browser()) || logged.is_grant("authorization_code"))
@@ -212,5 +216,23 @@ impl Logged {
             clip(&format!("> {}{}", reply.status, header.chain(fields).collect::<String>()))
         });
         [asked].into_iter().chain(answer).collect()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn an_address_that_the_browser_has_visited_is_settled_in_any_encoding() {
+        let url = |query: &str| Url::parse(&format!("http://localhost/authorize?{query}")).unwrap();
+        let headers = [("user-agent".parse().unwrap(), BROWSER_AGENT.parse().unwrap())].into_iter().collect();
+        let request = Request { url: url("scope=a+b&state=12"), method: hyper::Method::GET, headers, body: Vec::new() };
+        let visit =
+            Logged { to: Party::Issuer, route: Some(Route::Authorization), request: request.into(), reply: None };
+        let login = Login { requests: vec![visit], ..Login::default() };
+        let settled = ["scope=a%20b&state=12", "scope=a+b&state=1", "scope=a+b&state=34"]
+            .map(|query| login.is_settled(&url(query)));
+        assert_eq!(settled, [true, true, false]);
     }
 }
