@@ -9,18 +9,21 @@ use anyhow::{Result, ensure};
 use clap::Args;
 use upheld_sandbox::{Process, ScratchDir};
 
-use super::usage::{TIME, measure, side_by_side, within};
+use super::usage::{TIME, Usage, measure, side_by_side, within};
 use crate::peers::mcp::Recorded;
 use crate::peers::mcp::install::Installed;
 use crate::repo::{self, Profile};
 
 const OFFICIAL: &str = "node/node_modules/@modelcontextprotocol/conformance/dist/index.js";
+/// The checks that stand for the official suite's `auth`, but for its one scenario with a client id that is given.
+const LIKE_OFFICIAL: &str = "--only=auth-*-metadata-found,auth-metadata-document-used,auth-client-authenticates,auth-resource-sent,\
+    auth-scopes-chosen,auth-step-up,auth-retries-bounded,auth-pkce-s256,auth-application-type-sent,auth-token-on-every-request";
 const CLIENT_LIMIT: Duration = Duration::from_secs(45);
 
-/// Time `upheld mcp server` beside the official suite, and `upheld mcp client` on real clients. Needs GNU time.
+/// Time `upheld mcp server` and a client's logins beside the official suite, and `upheld mcp client` on real clients. Needs GNU time.
 #[derive(Args)]
 pub struct Mcp {
-    /// Pairs of server runs, of which the medians are taken.
+    /// Runs of each side, of which the medians are taken.
     #[arg(long, default_value_t = 9, value_parser = clap::value_parser!(u8).range(1..))]
     runs: u8,
 }
@@ -29,6 +32,7 @@ impl Mcp {
     pub fn run(self) -> Result<()> {
         let (installed, upheld) = (Installed::ensure()?, repo::upheld(Profile::Release)?);
         let mut met = self.beside_the_official_suite(&installed, &upheld)?;
+        met &= self.logins_beside_the_official_suite(&installed, &upheld)?;
         for peer in Recorded::read()?.peers.iter().filter(|peer| peer.run.starts_with("client")) {
             let started = Instant::now();
             peer.judge(&installed, &upheld)?;
@@ -44,12 +48,7 @@ impl Mcp {
         let (_server, url) = start_server(installed, scratch.path())?;
         let ours = [&*upheld.to_string_lossy(), "mcp", "server", "--url", &url].map(String::from);
         let theirs = ["node/node", OFFICIAL, "server", "--url", &url].map(String::from);
-        let cost = |words: &[String; 5]| {
-            let (usage, printed) = measure(installed.command(TIME, scratch.path()), words)?;
-            // Both fail some checks on this server, so the exit status does not tell a run from a crash.
-            ensure!(printed.contains(" passed, "), "{words:?} did not finish");
-            Ok(usage)
-        };
+        let cost = |words: &[String; 5]| cost(installed, scratch.path(), words);
         let [ours, theirs] = side_by_side([ours, theirs], self.runs, cost)?;
         println!("{:14}{ours}\n{:14}{theirs}", "upheld", "official");
         Ok(within(&[
@@ -58,6 +57,30 @@ impl Mcp {
             ("peak memory against it", ours.mebibytes / theirs.mebibytes, 0.2),
         ]))
     }
+
+    fn logins_beside_the_official_suite(&self, installed: &Installed, upheld: &Path) -> Result<bool> {
+        let (scratch, client) = (ScratchDir::new()?, "node/node node/auth_client.mjs 2");
+        let ours = |only| {
+            [&*upheld.to_string_lossy(), "mcp", "client", only, "--"]
+                .into_iter()
+                .chain(client.split(' '))
+                .map(String::from)
+                .collect()
+        };
+        let theirs =
+            ["node/node", OFFICIAL, "client", "--suite=auth", "--spec-version=2026-07-28", "--command", client];
+        let commands: [Vec<String>; 3] = [ours(LIKE_OFFICIAL), ours("--only=auth-*"), theirs.map(String::from).into()];
+        let [alike, all, theirs] = side_by_side(commands, self.runs, |words| cost(installed, scratch.path(), words))?;
+        println!("{:14}{alike}\n{:14}{all}\n{:14}{theirs}", "same logins", "all logins", "official");
+        Ok(within(&[("wall time of the same logins against the official suite", alike.wall / theirs.wall, 0.5)]))
+    }
+}
+
+fn cost(installed: &Installed, home: &Path, words: &[String]) -> Result<Usage> {
+    let (usage, printed) = measure(installed.command(TIME, home), words)?;
+    // Both fail some checks, so the exit status does not tell a run from a crash.
+    ensure!(printed.contains(" passed, "), "{words:?} did not finish");
+    Ok(usage)
 }
 
 fn start_server(installed: &Installed, home: &Path) -> Result<(Process, String)> {
