@@ -7,7 +7,7 @@ use upheld_report::Kind;
 
 use super::combinations::{self, Partner};
 use super::given::Given;
-use super::member::Member;
+use super::member::{Member, positionals};
 use super::search::{FIRST_GUESSES, LATER_GUESSES, SITUATIONS, Search};
 use super::trial::{Attempts, Combination, Trial};
 use super::values;
@@ -97,12 +97,12 @@ impl<'a> Search<'a> {
         let alone = (member.id.kind == Kind::Flag && !is_inherited)
             .then(|| Combination { own_command: true, ..Combination::default() });
         if refusal.cause == Cause::UnknownName {
-            let is_open = member.id.kind == Kind::Flag && !situation.plain.args.iter().any(|it| it.starts_with('-'));
-            let after_dashes = Combination { after_dashes: true, is_remedy: true, ..Combination::default() };
-            return alone
-                .into_iter()
-                .chain((is_open && !situation.plain.args.is_empty()).then_some(after_dashes))
-                .collect();
+            let takes_words = member.id.kind == Kind::Flag && !positionals(situation, &situation.plain.args).is_empty();
+            // After the dashes, the scenario's own flags would be arguments.
+            let is_given = |other: &&'a Member| other.id.kind == Kind::Flag && other.given_in(situation).is_some();
+            let removed = others.members.iter().filter(is_given).collect();
+            let after_dashes = Combination { after_dashes: true, removed, is_remedy: true, ..Combination::default() };
+            return alone.into_iter().chain(takes_words.then_some(after_dashes)).collect();
         }
         let is_blamed = |other: &&'a Member| {
             !std::ptr::eq(*other, member)

@@ -103,6 +103,8 @@ fn a_flag_that_is_taken_only_after_two_dashes_is_tried_there() {
     };
     let knows_it = "case $word in -s) mark=! ;; -*) echo \"$word is no book\" >&2 ;; *) echo $word$mark ;; esac";
     assert_finds(&project(members, &script(knows_it)), &[]);
+    let with_a_flag = "[flag.-l]\n[flag.-s]\n[[scenario]]\nname = 'a'\nargs = ['-l', 'Emma']\n";
+    assert_finds(&project(with_a_flag, &format!("[ \"$1\" = -l ] && shift && echo long\n{}", script(knows_it))), &[]);
     assert_finds(&project(members, &script("echo ${#word}")), &["rejected -s"]);
     assert_finds(&project(members, &script("[ $word = Emma ] || echo \"no $word\" >&2; echo book")), &["rejected -s"]);
 }
