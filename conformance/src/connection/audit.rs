@@ -79,6 +79,15 @@ impl<'a> Seen<'a> {
         let arrival = self.arrival()?;
         Some((arrival.concerns?.request["method"].as_str()?, arrival.message.get("result")?))
     }
+
+    /// The result of a tool, whether it comes at once or through a task.
+    pub fn tool_result(&self) -> Option<&'a Value> {
+        match self.result()? {
+            ("tools/call" | "tasks/result", result) => Some(result),
+            ("tasks/get", task) => task.get("result"),
+            _ => None,
+        }
+    }
 }
 
 /// A check that judges whatever the other checks make the server send on a connection of type `C`.

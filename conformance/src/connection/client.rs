@@ -23,6 +23,8 @@ pub(crate) struct Connector {
     pub protocol: Protocol,
     pub audit: Rc<Audit<Connection>>,
     pub has_had_session: Cell<bool>,
+    /// A session has shown that the server announces no tasks, so no further one is opened to find that out.
+    pub lacks_tasks: Cell<bool>,
 }
 
 impl Connector {
@@ -36,6 +38,7 @@ impl Connector {
             protocol,
             audit: Rc::new(Audit::new(protocol, watchers)),
             has_had_session: Cell::new(false),
+            lacks_tasks: Cell::new(false),
         })
     }
 }

@@ -13,6 +13,11 @@ mod session;
 mod state;
 mod stdio;
 mod target;
+mod task;
+mod task_access;
+mod task_call;
+mod task_input;
+mod task_log;
 mod tool;
 
 pub(crate) use self::answers::{all_features, basic_features, validate_answers};
@@ -25,6 +30,9 @@ pub(crate) use self::list::{LISTS, List, PROMPTS, RESOURCES, TEMPLATES, TOOLS};
 pub(crate) use self::session::Session;
 pub(crate) use self::state::Connection;
 pub(crate) use self::target::{Target, is_loopback};
+pub(crate) use self::task::Task;
+pub(crate) use self::task_call::TaskUse;
+pub(crate) use self::task_input::HeldRequests;
 pub(crate) use self::tool::Tool;
 
 pub(crate) type Watcher = audit::Watcher<Connection>;

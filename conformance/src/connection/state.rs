@@ -14,12 +14,14 @@ use super::exchange::{Answer, Call, Exchange, Intent, KEPT};
 use super::list::Listings;
 use super::pipes::Pipes;
 use super::target::Target;
+use super::task_log::TaskLog;
 use crate::Revision;
 use crate::revision::{Protocol, Transport};
 use crate::wire::frame::Frame;
 use crate::wire::message::{self, LOG, METHOD_NOT_FOUND, Message, PROGRESS, SUBSCRIPTION_KEY, feature_of};
 use crate::wire::rpc::{Incoming, JsonRpc};
 use crate::wire::schema::Sender;
+use crate::wire::tasks;
 use crate::wire::trace::{Trace, brief, clip, excerpt};
 
 /// How many of the server's requests are answered after each of ours, so that a flood does not pile up answers.
@@ -69,6 +71,7 @@ pub(crate) struct Connection {
     pub get_stream: RefCell<Option<Rc<Call>>>,
     /// Our answers to the server's requests that are still on their way.
     pub answering: RefCell<Vec<Call>>,
+    pub tasks: RefCell<TaskLog>,
     answered: Cell<usize>,
     audit: Rc<Audit<Self>>,
     respond: Respond,
@@ -108,6 +111,7 @@ impl Connection {
             heard: watch::Sender::default(),
             get_stream: RefCell::default(),
             answering: RefCell::default(),
+            tasks: RefCell::default(),
             answered: Cell::new(0),
             audit,
             respond,
@@ -183,6 +187,7 @@ impl Connection {
             let evidence =
                 || request.map(|sent| format!("> {}", brief(sent))).into_iter().chain([format!("< {text}")]).collect();
             self.observe(&Seen::Message(&arrival), concerns.or(carrier), &evidence);
+            self.tasks.borrow_mut().note(&message, concerns, self.revision.get());
             match concerns {
                 Some(exchange) => exchange.trace.received(&text),
                 None => self.trace_stray(&text, carrier),
@@ -213,6 +218,7 @@ impl Connection {
     fn take(self: &Rc<Self>, incoming: Incoming<Rc<Exchange>>, message: Value, related: Option<&Exchange>) {
         match incoming {
             Incoming::Stray => self.had_stray_response.set(true),
+            Incoming::Request { .. } if self.tasks.borrow_mut().holds(&message) => {}
             Incoming::Request { .. } if !self.revision.get().is_modern() => self.serve(&message),
             _ if message.method() == LOG && self.log_levels.borrow().len() < KEPT => {
                 self.log_levels.borrow_mut().extend(message["params"]["level"].as_str().map(clip));
@@ -234,13 +240,13 @@ impl Connection {
         }
     }
 
-    fn serve(self: &Rc<Self>, request: &Value) {
+    pub(super) fn serve(self: &Rc<Self>, request: &Value) {
         if self.answered.replace(self.answered.get() + 1) >= ANSWERED {
             return;
         }
         let result = if request.method() == "ping" { Some(json!({})) } else { self.input_for(request) };
         let response = match result {
-            Some(result) => message::result(&request["id"], result),
+            Some(result) => message::result(&request["id"], tasks::relate(result, tasks::related(request))),
             None => message::error(&request["id"], METHOD_NOT_FOUND, "upheld announced no such capability"),
         };
         let call = (self.respond)(self, response);

@@ -10,6 +10,7 @@ use super::http::Edits;
 use super::list::TOOLS;
 use super::session::Session;
 use super::target::Target;
+use super::task_call::TaskUse;
 use crate::revision::Protocol;
 use crate::verdict::{Step, skip, undecided};
 use crate::wire::message::{METHOD_NOT_FOUND, Message};
@@ -23,11 +24,12 @@ pub(crate) struct Tool {
     pub session: Session,
     pub definition: Value,
     pub arguments: Value,
+    pub(super) task_use: TaskUse,
 }
 
 impl Tool {
     pub fn new(session: &Session, definition: Value, arguments: Value) -> Self {
-        Self { session: session.clone(), definition, arguments }
+        Self { session: session.clone(), definition, arguments, task_use: TaskUse::IfRequired }
     }
 
     pub fn name(&self) -> &str {
@@ -48,10 +50,7 @@ impl Tool {
         }
         let is_callable = |tool: Self| match tool.objection(&session.connection.target.options) {
             Some(objection) => undecided(objection),
-            None if tool.definition["execution"]["taskSupport"] == "required" => {
-                skip(format!("`{}` must be called as a task", tool.name()))
-            }
-            None => Ok(tool),
+            None => tool.unless_it_lacks_tasks(),
         };
         Ok(Self::listed(session).await?.into_iter().map(|tool| tool.and_then(is_callable)).collect())
     }
@@ -110,10 +109,11 @@ impl Tool {
         self.send(json!({}), arguments, edits)
     }
 
-    fn send(&self, mut params: Value, arguments: &Value, edits: &Edits) -> Call {
+    pub(super) fn send(&self, mut params: Value, arguments: &Value, edits: &Edits) -> Call {
         (params["name"], params["arguments"]) = (self.definition["name"].clone(), arguments.clone());
         let mut request = self.session.message("tools/call", params);
         request["params"]["_meta"]["progressToken"] = format!("upheld-{}", request["id"]).into();
+        self.ask_for_task(&mut request);
         let mirrored = if self.session.revision().is_modern() { self.mirrored(arguments) } else { Vec::new() };
         let mirrored = mirrored.iter().map(|(name, value)| (name.as_str(), Some(value.as_str())));
         self.session.send_with(request, &mirrored.chain(edits.iter().copied()).collect::<Vec<_>>())
@@ -133,7 +133,7 @@ impl Tool {
     /// what this call asked for.
     pub async fn complete(&self, arguments: &Value) -> Step<Answer> {
         self.session.connection.asked.take();
-        self.session.with_inputs(|inputs| self.send(inputs, arguments, &[])).await
+        self.outcome(self.begin(arguments).await?.0).await
     }
 
     /// The result of a call that did its work.

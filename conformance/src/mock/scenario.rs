@@ -3,6 +3,7 @@
 use std::collections::BTreeSet;
 use std::time::Duration;
 
+use super::behaviour::task_state::TaskPlan;
 use crate::auth::Protection;
 use crate::revision::Protocol;
 use crate::{Options, Revision};
@@ -40,6 +41,8 @@ pub(crate) enum Behaviour {
     RejectProbe(Option<i64>),
     /// Refuses the requests of the other era. Every scenario has it.
     OneEra,
+    /// Runs its tool as a task.
+    Tasks(TaskPlan),
     /// Offers a tool, a prompt and resources with every kind of content that this revision has.
     Payloads(Revision),
     /// Makes every refusal of a correct server, and names what it offers after its tool.
@@ -136,7 +139,7 @@ impl Behaviour {
     /// Whether some reply is not whole and at once, which wiremock cannot give.
     fn needs_streams(&self) -> bool {
         match self {
-            Self::Sse | Self::Streams | Self::Triggers => true,
+            Self::Sse | Self::Streams | Self::Triggers | Self::Tasks(_) => true,
             Self::At(_, action) => !matches!(action, Action::NeedInput | Action::NeedRetry | Action::NeedInputOnly),
             _ => false,
         }

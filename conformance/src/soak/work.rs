@@ -83,7 +83,10 @@ impl<'a> Worker<'a> {
     /// Does one round of ordinary work, which shows that the load applies and opens what is opened on first use.
     pub async fn new(instance: &'a Instance, work: Work) -> Step<Self> {
         let session = instance.client.session().await?;
-        let tools = Tool::all_in(&session).await?.into_iter().collect::<Step<_>>()?;
+        let tools: Vec<Tool> = Tool::all_in(&session).await?.into_iter().collect::<Step<_>>()?;
+        if let Some(tool) = tools.iter().find(|tool| tool.is_task()) {
+            return skip(format!("`{}` must be called as a task, and kept tasks would look like a leak", tool.name()));
+        }
         // A session has one GET stream at a time, and only calls need it for the server's requests.
         if work != Work::Calls {
             session.connection.hang_up();

@@ -14,6 +14,7 @@ pub(crate) fn name(request: &Value) -> Option<&str> {
     match request.method() {
         "tools/call" | "prompts/get" => request["params"]["name"].as_str(),
         "resources/read" => request["params"]["uri"].as_str(),
+        "tasks/get" | "tasks/update" | "tasks/cancel" => request["params"]["taskId"].as_str(),
         _ => None,
     }
 }

@@ -8,6 +8,7 @@ pub(crate) mod mirror;
 pub(crate) mod rpc;
 pub(crate) mod schema;
 pub(crate) mod sse;
+pub(crate) mod tasks;
 pub(crate) mod trace;
 pub(crate) mod uri_template;
 

@@ -7,6 +7,9 @@ pub(crate) mod pages;
 pub(crate) mod payloads;
 pub(crate) mod questions;
 mod strict;
+pub(crate) mod task_delegation;
+pub(crate) mod task_state;
+mod tasks;
 pub(crate) mod trigger;
 
 use super::rule::Rule;
@@ -19,6 +22,7 @@ pub(super) fn rules(scenario: &Scenario) -> Vec<Rule> {
         Behaviour::TooNew => vec![handshake::too_new()],
         Behaviour::RejectProbe(code) => vec![handshake::reject_probe(*code)],
         Behaviour::OneEra => vec![handshake::one_era()],
+        Behaviour::Tasks(plan) => tasks::rules(*plan),
         Behaviour::Payloads(revision) => payloads::rules(*revision),
         Behaviour::Strict => strict::rules(),
         Behaviour::At(method, action) => vec![action::at(method, *action)],

@@ -106,6 +106,9 @@ async fn cancellation_honoured(client: &Client) -> Step<Observations> {
 async fn is_not_answered(tool: &Tool) -> Verdict {
     let started = Instant::now();
     let result = tool.succeed().await.or_undecided("the call")?;
+    if tool.is_task() {
+        return skip("the tool is called as a task, whose cancellation `task-cancellation` judges");
+    }
     let duration = started.elapsed();
     let too_quick =
         || undecided(format!("the tool is done too soon to cancel; name one that takes over {}", seconds(CANCELLABLE)));
@@ -144,7 +147,7 @@ async fn disconnect_survived(client: &Client) -> Verdict {
 
 async fn session_and_tools(client: &Client) -> Step<(Session, Vec<Tool>)> {
     let session = client.session().await?;
-    let tools = Tool::all_in(&session).await?.into_iter().flatten().collect();
+    let tools = Tool::all_in(&session).await?.into_iter().flatten().filter(|tool| !tool.is_task()).collect();
     Ok((session, tools))
 }
 

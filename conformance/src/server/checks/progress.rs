@@ -20,6 +20,9 @@ pub(super) const WATCHERS: &[Watcher] = &[watcher!(
 
 fn progress_valid(connection: &Connection, seen: &Seen) -> Option<Observations> {
     let arrival = seen.arrival().filter(|arrival| arrival.message.method() == PROGRESS)?;
+    if let Some(observed) = super::tasks::judge_progress(connection, arrival) {
+        return Some(observed);
+    }
     let (token, now) = (&arrival.message["params"]["progressToken"], arrival.message["params"]["progress"].as_f64());
     let Some(exchange) = arrival.concerns else {
         let was_given = token.as_str().is_some_and(|token| connection.rpc.borrow().knows(PROGRESS, token));

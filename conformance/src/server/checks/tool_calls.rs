@@ -105,6 +105,7 @@ async fn validates_input(tool: &Tool) -> Verdict {
     let mut arguments = tool.arguments.clone();
     arguments.as_object_mut().map(|arguments| arguments.shift_remove(required));
     let answer = tool.call_with(&arguments, &[]).intended(Intent::NotFound).answer().await?;
+    let answer = tool.outcome(answer).await?;
     let is_refused =
         answer.result().is_none_or(|result| result["isError"] == true || result["resultType"] == "input_required");
     require(is_refused, "an error, or a result with `isError`", format!("it succeeds without `{}`", clip(required)))?;
@@ -123,14 +124,13 @@ async fn validates_headers(tool: &Tool) -> Verdict {
 }
 
 fn structured_content_mirrored(_: &Connection, seen: &Seen) -> Option<Step<()>> {
-    let (_, result) =
-        seen.result().filter(|(method, result)| *method == "tools/call" && !result["structuredContent"].is_null())?;
+    let result = seen.tool_result().filter(|result| !result["structuredContent"].is_null())?;
     let has_text = result["content"].items().iter().any(|block| block["type"] == "text");
     Some(require(has_text, "a text block for clients that read no structured content", "the result has no text block"))
 }
 
 fn embedded_resources_announced(connection: &Connection, seen: &Seen) -> Option<Step<()>> {
-    seen.result()?.1["content"].items().iter().find(|block| block["type"] == "resource")?;
+    seen.tool_result()?["content"].items().iter().find(|block| block["type"] == "resource")?;
     let is_announced = !connection.capability("resources").is_null();
     Some(require(is_announced, "the capability `resources`", "it embeds a resource, and does not announce resources"))
 }

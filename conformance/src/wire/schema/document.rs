@@ -16,8 +16,13 @@ use serde_json::{Value, json};
 use crate::Revision;
 use crate::wire::message::Message;
 
-const FILES: [&str; 4] =
-    [include_str!("base.json"), include_str!("content.json"), include_str!("server.json"), include_str!("client.json")];
+const FILES: [&str; 5] = [
+    include_str!("base.json"),
+    include_str!("content.json"),
+    include_str!("server.json"),
+    include_str!("client.json"),
+    include_str!("tasks.json"),
+];
 const URI: &str = "urn:upheld:messages";
 const TAG: &str = "x-requirement";
 const VALID: &str = "the tests compile every schema";

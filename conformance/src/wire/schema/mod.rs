@@ -1,6 +1,7 @@
 //! Validates messages, and says of which requirement each error is a violation.
 
 mod document;
+mod tasks;
 
 use jsonschema::ValidationError;
 use jsonschema::error::ValidationErrorKind as Kind;
@@ -107,6 +108,7 @@ impl Judge {
         let params = message.get("params").unwrap_or(&none);
         if params.is_object() {
             self.validate(&of_method(method, "params"), params, "params");
+            self.task_params(params, method);
             if is_request
                 && method != "initialize"
                 && self.sender.role == Role::Client
@@ -127,6 +129,9 @@ impl Judge {
             self.validate(if has_error { "/$defs/Failure" } else { "/$defs/Success" }, message, "");
         }
         let Some(result) = result.filter(|result| has_one && result.is_object()) else { return };
+        if self.task_result(result, method) {
+            return;
+        }
         // A server of both eras answers `initialize` in an older one.
         if method != "initialize" || !self.sender.revision.is_modern() {
             self.validate("/$defs/Result", result, "result");

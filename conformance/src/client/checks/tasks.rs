@@ -1,3 +1,0 @@
-use crate::client::check::Check;
-
-pub(super) const CHECKS: &[Check] = &[];

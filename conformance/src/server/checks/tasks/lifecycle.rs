@@ -1,0 +1,118 @@
+//! One task from its creation to its end, and what can be done with it afterwards.
+
+use serde_json::{Value, json};
+
+use super::input::{InputByRequest, InputByUpdate};
+use super::steps::{each_task_tool, first_status, needed, start, status};
+use crate::connection::{Client, HeldRequests, Intent, Task, Tool};
+use crate::observations::Observations;
+use crate::server::script::NO_SUCH;
+use crate::verdict::{Step, Verdict, fail, require};
+use crate::wire::message::INVALID_PARAMS;
+use crate::wire::tasks::{self, CANCEL, GET, LIST, RESULT};
+use crate::wire::trace::brief;
+
+pub(super) async fn lifecycle(client: &Client) -> Step<Observations> {
+    each_task_tool(client, runs_to_its_end).await
+}
+
+async fn runs_to_its_end(tool: &Tool, observed: &mut Observations) -> Verdict {
+    let requests = tool.session.hold_task_requests();
+    let task = start(tool, observed).await?;
+    let followed = async {
+        first_status(&task, observed).await?;
+        match tool.session.revision().is_modern() {
+            true => poll(&task, observed).await,
+            false => wait_for_result(&task, &requests, observed).await,
+        }
+    };
+    let followed = followed.await;
+    drop(requests);
+    task.abandon().await;
+    followed?;
+
+    let end = task.state();
+    if !tool.session.revision().is_modern() {
+        after_the_end(&task, observed).await?;
+    }
+    let last = status(&task, observed).await?;
+    observed.add("task-kept-for-its-ttl", Ok(()));
+    observed.add(end_is_final(&task), same_status(&end, &last));
+    Ok(format!("the task ends as {}", brief(&end["status"])))
+}
+
+/// The extension has the same state diagram, without a keyword.
+pub(super) fn end_is_final(task: &Task) -> &'static str {
+    if task.session.revision().is_modern() { "extension-task-end-is-final" } else { "task-end-is-final" }
+}
+
+pub(super) fn same_status(end: &Value, later: &Value) -> Step<()> {
+    let (end, later) = (&end["status"], &later["status"]);
+    require(
+        end == later,
+        "a task that has ended keeps its status",
+        format!("it goes from {} to {}", brief(end), brief(later)),
+    )
+}
+
+async fn poll(task: &Task, observed: &mut Observations) -> Step<()> {
+    let mut input = InputByUpdate::default();
+    while !task.has_ended() {
+        input.serve(task, observed).await?;
+        task.pause().await?;
+        status(task, observed).await?;
+    }
+    Ok(())
+}
+
+/// Polls beside an open tasks/result, on which the server may send its requests.
+async fn wait_for_result(task: &Task, requests: &HeldRequests, observed: &mut Observations) -> Step<()> {
+    let (was_running, call, mut input) = (!task.has_ended(), task.send(RESULT), InputByRequest::default());
+    while !task.has_ended() {
+        if let Err(too_slow) = task.pause().await {
+            input.judge_at_deadline(task, observed);
+            return Err(too_slow);
+        }
+        // What came before the poll was sent says something about the status that the poll finds.
+        let (early, waiting) = (call.so_far(), requests.waiting());
+        let state = status(task, observed).await?;
+        if early.response.is_some() && !task.has_ended() {
+            let got = format!("{RESULT} got {early} while the task was {}", brief(&state["status"]));
+            return needed(observed, "task-result-waits-for-end", fail("no answer before the task has ended", got));
+        }
+        requests.answer(input.judge(task, &waiting, observed));
+    }
+    let served = call.answer().await.and_then(|answer| {
+        let is_served =
+            answer.result().is_some() || (answer.error().is_some() && task.state()["status"] != "completed");
+        require(is_served, "the outcome of the call", format!("{RESULT} for a task that has ended got {answer}"))
+    });
+    if was_running && served.is_ok() {
+        observed.add("task-result-waits-for-end", Ok(()));
+    }
+    observed.add("task-result-served", served);
+    Ok(())
+}
+
+async fn after_the_end(task: &Task, observed: &mut Observations) -> Step<()> {
+    let session = &task.session;
+    let misleading = tasks::relate(json!({ "taskId": task.id }), &NO_SUCH.into());
+    let answer = session.send_invalid(session.message(GET, misleading), &[]).answer().await?;
+    let is_listed = if session.lists_tasks() { Some(task.is_listed_for(session).await) } else { None };
+    // None of this is held against a server that has deleted the task.
+    status(task, observed).await?;
+    let is_same = answer.result().is_some_and(|state| state["taskId"] == task.id);
+    let got = format!("{GET} with another task in its `_meta` got {answer}");
+    observed.add("task-id-parameter-decides", require(is_same, "the task of the parameter `taskId`", got));
+    if let Some(is_listed) = is_listed {
+        let missing = format!("{GET} has the task, and {LIST} does not");
+        observed
+            .add("task-listed", is_listed.and_then(|it| require(it, "each task of this client in its list", missing)));
+    }
+    if session.task_methods().contains(&CANCEL) {
+        let answer = task.send(CANCEL).intended(Intent::NotFound).answer().await;
+        let step = answer.and_then(|it| it.require_code(INVALID_PARAMS, "tasks/cancel for a task that has ended"));
+        observed.add("cancel-of-ended-task-is-32602", step);
+    }
+    Ok(())
+}
