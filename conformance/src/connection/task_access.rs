@@ -5,7 +5,7 @@ use super::list::List;
 use super::session::Session;
 use super::task::Task;
 use crate::verdict::{Preparation, Step, undecided};
-use crate::wire::tasks::{GET, LIST, RESULT};
+use crate::wire::tasks::{CANCEL, GET, LIST, RESULT};
 
 const TASKS: List = List { method: LIST, capability: "tasks", field: "tasks", key: "taskId" };
 
@@ -25,20 +25,24 @@ impl Task {
         }
     }
 
-    /// The methods by which `other` reaches this task. It may be cancelled on the way.
+    /// The methods by which `other` reaches this task. The task may end on the way.
     pub async fn reached_by(&self, other: &Session) -> Step<Vec<&'static str>> {
         let mut reached = Vec::new();
         other.trace.remark("another caller asks for the task");
         if other.lists_tasks() && self.is_listed_for(other).await.or_undecided("the other caller's list")? {
             reached.push(LIST);
         }
-        for method in other.task_methods() {
-            // It would wait for the task's end, and take the requests for input away from its owner.
-            if method == RESULT && !self.has_ended() {
-                continue;
-            }
+        let is_served = async |method| {
             let answer = other.send_about_task(method, &self.id).intended(Intent::NotFound).answer().await;
-            reached.extend(answer.or_undecided("the other caller")?.result().map(|_| method));
+            Step::Ok(answer.or_undecided("the other caller")?.result().map(|_| method))
+        };
+        for method in other.task_methods().into_iter().filter(|method| *method != RESULT) {
+            reached.extend(is_served(method).await?);
+        }
+        // Before the task's end this one would wait, and take the requests for input away from the task's caller.
+        if other.task_methods().contains(&RESULT) && !reached.contains(&CANCEL) {
+            self.outcome().await.or_undecided("the task")?;
+            reached.extend(is_served(RESULT).await?);
         }
         // A task that is gone is refused to everyone.
         if reached.is_empty() && self.get().await.or_undecided(GET)?.result().is_none() {

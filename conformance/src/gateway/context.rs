@@ -42,23 +42,23 @@ impl<'a> Context<'a> {
 
     /// Gives what a check observed its evidence, and ends its gateways. Says whether each of them came up.
     pub async fn finish(self, observed: Observations) -> (Observations, bool) {
+        let observed = observed.with_evidence(|| self.exchange(), Vec::new);
         let instances = self.instances.take();
-        let exchange = || {
-            let front = instances.last().map(|instance| instance.client.trace.lines()).unwrap_or_default();
-            let on = |face: &str, lines: Vec<String>| {
-                [format!("* on the {face}:")]
-                    .into_iter()
-                    .chain(lines.into_iter().rev().take(8).rev())
-                    .collect::<Vec<_>>()
-            };
-            [on("front", front), on("back", self.trace.lines())].concat()
-        };
         let stderr = || instances.last().map(|instance| instance.client.stderr()).unwrap_or_default();
-        let observed = observed.with_evidence(exchange, stderr);
+        let observed = observed.with_evidence(Vec::new, stderr);
         for instance in instances {
             instance.close().await;
         }
         (observed, self.came_up.get())
+    }
+
+    /// The last messages on each face.
+    pub fn exchange(&self) -> Vec<String> {
+        let front = self.instances.borrow().last().map(|instance| instance.client.trace.lines()).unwrap_or_default();
+        let on = |face: &str, lines: Vec<String>| {
+            [format!("* on the {face}:")].into_iter().chain(lines.into_iter().rev().take(8).rev()).collect::<Vec<_>>()
+        };
+        [on("front", front), on("back", self.trace.lines())].concat()
     }
 
     /// A correct server.

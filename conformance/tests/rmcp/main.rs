@@ -1,6 +1,7 @@
 //! The checks against an implementation that shares no code with them. This executable is that subject as well.
 
 mod peer;
+mod task_peer;
 
 use std::collections::BTreeSet;
 
@@ -14,12 +15,14 @@ fn main() -> peer::Outcome {
     match words.iter().map(String::as_str).collect::<Vec<_>>()[..] {
         ["--be", "server"] => runtime()?.block_on(peer::serve_stdio()),
         ["--be", "server", port] => runtime()?.block_on(peer::serve_http(port.parse()?)),
+        ["--be", "task-server"] => runtime()?.block_on(task_peer::serve_stdio()),
         ["--be", "client", server] => runtime()?.block_on(peer::call_echo(server)),
         ["--be", "relay", address] => std::process::exit(upheld_conformance::relay(address)?.into()),
         _ => {
-            let tests: [(&str, fn()); 4] = [
+            let tests: [(&str, fn()); 5] = [
                 ("rmcp_server_over_stdio", server_over_stdio),
                 ("rmcp_server_over_http", server_over_http),
+                ("rmcp_server_with_tasks", server_with_tasks),
                 ("rmcp_client_over_http", client_over_http),
                 ("rmcp_client_over_stdio", client_over_stdio),
             ];
@@ -81,6 +84,15 @@ fn server_over_http() {
         &report,
         &["server-identified", "event-ids-unique"],
         &["message-shape", "origin-validated", "ended-session-404", "header-mismatch-refused"],
+    );
+}
+
+fn server_with_tasks() {
+    let report = run(Role::Server, &["task-server"], None, &[]);
+    assert_verdicts(
+        &report,
+        &["server-identified"],
+        &["task-messages-valid", "unknown-task-refused", "task-lifecycle", "task-outcome", "task-isolation"],
     );
 }
 

@@ -8,6 +8,7 @@ mod server;
 #[cfg(target_os = "linux")]
 mod soak;
 mod specification;
+mod tasks;
 mod walk;
 
 use serde_json::Value;

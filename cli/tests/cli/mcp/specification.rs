@@ -89,7 +89,10 @@ fn a_request_without_a_version_must_be_refused_by_a_server_of_only_2026_07_28() 
 fn a_tool_that_must_be_called_as_a_task_is_not_called_plainly() {
     let answer = r#"tool["execution"] = {"taskSupport": "required"}; return refusal(-32601) if method == "tools/call" else None"#;
     let run = server(answer, &["--revision=2025-11-25", "--tool=t", "--only=tool-result-conforms,ping-answered"]);
-    assert_eq!((run.code, &check(&run, "tool-result-conforms")["detail"]), (0, &"`t` must be called as a task".into()));
+    assert_eq!(
+        (run.code, &check(&run, "tool-result-conforms")["detail"]),
+        (0, &"`t` must be called as a task, and the server announces no tasks".into())
+    );
 }
 
 #[test]

@@ -14,6 +14,9 @@ use crate::support::{Project, Run};
 type Setup = (Vec<&'static str>, Vec<&'static str>);
 
 const TOOL: [&str; 4] = ["--tool", "work", "--arguments", r#"{"region":"é"}"#];
+/// One that requires a task, one that allows it and one that does not.
+const TASK_TOOLS: [&str; 10] =
+    ["--tool", "job", "--arguments", TOOL[3], "--tool", "either", "--arguments", TOOL[3], "--tool", "idle"];
 /// The other checks do without the slow tool, whose calls they would only wait for.
 const NEED_A_SLOW_TOOL: [&str; 2] = ["cancellation-honoured", "disconnect-survived"];
 const LINUX_ONLY: [&str; 3] = ["binds-to-loopback", "dead-child-reaped", "leaves-no-process"];
@@ -32,6 +35,11 @@ fn each_requirement_of_a_server_is_met_without_its_fault_and_violated_with_it() 
         (http.clone(), vec!["--port", "{port}", "--era", "modern"]),
         (http, vec!["--port", "{port}", "--sse", "--era", "legacy"]),
         ([&TOOL[..], &["--revision", "2025-03-26"]].concat(), vec!["--no-completions"]),
+        ([&TASK_TOOLS[..], &["--only", "*task*,progress-valid"]].concat(), vec!["--tasks"]),
+        (
+            [&TASK_TOOLS[..4], &["--url", URL, "--only", "task-support-enforced,task-isolation"]].concat(),
+            vec!["--tasks", "--port", "{port}"],
+        ),
     ];
     walk(Role::Server, &setups, &["--tool", "slow"]);
 }
@@ -50,6 +58,7 @@ fn each_requirement_of_a_client_is_met_without_its_fault_and_violated_with_it() 
         ),
         ([&only("stderr-drained")[..], &["--revision", "2025-06-18"]].concat(), vec!["{upstream-command}"]),
         ([&only("only-offered-features-used")[..], &["--revision", "2026-07-28"]].concat(), vec![]),
+        (only("client-task-*"), vec!["--tasks"]),
     ];
     walk(Role::Client, &setups, &[]);
 }

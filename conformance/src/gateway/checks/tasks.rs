@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use serde_json::{Value, json};
 
-use crate::connection::{Answer, Session, TOOLS, Task, TaskUse, Tool, basic_features};
+use crate::connection::{Answer, TOOLS, Task, TaskUse, Tool, basic_features};
 use crate::gateway::check::{Check, check};
 use crate::gateway::context::Context;
 use crate::gateway::instance::{Instance, find, offered};
@@ -16,7 +16,7 @@ use crate::mock::{Mock, Record};
 use crate::observations::Observations;
 use crate::revision::ANY;
 use crate::verdict::{Preparation, Step, fail, require, skip, undecided};
-use crate::wire::message::Message;
+use crate::wire::message::{Message, ROOTS};
 use crate::wire::tasks::{CANCEL, UPDATE};
 use crate::wire::trace::brief;
 
@@ -48,19 +48,23 @@ async fn tasks_relayed(context: &Context<'_>) -> Step<Observations> {
         return Ok(Observations::of(CALLABLE, Ok(())).summarized("leaves out a tool that requires a task"));
     };
     session.get_stream().await;
+    let has_extension = session.offers_tasks() && session.revision().is_modern();
     let tool = Tool::new(&session, definition.clone(), json!({}));
-    let tool = if session.offers_tasks() && session.revision().is_modern() { tool.with(TaskUse::Always) } else { tool };
+    let tool = if has_extension { tool.with(TaskUse::Always) } else { tool };
 
     let (answer, task) = tool.begin(&saying("first")).await?;
-    let Some(task) = task else { return without_task(context, &mock, &answer) };
+    let Some(task) = task else { return without_task(&mock, &answer, has_extension) };
     let mut observed = Observations::of(CALLABLE, Ok(()));
     let relayed = async { has_echo(&task.outcome().await?, "first") }.await;
     let is_relayed = relayed.is_ok();
-    observed.add("gateway-relays-task-results", relayed);
+    let mut add = |requirement, step: Step<()>| {
+        observed.add(requirement, step.map_err(|stop| stop.with_evidence(|| context.exchange(), Vec::new)));
+    };
+    add("gateway-relays-task-results", relayed);
     if is_relayed {
-        observed.add("gateway-relays-task-input", input_relayed(&tool, &mock).await);
-        observed.add("gateway-relays-task-cancellation", cancellation_relayed(&tool, &mock).await);
-        observed.add("gateway-keeps-tasks-apart", kept_apart(context, &instance, &task).await);
+        add("gateway-relays-task-input", input_relayed(&tool, &mock).await);
+        add("gateway-relays-task-cancellation", cancellation_relayed(&tool, &mock).await);
+        add("gateway-keeps-tasks-apart", kept_apart(context, &instance, &task).await);
     }
     Ok(observed.summarized("relays tasks"))
 }
@@ -81,17 +85,11 @@ fn has_echo(answer: &Answer, message: &str) -> Step<()> {
 }
 
 /// The call on the front did not become a task.
-fn without_task(context: &Context<'_>, mock: &Mock, answer: &Answer) -> Step<Observations> {
+fn without_task(mock: &Mock, answer: &Answer, promises_tasks: bool) -> Step<Observations> {
     let is_served = has_echo(answer, "first");
-    let is_refused_upstream = mock.record.borrow().triggered_at.is_none();
-    if is_served.is_err()
-        && is_refused_upstream
-        && context.back.revision.is_modern()
-        && !context.front.revision.is_modern()
-    {
-        return skip("the gateway has no tasks, and in 2026-07-28 no list says which tool requires one");
-    }
-    if is_served.is_err() && is_refused_upstream && context.back.revision.is_modern() && answer.error().is_some() {
+    // In 2026-07-28 no list says which tool requires a task, so a gateway without them cannot leave it out.
+    let has_no_tasks = mock.record.borrow().triggered_at.is_none() && !promises_tasks;
+    if has_no_tasks && mock.is_modern() {
         return skip("the gateway does not declare the extension for tasks to its upstream");
     }
     Ok(Observations::of(CALLABLE, is_served).summarized("runs the upstream's task to its end by itself"))
@@ -113,7 +111,7 @@ async fn input_relayed(tool: &Tool, mock: &Mock) -> Step<()> {
     for question in &asked {
         let (method, expected) = (question.method, "the task's request on the front, and its answer at the upstream");
         // A gateway may have roots of its own.
-        let is_heard = heard.iter().any(|request| request.method() == method) || method == crate::wire::message::ROOTS;
+        let is_heard = heard.iter().any(|request| request.method() == method) || method == ROOTS;
         require(is_heard, expected, format!("{method} did not reach the front"))?;
         let by_request = record.response_to(question.name).is_some_and(|it| it.message.get("result").is_some());
         let by_update =
@@ -145,7 +143,7 @@ async fn kept_apart(context: &Context<'_>, instance: &Instance, task: &Task) -> 
     if context.front.revision.is_modern() || context.back.revision.is_modern() {
         return skip("2026-07-28 has no sessions");
     }
-    let other: Session = instance.client.session().await?;
+    let other = instance.client.session().await?;
     let reached = task.reached_by(&other).await?;
     let got = format!("another session reaches the task by {}", reached.join(", "));
     require(reached.is_empty(), "a task that the upstream shows only to its own session stays with one session", got)

@@ -46,7 +46,7 @@ fn by_request(trial: &Trial, asked: &[Question]) -> Observations {
         let step = require(
             is_named,
             format!("the task's id under `{RELATED_KEY}`"),
-            format!("the answer to {method} is without it"),
+            format!("the answer to {method} does not name its task"),
         );
         observed
             .add("answer-for-task-names-it", step.map_err(|stop| stop.with_evidence(|| answer.evidence(), Vec::new)));

@@ -8,7 +8,7 @@ use crate::client::trial::Trial;
 use crate::mock::Arrival;
 use crate::mock::behaviour::task_state::{Ending, POLL_INTERVAL, POLLS_TO_COMPLETE, POLLS_TO_END, TaskPlan};
 use crate::observations::Observations;
-use crate::verdict::{PRIMARY, Step, Verdict, count, fail, require, seconds, skip, undecided};
+use crate::verdict::{PRIMARY, Step, Stop, Verdict, count, fail, require, seconds, skip, undecided};
 use crate::wire::message::{CANCELLED, Message};
 use crate::wire::mirror::{self, NAME_HEADER};
 use crate::wire::tasks::{self, CANCEL, GET, RELATED_KEY, RESULT, UPDATE};
@@ -63,10 +63,16 @@ fn judge_request(context: &Context<'_>, arrival: &Arrival) -> Observations {
         );
     };
     let is_declared = !revision.is_modern() || tasks::are_allowed_by(request, revision);
-    let declared =
-        require(is_declared, "the extension among each request's capabilities", format!("{method} is without it"));
-    let is_bare =
-        require(request.meta(RELATED_KEY).is_null(), format!("no `{RELATED_KEY}`"), format!("{method} has it"));
+    let declared = require(
+        is_declared,
+        "the extension among each request's capabilities",
+        format!("{method} does not declare the extension"),
+    );
+    let is_bare = require(
+        request.meta(RELATED_KEY).is_null(),
+        format!("no `{RELATED_KEY}`"),
+        format!("{method} names its task in `_meta`"),
+    );
     let header = arrival.header(NAME_HEADER);
     let got = format!("{method} has {}", if header.is_empty() { "no such header".into() } else { clip(&header) });
     Observations::of("task-requests-well-formed", declared)
@@ -104,8 +110,14 @@ pub(super) async fn cancellation(context: &Context<'_>) -> Verdict {
         return skip("`--client-timeout` says how long a task must run for the client to give it up");
     };
     let trial = with_task(context, TaskPlan::Lasts(patience + patience / 2)).await?;
-    let by_notification =
-        calls(context, &trial).any(|call| asks_for_task(context, call) && trial.record.is_cancelled(call));
-    require(!by_notification, CANCEL, format!("it sends {CANCELLED} for the call that became a task"))?;
+    for call in calls(context, &trial).filter(|call| asks_for_task(context, call)) {
+        let names_it = |one: &&Arrival| {
+            one.message["params"]["requestId"] == call.message["id"] && one.connection() == call.connection()
+        };
+        if let Some(notification) = trial.record.requests(CANCELLED).find(names_it) {
+            let stop = Stop::mismatch(CANCEL, format!("it sends {CANCELLED} for the call that became a task"));
+            return Err(stop.with_evidence(|| [call.evidence(), notification.evidence()].concat(), Vec::new));
+        }
+    }
     if has_cancelled(&trial) { Ok(format!("cancels with {CANCEL}")) } else { skip("the client cancels no task") }
 }

@@ -52,7 +52,7 @@ pub(super) async fn receiving(context: &Context<'_>) -> Step<Observations> {
             let step = require(
                 is_named,
                 format!("the task's id under `{RELATED_KEY}`"),
-                format!("the answer to {RESULT} is without it"),
+                format!("the answer to {RESULT} does not name its task"),
             );
             observed.add("client-task-result-names-task", step);
         }

@@ -4,6 +4,7 @@ use std::time::Duration;
 
 use tokio::time::{Instant, sleep, sleep_until};
 
+use super::notes::Notes;
 use super::steps::{each_task_tool, first_status, start_with, status};
 use crate::connection::{Client, Task, TaskUse, Tool};
 use crate::observations::Observations;
@@ -19,14 +20,14 @@ pub(super) async fn expiry(client: &Client) -> Step<Observations> {
     each_task_tool(client, expires).await
 }
 
-async fn expires(tool: &Tool, observed: &mut Observations) -> Verdict {
+async fn expires(tool: &Tool, observed: &mut Notes) -> Verdict {
     let task = start_with(tool, TaskUse::KeptFor(SHORT_TTL), observed).await?;
     let judged = outlive(&task, observed).await;
     task.abandon().await;
     judged
 }
 
-async fn outlive(task: &Task, observed: &mut Observations) -> Verdict {
+async fn outlive(task: &Task, observed: &mut Notes) -> Verdict {
     let ttl = match task.ttl() {
         Some(ttl) if ttl <= task.session.timeout() / 2 => ttl,
         Some(ttl) => return skip(format!("the task is kept for {}, over half of `--timeout`", seconds(ttl))),

@@ -6,9 +6,9 @@ use std::time::Duration;
 use serde_json::{Value, json};
 use tokio::time::Instant;
 
-use super::steps::{needed, status};
+use super::notes::Notes;
+use super::steps::status;
 use crate::connection::Task;
-use crate::observations::Observations;
 use crate::server::script::NO_SUCH;
 use crate::verdict::{Step, fail, require};
 use crate::wire::message::Message;
@@ -26,7 +26,7 @@ pub(super) struct InputByRequest {
 
 impl InputByRequest {
     /// Judges the task's status against the requests that were waiting. Says how many of them to answer now.
-    pub fn judge(&mut self, task: &Task, waiting: &[Value], observed: &mut Observations) -> usize {
+    pub fn judge(&mut self, task: &Task, waiting: &[Value], observed: &mut Notes) -> usize {
         let (state, log) = (task.state(), task.session.connection.tasks.borrow());
         if self.answered_at.is_some() && !tasks::needs_input(&state) {
             observed.add("task-leaves-input-required", Ok(()));
@@ -58,7 +58,7 @@ impl InputByRequest {
         waiting.len()
     }
 
-    pub fn judge_at_deadline(&self, task: &Task, observed: &mut Observations) {
+    pub fn judge_at_deadline(&self, task: &Task, observed: &mut Notes) {
         if tasks::needs_input(&task.state()) && self.answered_at.is_some_and(|at| at.elapsed() > LAG) {
             let step = fail("another status once the input is given", "the task stays `input_required`");
             observed.add("task-leaves-input-required", step);
@@ -73,7 +73,7 @@ pub(super) struct InputByUpdate {
 }
 
 impl InputByUpdate {
-    pub async fn serve(&mut self, task: &Task, observed: &mut Observations) -> Step<()> {
+    pub async fn serve(&mut self, task: &Task, observed: &mut Notes) -> Step<()> {
         self.judge_keys(task, observed)?;
         if !tasks::needs_input(&task.state()) {
             return Ok(());
@@ -86,14 +86,14 @@ impl InputByUpdate {
         answer.into_result(UPDATE).map(drop)
     }
 
-    fn judge_keys(&mut self, task: &Task, observed: &mut Observations) -> Step<()> {
+    fn judge_keys(&mut self, task: &Task, observed: &mut Notes) -> Step<()> {
         let (state, answered) = (task.state(), task.answered.borrow());
         // A key may still be shown for a while after its answer.
         for (key, request) in state["inputRequests"].members().filter(|_| !answered.is_empty()) {
             let is_reused = answered.get(key).is_some_and(|first| first != request || self.settled.contains(key));
             if is_reused || !answered.contains_key(key) {
                 let got = format!("the key `{}` is used again after its answer", clip(key));
-                needed(observed, "task-input-keys-unique", require(!is_reused, "a new key for each request", got))?;
+                observed.need("task-input-keys-unique", require(!is_reused, "a new key for each request", got))?;
             }
         }
         self.settled.extend(answered.keys().filter(|key| state["inputRequests"].get(key).is_none()).cloned());
@@ -101,7 +101,7 @@ impl InputByUpdate {
     }
 }
 
-async fn ignores_unknown_key(task: &Task, observed: &mut Observations) -> Step<()> {
+async fn ignores_unknown_key(task: &Task, observed: &mut Notes) -> Step<()> {
     let answer = task.update(json!({ NO_SUCH: { "action": "decline" } })).await?;
     let state = status(task, observed).await?;
     let expected = "an acknowledgment, and a task that still waits";

@@ -1,5 +1,6 @@
 //! What keeps one caller from another's task.
 
+use super::notes::Notes;
 use super::steps::{each_task_tool, start};
 use crate::connection::{Client, Task};
 use crate::observations::Observations;
@@ -25,7 +26,7 @@ pub(super) async fn isolation(client: &Client) -> Step<Observations> {
     .await
 }
 
-async fn judge(client: &Client, one: &Task, other: &Task, observed: &mut Observations) -> Verdict {
+async fn judge(client: &Client, one: &Task, other: &Task, observed: &mut Notes) -> Verdict {
     let has_token = client.options().headers.iter().any(|(name, _)| holds_token(name));
     // The extension has no sessions, each process on stdio has one caller, and one token is one caller.
     let has_strangers = !client.is_modern() && !client.is_over(Transport::Stdio) && !has_token;
@@ -45,7 +46,7 @@ async fn judge(client: &Client, one: &Task, other: &Task, observed: &mut Observa
     Ok(if is_bound { "another session cannot reach the task" } else { "two ids have little in common" }.into())
 }
 
-async fn keeps_from_other_session(client: &Client, task: &Task, observed: &mut Observations) -> Step<bool> {
+async fn keeps_from_other_session(client: &Client, task: &Task, observed: &mut Notes) -> Step<bool> {
     let other = client.session().await?;
     let (listed, by_id): (Vec<&str>, Vec<&str>) =
         task.reached_by(&other).await?.into_iter().partition(|it| *it == LIST);

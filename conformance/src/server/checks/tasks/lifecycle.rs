@@ -3,7 +3,8 @@
 use serde_json::{Value, json};
 
 use super::input::{InputByRequest, InputByUpdate};
-use super::steps::{each_task_tool, first_status, needed, start, status};
+use super::notes::Notes;
+use super::steps::{each_task_tool, first_status, start, status};
 use crate::connection::{Client, HeldRequests, Intent, Task, Tool};
 use crate::observations::Observations;
 use crate::server::script::NO_SUCH;
@@ -16,7 +17,7 @@ pub(super) async fn lifecycle(client: &Client) -> Step<Observations> {
     each_task_tool(client, runs_to_its_end).await
 }
 
-async fn runs_to_its_end(tool: &Tool, observed: &mut Observations) -> Verdict {
+async fn runs_to_its_end(tool: &Tool, observed: &mut Notes) -> Verdict {
     let requests = tool.session.hold_task_requests();
     let task = start(tool, observed).await?;
     let followed = async {
@@ -55,7 +56,7 @@ pub(super) fn same_status(end: &Value, later: &Value) -> Step<()> {
     )
 }
 
-async fn poll(task: &Task, observed: &mut Observations) -> Step<()> {
+async fn poll(task: &Task, observed: &mut Notes) -> Step<()> {
     let mut input = InputByUpdate::default();
     while !task.has_ended() {
         input.serve(task, observed).await?;
@@ -66,7 +67,7 @@ async fn poll(task: &Task, observed: &mut Observations) -> Step<()> {
 }
 
 /// Polls beside an open tasks/result, on which the server may send its requests.
-async fn wait_for_result(task: &Task, requests: &HeldRequests, observed: &mut Observations) -> Step<()> {
+async fn wait_for_result(task: &Task, requests: &HeldRequests, observed: &mut Notes) -> Step<()> {
     let (was_running, call, mut input) = (!task.has_ended(), task.send(RESULT), InputByRequest::default());
     while !task.has_ended() {
         if let Err(too_slow) = task.pause().await {
@@ -78,7 +79,7 @@ async fn wait_for_result(task: &Task, requests: &HeldRequests, observed: &mut Ob
         let state = status(task, observed).await?;
         if early.response.is_some() && !task.has_ended() {
             let got = format!("{RESULT} got {early} while the task was {}", brief(&state["status"]));
-            return needed(observed, "task-result-waits-for-end", fail("no answer before the task has ended", got));
+            return observed.need("task-result-waits-for-end", fail("no answer before the task has ended", got));
         }
         requests.answer(input.judge(task, &waiting, observed));
     }
@@ -94,17 +95,21 @@ async fn wait_for_result(task: &Task, requests: &HeldRequests, observed: &mut Ob
     Ok(())
 }
 
-async fn after_the_end(task: &Task, observed: &mut Observations) -> Step<()> {
+async fn after_the_end(task: &Task, observed: &mut Notes) -> Step<()> {
     let session = &task.session;
     let misleading = tasks::relate(json!({ "taskId": task.id }), &NO_SUCH.into());
-    let answer = session.send_invalid(session.message(GET, misleading), &[]).answer().await?;
-    let is_listed = if session.lists_tasks() { Some(task.is_listed_for(session).await) } else { None };
-    // None of this is held against a server that has deleted the task.
+    let call = session.send_invalid(session.message(GET, misleading), &[]);
+    // Nothing is held against a server that has deleted the task, so each step is followed by a plain tasks/get.
     status(task, observed).await?;
+    // That later request has been answered, so this one needs no more than a part of the usual time.
+    call.reaches(session.timeout() / 4, |answer| answer.response.is_some()).await;
+    let answer = call.so_far();
     let is_same = answer.result().is_some_and(|state| state["taskId"] == task.id);
     let got = format!("{GET} with another task in its `_meta` got {answer}");
     observed.add("task-id-parameter-decides", require(is_same, "the task of the parameter `taskId`", got));
-    if let Some(is_listed) = is_listed {
+    if session.lists_tasks() {
+        let is_listed = task.is_listed_for(session).await;
+        status(task, observed).await?;
         let missing = format!("{GET} has the task, and {LIST} does not");
         observed
             .add("task-listed", is_listed.and_then(|it| require(it, "each task of this client in its list", missing)));

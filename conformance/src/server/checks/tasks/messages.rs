@@ -5,7 +5,7 @@ use serde_json::Value;
 use crate::connection::{Arrival, Channel, Connection, Seen};
 use crate::observations::Observations;
 use crate::verdict::require;
-use crate::wire::message::{Message, feature_of, is_empty_result};
+use crate::wire::message::{ELICITATION, Message, SAMPLING, is_empty_result};
 use crate::wire::tasks::{self, CANCEL, CHANGED, GET, LIST, RELATED_KEY, RESULT, STATUS_CHANGED, UPDATE};
 use crate::wire::trace::{brief, clip};
 
@@ -14,7 +14,7 @@ pub(super) fn messages_valid(connection: &Connection, seen: &Seen) -> Option<Obs
     let (message, mut observed) = (arrival.message, arrival.validation());
     let request = arrival.concerns.map_or(&Value::Null, |exchange| &exchange.request);
     let is_offered = tasks::are_offered(&connection.server_description.borrow()["capabilities"], revision);
-    if feature_of(message.method()).is_some() && (is_offered || message["params"].get("task").is_some()) {
+    if [SAMPLING, ELICITATION].contains(&message.method()) && (is_offered || message["params"].get("task").is_some()) {
         let got = format!("it asks for {} as a task", message.method());
         let step = require(message["params"].get("task").is_none(), "no task of a client that announces none", got);
         observed.add("server-asks-for-tasks-as-announced", step);
@@ -43,8 +43,11 @@ pub(super) fn messages_valid(connection: &Connection, seen: &Seen) -> Option<Obs
         }
         GET | CANCEL | LIST | STATUS_CHANGED | CHANGED => {
             body["tasks"].items().iter().chain([body]).for_each(|task| judge_times(task, &mut observed));
-            let step =
-                require(message.meta(RELATED_KEY).is_null(), format!("no `{RELATED_KEY}`"), format!("{method} has it"));
+            let step = require(
+                message.meta(RELATED_KEY).is_null(),
+                format!("no `{RELATED_KEY}`"),
+                format!("{method} names its task in `_meta`"),
+            );
             observed.add("task-state-without-related-task", step);
         }
         RESULT => {

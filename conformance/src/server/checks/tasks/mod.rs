@@ -2,11 +2,13 @@
 
 mod cancellation;
 mod expiry;
+mod extension;
 mod input;
 mod isolation;
 mod lifecycle;
 mod messages;
 mod negotiation;
+mod notes;
 mod outcome;
 mod steps;
 mod subscription;
@@ -90,7 +92,7 @@ pub(super) const SCRIPTS: &[Script] = &[
 pub(super) const WATCHERS: &[Watcher] = &[watcher!(
     "task-messages-valid",
     ANY,
-    "message about a task",
+    "task message",
     messages_valid,
     "Holds each task against the schema, and looks at whether it was asked for and announced, and at what its `_meta` names.",
 )];

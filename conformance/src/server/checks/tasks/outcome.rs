@@ -2,10 +2,11 @@
 
 use serde_json::Value;
 
+use super::notes::Notes;
 use super::steps::{each_task_tool, require_task_support, status};
 use crate::connection::{Answer, Client, TaskUse, Tool};
 use crate::observations::Observations;
-use crate::verdict::{Step, Verdict, fail, require, skip};
+use crate::verdict::{PRIMARY, Step, Verdict, fail, require, skip};
 use crate::wire::message::MISSING_CAPABILITY;
 use crate::wire::tasks;
 use crate::wire::trace::brief;
@@ -25,9 +26,8 @@ pub(super) async fn outcome(client: &Client) -> Step<Observations> {
         if kinds.is_empty() {
             return skip("no tool of `--tool` is run as a task");
         }
-        if observed.by_requirement.keys().all(|requirement| *requirement == "task-status-served") {
-            return skip("no task fails, and no tool with tasks can also be called plainly");
-        }
+        // This is the reason that is shown if nothing was judged.
+        observed.add(PRIMARY, skip("no task fails, and no tool with tasks can also be called plainly"));
         Ok(format!("its tasks come to {}", kinds.join(", and ")))
     })
     .await
@@ -54,7 +54,7 @@ async fn plain_kind(tool: &Tool, arguments: &Value) -> Step<Option<String>> {
 }
 
 /// The kind of the task's outcome, if the call becomes a task.
-async fn judge(tool: &Tool, arguments: &Value, observed: &mut Observations) -> Step<Option<String>> {
+async fn judge(tool: &Tool, arguments: &Value, observed: &mut Notes) -> Step<Option<String>> {
     let is_modern = tool.session.revision().is_modern();
     let before = plain_kind(tool, arguments).await?;
     let (_, Some(task)) = tool.with(TaskUse::Always).begin(arguments).await? else { return Ok(None) };

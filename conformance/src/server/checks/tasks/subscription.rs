@@ -2,6 +2,7 @@
 
 use serde_json::json;
 
+use super::notes::Notes;
 use super::steps::{each_task_tool, start};
 use crate::connection::{Answer, Client, Tool};
 use crate::observations::Observations;
@@ -13,7 +14,7 @@ pub(super) async fn subscription(client: &Client) -> Step<Observations> {
     each_task_tool(client, carries_only_status).await
 }
 
-async fn carries_only_status(tool: &Tool, observed: &mut Observations) -> Verdict {
+async fn carries_only_status(tool: &Tool, observed: &mut Notes) -> Verdict {
     let (session, task) = (&tool.session, start(tool, observed).await?);
     let filter = json!({ "notifications": { "taskIds": [task.id] } });
     let call = session.send(session.task_message("subscriptions/listen", filter));
