@@ -27,7 +27,10 @@ impl ServerHandler for Tasks {
         Ok(ListToolsResult::with_all_items(vec![Tool::new("echo", "Answers with a fixed text.", schema)]))
     }
 
-    async fn call_tool(&self, _: CallToolRequestParams, context: Context) -> Result<CallToolResponse, ErrorData> {
+    async fn call_tool(&self, call: CallToolRequestParams, context: Context) -> Result<CallToolResponse, ErrorData> {
+        if call.name != "echo" {
+            return Err(ErrorData::invalid_params("No such tool", None));
+        }
         let result = CallToolResult::success(vec![ContentBlock::text("echo")]);
         if !context.client_capabilities().is_some_and(|capabilities| capabilities.supports_tasks()) {
             return Ok(result.into());

@@ -19,7 +19,7 @@ fn every_check_works_with_a_tool_that_requires_a_task() {
     side_by_side(&setups, |(flags, args)| {
         let run = judge(&Project::new(&[]), "server", &[&JOB[..], flags, &["--fail-on", "practice"]].concat(), args);
         assert!(run.code == 0 && odd(&run).is_empty(), "{flags:?}: {:#?}", odd(&run));
-        for id in ["tool-result-conforms", "tool-input-validated", "declined-elicitation-survived"] {
+        for id in ["tool-result-conforms", "tool-input-validated", "structured-content-mirrored"] {
             let passed = checks(&run).into_iter().filter(|one| one["id"] == id && one["status"] == "pass");
             assert_eq!(passed.map(|one| one["revision"].clone()).collect::<Vec<_>>(), [LEGACY, MODERN], "{id}");
         }
