@@ -24,12 +24,16 @@ const NPM: [&str; 14] = [
     "supergateway-3.4.3@npm:supergateway@3.4.3",
     "zod@4.6.7",
 ];
-/// The two major versions of the SDK have one package name.
-const PYTHON: [(&str, &[&str]); 2] = [("py1", &["mcp==1.30.0"]), ("py2", &["mcp==2.4.1", "fastmcp==4.2.10"])];
+/// The two major versions of the SDK have one package name, and fastmcp's tasks have no release for its 4.2.10.
+const PYTHON: [(&str, &[&str]); 3] = [
+    ("py1", &["mcp==1.30.0"]),
+    ("py2", &["mcp==2.4.1", "fastmcp==4.2.10"]),
+    ("py3", &["mcp==2.4.1", "fastmcp[tasks]==4.2.8"]),
+];
 /// The official suite crashes on anything older, in a way that looks like a quick run with failures.
 const NODE_MAJOR: u32 = 22;
 
-/// The directory with the programs: `node/node`, the scripts beside it, `py1` and `py2`.
+/// The directory with the programs: `node/node`, the scripts beside it, and `py1` to `py3`.
 pub struct Installed(pub PathBuf);
 
 impl Installed {

@@ -37,7 +37,6 @@ async fn runs_to_its_end(tool: &Tool, observed: &mut Notes) -> Verdict {
         after_the_end(&task, observed).await?;
     }
     let last = status(&task, observed).await?;
-    observed.add("task-kept-for-its-ttl", Ok(()));
     observed.add(end_is_final(&task), same_status(&end, &last));
     Ok(format!("the task ends as {}", brief(&end["status"])))
 }

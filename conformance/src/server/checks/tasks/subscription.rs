@@ -27,6 +27,9 @@ async fn carries_only_status(tool: &Tool, observed: &mut Notes) -> Verdict {
         task.outcome().await?;
         session.round_trip().await?;
         let came = call.so_far().related;
+        if came.len() == 1 {
+            return skip("nothing but the acknowledgment came on a subscription to a task");
+        }
         let stray = came.iter().map(Message::method).find(|method| [PROGRESS, LOG].contains(method));
         let got = format!("{} comes on it", stray.unwrap_or_default());
         let expected = "neither progress nor logs on a subscription to a task";
