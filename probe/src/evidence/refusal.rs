@@ -239,8 +239,18 @@ fn is_like_control(run: &Observation, plain: &Observation, control: &Observation
         // Some programs answer what they do not know with their usage, and succeed.
         let has_usage = |seen: &Observation| seen.printed().any(|line| line.to_lowercase().starts_with("usage"));
         let asks_for_it = terms.names.iter().any(|name| name.contains("help") || name == "--usage" || name == "-h");
+        // getopt quotes only the letter that it does not know, which in the control is the second dash.
+        let letters = || terms.names.iter().filter_map(|name| name.strip_prefix('-')).filter(|it| it.len() == 1);
+        let is_same = |said: &String, known: &String| {
+            let with = |letter| known.rsplit_once('-').map(|(before, after)| format!("{before}{letter}{after}"));
+            said == known || letters().any(|letter| with(letter).as_ref() == Some(said))
+        };
+        let is_alike = |channel: &Channel| {
+            let (said, known) = (run.on(*channel), control.on(*channel));
+            said.len() == known.len() && said.iter().zip(known).all(|(said, known)| is_same(said, known))
+        };
         return (fails || (has_usage(control) && !has_usage(plain) && !asks_for_it))
-            && [Channel::Stdout, Channel::Stderr].iter().all(|channel| run.on(*channel) == control.on(*channel));
+            && [Channel::Stdout, Channel::Stderr].iter().all(is_alike);
     };
     let is_said = |name: &String| {
         let name = name.trim_start_matches('-').rsplit('.').next().unwrap_or_default();
@@ -295,6 +305,14 @@ mod tests {
             cause("'x' geht nicht", "x", Said(Some("'upheld-nonsense' geht nicht"), None)),
             Some(Cause::BadValue)
         );
+    }
+
+    #[test]
+    fn getopt_names_an_unknown_flag_by_its_letter() {
+        let said = |letter: char| Observation::of(1, "", &format!("jot: invalid option -- '{letter}'\nUsage: jot"));
+        let terms = Terms { names: vec!["-s".into()], ..Terms::default() };
+        let is_unknown = |letter| is_like_control(&said(letter), &Observation::of(0, "", ""), &said('-'), &terms);
+        assert_eq!([is_unknown('s'), is_unknown('x')], [true, false]);
     }
 
     #[test]

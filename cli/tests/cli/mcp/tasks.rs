@@ -86,6 +86,14 @@ fn two_sessions_with_one_token_are_one_caller() {
 }
 
 #[test]
+fn in_the_extension_a_task_is_kept_from_another_user() {
+    let flags = ["--url", URL, "--revision", MODERN, "--only", "task-isolation"];
+    let args = ["--tasks", "--port", "{port}", "--issuer", "{issuer-url}", "--fault", "task-bound-to-user"];
+    let run = judge(&Project::new(&[]), "server", &[&JOB[..], &flags].concat(), &args);
+    assert_eq!(requirements(&checks(&run), "fail"), ["task-bound-to-user".to_owned()].into(), "{}", run.stdout);
+}
+
+#[test]
 fn a_soak_makes_no_tasks() {
     let flags =
         [&["mcp", "soak", "--format=json", "--only=calls-bounded"], &JOB[..], &["--", "python3", "-B"]].concat();

@@ -41,6 +41,10 @@ fn each_requirement_of_a_server_is_met_without_its_fault_and_violated_with_it() 
             [&TASK_TOOLS[..4], &["--url", URL, "--only", "task-support-enforced,task-isolation"]].concat(),
             vec!["--tasks", "--port", "{port}"],
         ),
+        (
+            [&TASK_TOOLS[..4], &["--url", URL, "--only", "task-isolation"]].concat(),
+            vec!["--tasks", "--port", "{port}", "--issuer", "{issuer-url}"],
+        ),
     ];
     walk(Role::Server, &setups, &["--tool", "slow"]);
 }

@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use serde_json::{Value, json};
 
+use crate::auth::OTHER_USER;
 use crate::connection::{Answer, TOOLS, Task, TaskUse, Tool, basic_features};
 use crate::gateway::check::{Check, check};
 use crate::gateway::context::Context;
@@ -24,7 +25,7 @@ pub(super) const CHECKS: &[Check] = &[check!(
     "tasks-relayed",
     ANY,
     tasks_relayed,
-    "The last upstream has a tool that requires a task. If the front lists it, calls it, and if that gives a task, follows one to its result, gives one input, cancels one, and asks for one from a second session."
+    "The last upstream has a tool that requires a task. If the front lists it, calls it, and if that gives a task, follows one to its result, gives one input, cancels one, and asks for one as a second caller."
 )];
 
 const CALLABLE: &str = "gateway-offers-only-callable-tools";
@@ -140,11 +141,12 @@ async fn cancellation_relayed(tool: &Tool, mock: &Mock) -> Step<()> {
 }
 
 async fn kept_apart(context: &Context<'_>, instance: &Instance, task: &Task) -> Step<()> {
-    if context.front.revision.is_modern() || context.back.revision.is_modern() {
-        return skip("2026-07-28 has no sessions");
+    let has_users = instance.target().credentials.is_some();
+    if !has_users && (context.front.revision.is_modern() || context.back.revision.is_modern()) {
+        return skip("2026-07-28 has no sessions, and two users need `{issuer-url}`");
     }
-    let other = instance.client.session().await?;
+    let other = instance.client.session_of(OTHER_USER, json!({})).await?;
     let reached = task.reached_by(&other).await?;
-    let got = format!("another session reaches the task by {}", reached.join(", "));
-    require(reached.is_empty(), "a task that the upstream shows only to its own session stays with one session", got)
+    let got = format!("another caller reaches the task by {}", reached.join(", "));
+    require(reached.is_empty(), "a task stays with the caller that made it", got)
 }

@@ -1,7 +1,10 @@
 //! What keeps one caller from another's task.
 
+use serde_json::json;
+
 use super::notes::Notes;
 use super::steps::{each_task_tool, start};
+use crate::auth::OTHER_USER;
 use crate::connection::{Client, Task};
 use crate::observations::Observations;
 use crate::revision::Transport;
@@ -30,7 +33,10 @@ async fn judge(client: &Client, one: &Task, other: &Task, observed: &mut Notes) 
     let has_token = client.options().headers.iter().any(|(name, _)| holds_token(name));
     // The extension has no sessions, each process on stdio has one caller, and one token is one caller.
     let has_strangers = !client.is_modern() && !client.is_over(Transport::Stdio) && !has_token;
-    let is_bound = has_strangers && keeps_from_other_session(client, one, observed).await?;
+    let is_bound = match client.connector.target.credentials {
+        Some(_) => keeps_from_other_user(client, one, observed).await?,
+        None => has_strangers && keeps_from_other_session(client, one, observed).await?,
+    };
 
     let ids = format!("two tasks got the ids {} and {}", brief(&one.id), brief(&other.id));
     if one.id == other.id && one.state()["createdAt"] == other.state()["createdAt"] {
@@ -43,7 +49,14 @@ async fn judge(client: &Client, one: &Task, other: &Task, observed: &mut Notes) 
     if one.id != other.id && (is_random || client.is_modern() || !(is_bound || has_token)) {
         observed.add("task-ids-unguessable", require(is_random, "ids that cannot be guessed from each other", ids));
     }
-    Ok(if is_bound { "another session cannot reach the task" } else { "two ids have little in common" }.into())
+    Ok(if is_bound { "another caller cannot reach the task" } else { "two ids have little in common" }.into())
+}
+
+async fn keeps_from_other_user(client: &Client, task: &Task, observed: &mut Notes) -> Step<bool> {
+    let reached = task.reached_by(&client.session_of(OTHER_USER, json!({})).await?).await?;
+    let got = format!("another user reaches the task by {}", reached.join(", "));
+    observed.add("task-bound-to-user", require(reached.is_empty(), "a refusal, as for an unknown task", got));
+    Ok(reached.is_empty())
 }
 
 async fn keeps_from_other_session(client: &Client, task: &Task, observed: &mut Notes) -> Step<bool> {
