@@ -165,21 +165,25 @@ pub(crate) fn render_checks(checks: &[Check]) -> String {
     out + &totals(checks)
 }
 
+/// More undecided checks than this share a line if they have one reason.
+const COMMON: usize = 5;
+
 fn render_group(out: &mut String, group: &[Check]) {
     let face = group[0].face.as_ref().map(|face| format!("{face}: ")).unwrap_or_default();
     let _ = writeln!(out, "{BOLD}{face}{} over {}{PLAIN}", group[0].revision, group[0].transport);
     let width = group.iter().map(|check| check.id.len()).max().unwrap_or(0);
-    let mut skipped: Vec<(&str, Vec<&str>)> = Vec::new();
+    let is_common = |check: &Check| group.iter().filter(|other| other.detail == check.detail).count() > COMMON;
+    let mut skipped: Vec<(&Check, Vec<&str>)> = Vec::new();
     for check in group {
         let (colour, word) = match (check.status, &check.excused) {
             (Status::Pass, _) => (GREEN, "pass"),
             (Status::Fail, Some(_)) => (YELLOW, "known"),
             (Status::Fail, None) => (if check.fails_run { RED } else { YELLOW }, "FAIL"),
-            (Status::Skip, _) if check.undecided => (YELLOW, "skip"),
+            (Status::Skip, _) if check.undecided && !is_common(check) => (YELLOW, "skip"),
             (Status::Skip, _) => {
-                match skipped.iter_mut().find(|(reason, _)| *reason == check.detail) {
+                match skipped.iter_mut().find(|(first, _)| first.detail == check.detail) {
                     Some((_, ids)) => ids.push(&check.id),
-                    None => skipped.push((&check.detail, vec![&check.id])),
+                    None => skipped.push((check, vec![&check.id])),
                 }
                 continue;
             }
@@ -190,8 +194,9 @@ fn render_group(out: &mut String, group: &[Check]) {
             let _ = writeln!(out, "\n{}\n", crate::load::plot(&check.loads).join("\n"));
         }
     }
-    for (reason, ids) in skipped {
-        let _ = writeln!(out, "  skip  {}: {}", ids.join(", "), one_line(reason));
+    for (first, ids) in skipped {
+        let word = if first.undecided { format!("{YELLOW}skip{PLAIN}") } else { "skip".to_owned() };
+        let _ = writeln!(out, "  {word}  {}: {}", ids.join(", "), one_line(&first.detail));
     }
     out.push('\n');
 }

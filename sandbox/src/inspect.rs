@@ -1,6 +1,7 @@
 //! What the system tells of a process or a port. Only Linux does; elsewhere the answer is `None`.
 
-use std::fs;
+use std::fs::{self, File};
+use std::io::{BufRead, BufReader};
 use std::net::{IpAddr, Ipv4Addr, Ipv6Addr};
 
 /// Whether the process has died, and its parent has not waited for it.
@@ -11,16 +12,21 @@ pub fn is_zombie(pid: u32) -> Option<bool> {
 
 /// The addresses at which something listens on this TCP port.
 pub fn listening_addresses(port: u16) -> Option<Vec<IpAddr>> {
-    let table = fs::read_to_string("/proc/net/tcp").ok()? + &fs::read_to_string("/proc/net/tcp6").unwrap_or_default();
-    Some(table.lines().filter_map(|row| listener(row, port)).collect())
+    let rows = listeners("/proc/net/tcp")?.into_iter().chain(listeners("/proc/net/tcp6").unwrap_or_default());
+    Some(rows.filter_map(|row| address(&row, port)).collect())
 }
 
-/// The address in a row of the table, if the row is a listener on `port`.
-fn listener(row: &str, port: u16) -> Option<IpAddr> {
+/// The kernel lists them first. The connections after them take seconds to read on a busy machine.
+fn listeners(table: &str) -> Option<Vec<String>> {
     const LISTEN: &str = "0A";
-    let columns: Vec<&str> = row.split_whitespace().collect();
-    let (address, its_port) = columns.get(1)?.split_once(':')?;
-    if *columns.get(3)? != LISTEN || u16::from_str_radix(its_port, 16).ok()? != port {
+    let rows = BufReader::new(File::open(table).ok()?).lines().map_while(Result::ok).skip(1);
+    Some(rows.take_while(|row| row.split_whitespace().nth(3) == Some(LISTEN)).collect())
+}
+
+/// The address in a row of the table, if the row is about `port`.
+fn address(row: &str, port: u16) -> Option<IpAddr> {
+    let (address, its_port) = row.split_whitespace().nth(1)?.split_once(':')?;
+    if u16::from_str_radix(its_port, 16).ok()? != port {
         return None;
     }
     let words =

@@ -13,7 +13,7 @@ pub(crate) use self::challenge::{Challenge, RESOURCE_METADATA, covers};
 pub(crate) use self::issuer::{CLIENT_ID, Issuer, Route};
 pub(crate) use self::protection::{Protection, Variation};
 pub(crate) use self::request::{Reply, bearer_token, client_credentials, parameter, parameters, serve};
-pub(crate) use self::token::{Claims, Issued, Signature};
+pub(crate) use self::token::{Claims, Issued, Signature, make_key};
 
 pub(crate) const ISSUER_URL: &str = "{issuer-url}";
 /// Whom upheld's tokens are for.

@@ -23,6 +23,11 @@ fn new_key() -> EncodingKey {
     EncodingKey::from_rsa_der(key.to_pkcs1_der().expect("a new key can be encoded").as_bytes())
 }
 
+/// Makes the key now. It takes long enough for a client that waited for its token to give up.
+pub(crate) async fn make_key() {
+    let _ = tokio::task::spawn_blocking(|| _ = LazyLock::force(&KEY)).await;
+}
+
 pub(super) fn public_key() -> Jwk {
     let mut key = Jwk::from_encoding_key(&KEY, Algorithm::RS256).expect("the key is for RSA");
     (key.common.key_id, key.common.public_key_use) = (Some(KEY_ID.into()), Some(PublicKeyUse::Signature));

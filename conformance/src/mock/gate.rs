@@ -45,6 +45,7 @@ impl Gate {
         let Some((protection, origin)) = mock.scenario.protection.clone().zip(mock.origin.get().cloned()) else {
             return Ok(Vec::new());
         };
+        auth::make_key().await;
         let (issuer, next_issuer, elsewhere) = Default::default();
         let gate = Arc::new(Self { mock: mock.clone(), protection, origin, issuer, next_issuer, elsewhere });
         let parties = [

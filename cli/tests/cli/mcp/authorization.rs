@@ -15,7 +15,12 @@ fn server(flags: &[&str], args: &[&str]) -> Run {
 }
 
 fn client(only: &str, args: &[&str]) -> Run {
-    judge(&Project::new(&[]), "client", &["--only", only, "--start-timeout=60", "--timeout=20"], args)
+    judge(
+        &Project::new(&[]),
+        "client",
+        &["--only", only, "--start-timeout=60", "--timeout=20"],
+        &[args, &["--timeout=30"]].concat(),
+    )
 }
 
 fn passed(run: &Run) -> Vec<Value> {

@@ -157,7 +157,8 @@ fn a_token_comes_from_a_variable_and_is_in_no_report() {
 #[test]
 fn a_server_that_wants_a_token_says_how_to_give_one() {
     let run = judge(&Project::new(&[]), "server", &["--url", URL], &["--port", "{port}", "--token", "sesame"]);
-    assert!(error(&run).contains("HTTP 401") && error(&run).contains("--header"));
+    assert_eq!(run.code, 1);
+    assert!(run.json()["notes"][0].as_str().unwrap().contains("`--header`"));
 }
 
 #[test]

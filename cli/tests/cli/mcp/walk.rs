@@ -53,15 +53,17 @@ fn each_requirement_of_a_server_is_met_without_its_fault_and_violated_with_it() 
 fn each_requirement_of_a_client_is_met_without_its_fault_and_violated_with_it() {
     let flags = vec!["--client-timeout", "4"];
     let only = |ids| [&flags[..], &["--only", ids]].concat();
+    // The first request waits for the whole login.
+    let login = ["--login", "direct", "--timeout", "30"];
     let setups = [
         (flags.clone(), vec![]),
         (flags.clone(), vec!["{upstream-command}"]),
-        (only("auth-*"), vec!["--login", "direct"]),
+        (only("auth-*"), login.to_vec()),
         (
             only("auth-given-client-used"),
-            vec!["--login", "direct", "--client", "{client-id}", "{client-secret}", "{upstream-url}"],
+            [&login[..], &["--client", "{client-id}", "{client-secret}", "{upstream-url}"]].concat(),
         ),
-        ([&only("auth-*")[..], &["--revision", "2025-03-26"]].concat(), vec!["--login", "direct"]),
+        ([&only("auth-*")[..], &["--revision", "2025-03-26"]].concat(), login.to_vec()),
         (only("unannounced-features-refused"), vec!["--without", "roots", "--without", "url"]),
         (
             [&only("client-message-shape,only-offered-features-used")[..], &["--revision", "2025-03-26"]].concat(),
