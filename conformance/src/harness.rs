@@ -17,7 +17,7 @@ use crate::mock::scenario::{Child, Scenario};
 use crate::mock::{self, Listening, Mock};
 use crate::revision::Protocol;
 use crate::revision::Transport;
-use crate::{Options, Role, home, subject};
+use crate::{Options, home, subject};
 
 /// The name of the first server in `{config}`.
 pub(crate) const FIRST_SERVER: &str = "upheld";
@@ -94,9 +94,8 @@ impl Harness {
             self.auth_servers = Gate::mount(&self.mock, server, issued).await?;
             self.browser = Some(Browser::install(&self.scratch.path().join("browser"))?);
         }
-        // A gateway's `{issuer-url}` is for its front.
         let mut url =
-            self.mock.record.borrow().login.issuers.first().filter(|_| self.options.role == Role::Client).cloned();
+            self.mock.record.borrow().login.issuers.first().filter(|_| self.options.names_upstream_issuer()).cloned();
         if url.is_none() && self.options.mentions(ISSUER_URL) {
             let (issuer, server) = Issuer::start(issued).await?;
             url = Some(self.issuer.insert(issuer).url.clone());

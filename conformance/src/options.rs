@@ -166,6 +166,11 @@ impl Options {
         self.command.iter().chain(&self.url).chain(&self.config_template).any(|text| text.contains(placeholder))
     }
 
+    /// Whether `{issuer-url}` is the upstream's issuer. A gateway that listens is given the one for its front.
+    pub(crate) fn names_upstream_issuer(&self) -> bool {
+        self.url.is_none() && self.mentions(ISSUER_URL)
+    }
+
     /// The bearer token of `--header`.
     pub(crate) fn bearer_token(&self) -> Option<&str> {
         let (_, value) = self.headers.iter().find(|(name, _)| name.eq_ignore_ascii_case("authorization"))?;

@@ -1,6 +1,9 @@
 //! What another caller can do with a task.
 
+use serde_json::json;
+
 use super::exchange::Intent;
+use super::http::Edits;
 use super::list::List;
 use super::session::Session;
 use super::task::Task;
@@ -23,6 +26,18 @@ impl Task {
             (false, Some(stop)) => Err(stop.clone()),
             (is_listed, _) => Ok(is_listed),
         }
+    }
+
+    /// The first method by which a request on the task's own session reaches it, when its headers are edited.
+    pub async fn reached_with(&self, edits: &Edits<'_>) -> Step<Option<&'static str>> {
+        for method in self.session.task_methods().into_iter().filter(|method| *method != RESULT) {
+            let request = self.session.task_message(method, json!({ "taskId": self.id }));
+            let answer = self.session.send_invalid(request, edits).answer().await.or_undecided("the other caller")?;
+            if answer.result().is_some() {
+                return Ok(Some(method));
+            }
+        }
+        Ok(None)
     }
 
     /// The methods by which `other` reaches this task. The task may end on the way.

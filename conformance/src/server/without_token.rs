@@ -37,11 +37,15 @@ pub(super) async fn judge(run: &Run<'_>, target: &Rc<Target>) -> bool {
             }
         }
     }
-    run.note(
-        "the server demands a token, so only its challenge and its metadata were judged; the rest needs `--header` or \
-         `--header-env`, or a server that is started with `{issuer-url}` as its issuer"
-            .to_owned(),
-    );
+    let (cause, other_way) = match target.credentials {
+        Some(_) => {
+            ("the server's metadata names another issuer than `{issuer-url}`, and upheld does not log in there", "")
+        }
+        None => ("the server demands a token", ", or a server that is started with `{issuer-url}` as its issuer"),
+    };
+    run.note(format!(
+        "{cause}, so only its challenge and its metadata were judged; the rest needs `--header` or `--header-env`{other_way}"
+    ));
     true
 }
 

@@ -24,7 +24,7 @@ const SECRET_WORDS: [&str; 14] = [
     "sig",
     "signature",
 ];
-const SWITCHES: [&str; 7] = ["true", "false", "yes", "off", "none", "null", "auto"];
+const SWITCHES: [&str; 9] = ["true", "false", "yes", "off", "none", "null", "auto", "oauth", "oauth2"];
 const SCHEMES: [&str; 3] = ["bearer", "basic", "token"];
 /// A value under a telling name, or one that is set for a single command, is seldom an ordinary word once it is this long.
 const LONG: usize = 12;

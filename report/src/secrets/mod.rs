@@ -7,6 +7,7 @@ mod tests;
 use std::collections::{BTreeSet, HashSet};
 use std::ops::Range;
 
+use base64::prelude::{BASE64_STANDARD_NO_PAD, Engine};
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC};
 
 pub use self::find::split_scheme;
@@ -46,7 +47,9 @@ impl Secrets {
             percent_encoding::utf8_percent_encode(value, URL_COMPONENT).to_string(),
         ];
         let lines = value.lines().map(str::trim).filter(|line| line.len() >= PIECE).map(str::to_owned);
-        for spelling in spellings.into_iter().chain(lines).filter(|spelling| spelling.len() >= SHORTEST) {
+        let encoded = (0..3).map(|offset| in_base64(value, offset)).filter(|encoded| encoded.len() >= PIECE);
+        for spelling in spellings.into_iter().chain(lines).chain(encoded).filter(|spelling| spelling.len() >= SHORTEST)
+        {
             self.pieces.extend(spelling.as_bytes().windows(PIECE).map(<[u8]>::to_vec));
             self.values.insert(spelling);
         }
@@ -79,6 +82,12 @@ impl Secrets {
             CUTS.iter().any(is_cut) || find::looks_generated(&text[range.clone()])
         })
     }
+}
+
+/// The characters that `value` alone decides in a Base64 text, such as Basic credentials, after `offset` other bytes.
+fn in_base64(value: &str, offset: usize) -> String {
+    let encoded = BASE64_STANDARD_NO_PAD.encode(" ".repeat(offset) + value);
+    encoded[(offset * 8).div_ceil(6)..(offset + value.len()) * 8 / 6].to_owned()
 }
 
 /// Joins the ranges that touch. They come in the order of their starts.

@@ -32,6 +32,14 @@ fn a_secret_is_hidden_whole_cut_and_escaped() {
 }
 
 #[test]
+fn a_secret_is_hidden_within_basic_credentials() {
+    let secrets = known(&["correct horse"]);
+    for (user, masked) in [("me", "bWU6[hidden]Q"), ("you", "eW91Om[hidden]U"), ("them", "dGhlbTp[hidden]")] {
+        assert_eq!(secrets.mask(&BASE64_STANDARD_NO_PAD.encode(format!("{user}:correct horse"))), masked);
+    }
+}
+
+#[test]
 fn ordinary_words_in_and_around_a_secret_stay() {
     assert_eq!(known(&["conformance-token"]).mask("a conformance run"), "a conformance run");
     assert_eq!(known(&["app"]).mask("app: application/json"), "[hidden]: application/json");
@@ -68,7 +76,7 @@ fn a_command_line_without_secrets_can_still_be_run() {
         &["env", "NODE_OPTIONS=--max-old-space-size=4096", "PATH=/nowhere:/", "python3", "server2.py"],
         &["--auth", "none", "--token", "--model=claude-sonnet-4", "token", "create"],
         &["--max-tokens", "100000", "--key-file", "keys.txt", "--auth-mode", "stdio", "@scope/server-memory@2026.8.31"],
-        &["http://127.0.0.1:{port}/mcp?transport=sse"],
+        &["http://127.0.0.1:{port}/mcp?transport=sse", r#"{"auth":"oauth"}"#],
     ] {
         assert_eq!(shown(words), words.join(" "));
     }

@@ -94,6 +94,14 @@ fn in_the_extension_a_task_is_kept_from_another_user() {
 }
 
 #[test]
+fn a_task_that_is_bound_only_to_its_session_is_open_to_another_user() {
+    let flags = ["--url", URL, "--revision", LEGACY, "--only", "task-isolation"];
+    let args = ["--tasks", "--port", "{port}", "--issuer", "{issuer-url}", "--fault", "session-belongs-to-user"];
+    let run = judge(&Project::new(&[]), "server", &[&JOB[..], &flags].concat(), &args);
+    assert!(check(&run, "task-isolation")["observed"].to_string().contains("tasks/get with another user's token"));
+}
+
+#[test]
 fn a_soak_makes_no_tasks() {
     let flags =
         [&["mcp", "soak", "--format=json", "--only=calls-bounded"], &JOB[..], &["--", "python3", "-B"]].concat();

@@ -60,7 +60,7 @@ fn names(arrival: &Arrival, user: &str) -> bool {
 
 async fn users_kept_apart(context: &Context<'_>) -> Verdict {
     if context.options.url.is_none() || !context.options.mentions(crate::auth::ISSUER_URL) {
-        return skip("it needs `{issuer-url}`, for two users' tokens");
+        return skip("two users need a front with `--url` and `{issuer-url}`");
     }
     let mocks = [context.mock(0, context.with_triggers())];
     let ((instance, mut tools), mock) = (context.open(&mocks).await?, &mocks[0]);

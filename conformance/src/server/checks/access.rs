@@ -1,6 +1,7 @@
 //! Who may reach an HTTP server.
 
 use hyper::Method;
+use serde_json::json;
 
 use crate::Revision;
 use crate::connection::Answer;
@@ -27,7 +28,7 @@ pub(super) const SCRIPTS: &[Script] = &[
         HTTP,
         AnySession,
         token_required,
-        "Given a header that holds a token, or `{issuer-url}`, sends a first and a later request with a wrong one, and with none. Expects 401 with a Bearer challenge, or without a bearer token also 400 or 403."
+        "Given a header that holds a token, or `{issuer-url}`, sends a first and a later request with a wrong one, and with none. Expects 401 with a Bearer challenge, or without a bearer token also 400 or 403. A session's GET and DELETE must be refused too."
     ),
     script!(
         "binds-to-loopback",
@@ -96,7 +97,8 @@ async fn token_required(client: &Client) -> Step<Observations> {
     for (is_sent, kind) in [(true, "a wrong token"), (false, "no token")] {
         let edits =
             tokens.iter().zip(&wrong).map(|((name, _), wrong)| (name.as_str(), is_sent.then_some(wrong.as_str())));
-        for (what, answer) in first_and_later(client, &edits.collect::<Vec<_>>()).await? {
+        let edits: Vec<_> = edits.collect();
+        for (what, answer) in first_and_later(client, &edits).await? {
             let status = answer.status.unwrap_or_default();
             require(
                 refusals.contains(&status),
@@ -107,8 +109,23 @@ async fn token_required(client: &Client) -> Step<Observations> {
                 observed.add("refusal-has-challenge", super::challenge::bearer(&answer).map(drop));
             }
         }
+        other_methods_refused(client, &edits, kind).await?;
     }
     Ok(observed.and(PRIMARY, Ok(())).summarized(format!("a wrong and a missing token get {named}")))
+}
+
+/// A server that has no GET or DELETE may say so before it looks at the token.
+async fn other_methods_refused(client: &Client, edits: &Edits<'_>, kind: &str) -> Step<()> {
+    if client.is_over(Transport::Streamable) && client.session().await?.session_id().is_ok() {
+        // A session of its own, since the DELETE may end it.
+        let session = client.session_with(json!({})).await?;
+        for method in [Method::GET, Method::DELETE] {
+            let answer = session.http(method.clone(), edits).intended(Intent::Invalid).head().await?;
+            let observed = format!("a {method} with {kind} got HTTP {}", answer.status.unwrap_or_default());
+            require(answer.is_refusal(), format!("a refusal for {kind}"), observed)?;
+        }
+    }
+    Ok(())
 }
 
 async fn binds_to_loopback(client: &Client) -> Verdict {

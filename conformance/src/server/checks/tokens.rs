@@ -116,7 +116,7 @@ async fn refuses<const N: usize>(
             all.add("invalid-token-gets-401", require(status == 401, expected, observed));
         }
     }
-    Ok(all.and(PRIMARY, Ok(())).summarized("refuses it with 401"))
+    Ok(all.and(PRIMARY, Ok(())).summarized("refuses such a token with 401"))
 }
 
 async fn audience_checked(client: &Client) -> Step<Observations> {
@@ -203,7 +203,7 @@ async fn scope_checked(client: &Client) -> Step<Observations> {
         };
     };
     let mut all =
-        Observations::of("named-scope-enforced", Ok(())).summarized("refuses it with 403, and names the scope");
+        Observations::of("named-scope-enforced", Ok(())).summarized("refuses too little scope with 403, and names it");
     let observed = format!("{what} with too little scope got HTTP {}", refusal.status.unwrap_or_default());
     all.add("scope-refusal-is-403", require(refusal.status == Some(403), "HTTP 403", observed));
     if refusal.status == Some(403) {

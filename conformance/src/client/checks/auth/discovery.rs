@@ -3,8 +3,9 @@
 use futures_util::future::join_all;
 
 use super::{attempt, logged_in, progress, protected, require_code_flow, require_login, shown};
+use crate::Revision;
 use crate::auth::Variation::{self, *};
-use crate::auth::{ISSUER_URL, Issuer, RESOURCE_METADATA, Route};
+use crate::auth::{Issuer, RESOURCE_METADATA, Route};
 use crate::client::check::{Check, check};
 use crate::client::context::Context;
 use crate::mock::login::{Login, Party};
@@ -12,7 +13,6 @@ use crate::mock::matchers::ENDPOINT;
 use crate::observations::Observations;
 use crate::revision::STREAMABLE;
 use crate::verdict::{Step, Verdict, require, skip, undecided};
-use crate::{Revision, Role};
 
 pub(in super::super) const CHECKS: &[Check] = &[
     check!(
@@ -59,8 +59,7 @@ pub(in super::super) const CHECKS: &[Check] = &[
 ];
 
 fn require_discovery(context: &Context<'_>) -> Step<()> {
-    let is_told = context.options().role == Role::Client && context.options().mentions(ISSUER_URL);
-    if is_told { skip("the client is given its issuer") } else { Ok(()) }
+    if context.options().names_upstream_issuer() { skip("the client is given its issuer") } else { Ok(()) }
 }
 
 fn read_resource_metadata(login: &Login) -> bool {
@@ -132,7 +131,6 @@ async fn default_endpoints_used(context: &Context<'_>) -> Verdict {
 
 async fn refuses(context: &Context<'_>, variation: Variation, given: &str) -> Verdict {
     logged_in(context).await?;
-    require_discovery(context)?;
     let trial = protected(context, vec![variation]).await?;
     let login = &trial.record.login;
     let was_read = match variation {
@@ -140,6 +138,7 @@ async fn refuses(context: &Context<'_>, variation: Variation, given: &str) -> Ve
         _ => login.on(Route::Metadata).next().is_some(),
     };
     if !was_read {
+        require_discovery(context)?;
         return undecided(format!("the client did not read that metadata, and {}", trial.ending()));
     }
     let observed = format!("given {given}, the client went on to log in");

@@ -14,6 +14,7 @@ use crate::client::trial::Trial;
 use crate::mock::login::Login;
 use crate::mock::scenario::Scenario;
 use crate::verdict::{Step, require, skip, undecided};
+use crate::wire::trace::clip;
 
 async fn protected(context: &Context<'_>, variations: Vec<Variation>) -> Step<Rc<Trial>> {
     // Only the plain run needs a GET stream, and it must not wait to learn what the client's work is.
@@ -44,7 +45,11 @@ async fn logged_in(context: &Context<'_>) -> Step<Rc<Trial>> {
 }
 
 fn stuck<T>(trial: &Trial) -> Step<T> {
-    undecided(format!("the client did not log in: {}", progress(trial)))
+    // A stack trace has its message first or last.
+    let said = trial.stderr.lines().rev().find(|line| line.to_lowercase().contains("error:"));
+    let said = said.or(trial.last_stderr.last().map(String::as_str)).filter(|_| trial.outcome() == Some(false));
+    let said = said.map(|line| format!("; it said: {}", clip(line.trim()))).unwrap_or_default();
+    undecided(format!("the client did not log in: {}{said}", progress(trial)))
 }
 
 /// How far a login got.

@@ -10,7 +10,7 @@ use crate::mock::gate::{LISTED_SCOPES, MORE_SCOPE, SCOPE, TOO_MANY_TRIES};
 use crate::mock::login::Party;
 use crate::observations::Observations;
 use crate::revision::STREAMABLE;
-use crate::verdict::{Step, Verdict, count, require};
+use crate::verdict::{Step, Verdict, count, require, skip};
 use crate::wire::trace::clip;
 
 const OFFLINE: &str = "offline_access";
@@ -55,6 +55,10 @@ fn listed(scopes: &[String]) -> String {
 }
 
 fn asks_for(trial: &Trial, wanted: &[&str], given: &str) -> Step<()> {
+    let mut before = trial.record.login.requests.iter().take_while(|logged| logged.route != Some(Route::Token));
+    if !before.any(|logged| matches!(logged.to, Party::Endpoint | Party::Server)) {
+        return skip("the client gets its token before it turns to the server");
+    }
     let mut asked = first_scopes(trial)?;
     asked.retain(|scope| scope != OFFLINE);
     // A user may have configured more.

@@ -9,7 +9,7 @@ use crate::connection::{Client, Task};
 use crate::observations::Observations;
 use crate::revision::Transport;
 use crate::server::checks::access::holds_token;
-use crate::verdict::{Step, Verdict, require, skip};
+use crate::verdict::{Step, Verdict, fail, require, skip};
 use crate::wire::tasks::LIST;
 use crate::wire::trace::brief;
 
@@ -33,8 +33,8 @@ async fn judge(client: &Client, one: &Task, other: &Task, observed: &mut Notes) 
     let has_token = client.options().headers.iter().any(|(name, _)| holds_token(name));
     // The extension has no sessions, each process on stdio has one caller, and one token is one caller.
     let has_strangers = !client.is_modern() && !client.is_over(Transport::Stdio) && !has_token;
-    let is_bound = match client.connector.target.credentials {
-        Some(_) => keeps_from_other_user(client, one, observed).await?,
+    let is_bound = match &client.connector.target.credentials {
+        Some(credentials) => keeps_from_other_user(client, &credentials.token(OTHER_USER), one, observed).await?,
         None => has_strangers && keeps_from_other_session(client, one, observed).await?,
     };
 
@@ -52,10 +52,20 @@ async fn judge(client: &Client, one: &Task, other: &Task, observed: &mut Notes) 
     Ok(if is_bound { "another caller cannot reach the task" } else { "two ids have little in common" }.into())
 }
 
-async fn keeps_from_other_user(client: &Client, task: &Task, observed: &mut Notes) -> Step<bool> {
+async fn keeps_from_other_user(client: &Client, token: &str, task: &Task, observed: &mut Notes) -> Step<bool> {
+    const REQUIREMENT: &str = "task-bound-to-user";
+    let (expected, value) = ("a refusal, as for an unknown task", format!("Bearer {token}"));
+    // A task may be bound only to its session, whose id is no credential.
+    for (caller, value) in [("no token", None), ("another user's token", Some(value.as_str()))] {
+        client.trace.remark(&format!("as the task's caller, but with {caller}:"));
+        if let Some(method) = task.reached_with(&[("authorization", value)]).await? {
+            observed.add(REQUIREMENT, fail(expected, format!("{method} with {caller} reaches the task")));
+            return Ok(false);
+        }
+    }
     let reached = task.reached_by(&client.session_of(OTHER_USER, json!({})).await?).await?;
     let got = format!("another user reaches the task by {}", reached.join(", "));
-    observed.add("task-bound-to-user", require(reached.is_empty(), "a refusal, as for an unknown task", got));
+    observed.add(REQUIREMENT, require(reached.is_empty(), expected, got));
     Ok(reached.is_empty())
 }
 

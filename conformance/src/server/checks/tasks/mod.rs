@@ -85,7 +85,7 @@ pub(super) const SCRIPTS: &[Script] = &[
         ANY,
         OwnServer,
         isolation,
-        "Compares the ids of two tasks. A second user of `{issuer-url}`, or else in 2025-11-25 over HTTP a second session, then lists, reads and cancels one of them."
+        "Compares the ids of two tasks. A second user of `{issuer-url}`, or else in 2025-11-25 over HTTP a second session, then lists, reads and cancels one of them. With `{issuer-url}` that is also tried in the task's own session, and with no token."
     ),
 ];
 
