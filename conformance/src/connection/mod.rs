@@ -34,8 +34,7 @@ pub(crate) use self::session::Session;
 pub(crate) use self::state::Connection;
 pub(crate) use self::target::{Target, client_builder, is_loopback};
 pub(crate) use self::task::Task;
-pub(crate) use self::task_call::TaskUse;
 pub(crate) use self::task_input::HeldRequests;
-pub(crate) use self::tool::Tool;
+pub(crate) use self::tool::{TaskUse, Tool};
 
 pub(crate) type Watcher = audit::Watcher<Connection>;

@@ -1,28 +1,16 @@
 //! Calls of a tool as a task.
 
-use std::time::Duration;
-
 use serde_json::{Value, json};
 use tokio::time::Instant;
 
 use super::exchange::Answer;
 use super::task::Task;
-use super::tool::Tool;
+use super::tool::{TaskUse, Tool};
 use crate::verdict::{Step, skip};
 use crate::wire::tasks;
 
 /// How many times `--timeout` a server is asked to keep a task.
 const TIMEOUTS_KEPT: u32 = 6;
-
-#[derive(Clone, Copy, PartialEq)]
-pub(crate) enum TaskUse {
-    /// Only if the tool cannot be called otherwise.
-    IfRequired,
-    Never,
-    Always,
-    /// As a task that is to be kept this long, which only 2025-11-25 can ask for.
-    KeptFor(Duration),
-}
 
 impl Tool {
     pub fn with(&self, task_use: TaskUse) -> Self {

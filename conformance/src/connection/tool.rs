@@ -1,6 +1,7 @@
 //! The tools that may be called.
 
 use std::rc::Rc;
+use std::time::Duration;
 
 use serde_json::{Value, json};
 
@@ -10,7 +11,6 @@ use super::http::Edits;
 use super::list::TOOLS;
 use super::session::Session;
 use super::target::Target;
-use super::task_call::TaskUse;
 use crate::revision::Protocol;
 use crate::verdict::{Step, skip, undecided};
 use crate::wire::message::{METHOD_NOT_FOUND, Message};
@@ -25,6 +25,16 @@ pub(crate) struct Tool {
     pub definition: Value,
     pub arguments: Value,
     pub(super) task_use: TaskUse,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum TaskUse {
+    /// Only if the tool cannot be called otherwise.
+    IfRequired,
+    Never,
+    Always,
+    /// As a task that is to be kept this long, which only 2025-11-25 can ask for.
+    KeptFor(Duration),
 }
 
 impl Tool {

@@ -3,7 +3,6 @@
 use std::collections::BTreeSet;
 use std::time::Duration;
 
-use super::behaviour::task_state::TaskPlan;
 use crate::auth::Protection;
 use crate::revision::Protocol;
 use crate::{Options, Revision};
@@ -144,6 +143,31 @@ impl Behaviour {
             _ => false,
         }
     }
+}
+
+/// What a mock does about tasks.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub(crate) enum TaskPlan {
+    Completes,
+    /// It asks for each client feature that was announced.
+    NeedsInput,
+    Ends(Ending),
+    Lasts(Duration),
+    /// The `message` of a call chooses among the plans above.
+    OnTrigger,
+    /// The tool allows tasks, and the server announces none.
+    Unannounced,
+    /// The server announces tasks, and the tool allows none.
+    Forbidden,
+    /// During a call the server has the client run a task.
+    Delegates,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub(crate) enum Ending {
+    Failed,
+    Cancelled,
+    Expired,
 }
 
 impl Scenario {

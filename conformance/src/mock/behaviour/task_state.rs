@@ -9,6 +9,7 @@ use super::questions::{self, Question};
 use crate::Revision;
 use crate::mock::record::ConnectionId;
 use crate::mock::rule::Call;
+use crate::mock::scenario::{Ending, TaskPlan};
 use crate::wire::message::INVALID_PARAMS;
 use crate::wire::tasks;
 
@@ -22,31 +23,6 @@ const SHORT_INTERVAL: Duration = Duration::from_millis(100);
 const POLLS_WITHOUT_INPUT: usize = 4;
 const CREATED_AT: &str = "2026-01-01T00:00:00Z";
 const FAILURE: (i64, &str) = (-32603, "The task failed, as upheld meant it to");
-
-/// What a mock does about tasks.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub(crate) enum TaskPlan {
-    Completes,
-    /// It asks for each client feature that was announced.
-    NeedsInput,
-    Ends(Ending),
-    Lasts(Duration),
-    /// The `message` of a call chooses among the plans above.
-    OnTrigger,
-    /// The tool allows tasks, and the server announces none.
-    Unannounced,
-    /// The server announces tasks, and the tool allows none.
-    Forbidden,
-    /// During a call the server has the client run a task.
-    Delegates,
-}
-
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub(crate) enum Ending {
-    Failed,
-    Cancelled,
-    Expired,
-}
 
 pub(super) struct MockTask {
     pub id: Value,

@@ -6,10 +6,11 @@ use std::time::Duration;
 use serde_json::{Value, json};
 
 use super::handshake::is_handshake;
-use super::task_state::{MockTask, TaskPlan};
+use super::task_state::MockTask;
 use super::trigger::{ASK, HOLD};
 use super::{questions, task_delegation};
 use crate::mock::rule::{Call, Reply, Rule};
+use crate::mock::scenario::TaskPlan;
 use crate::mock::state::lock;
 use crate::wire::message::{self, INVALID_PARAMS, METHOD_NOT_FOUND, MISSING_CAPABILITY, Message};
 use crate::wire::tasks::{self, CANCEL, EXTENSION, GET, LIST, RESULT, UPDATE};

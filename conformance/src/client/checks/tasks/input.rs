@@ -6,7 +6,7 @@ use super::trials::{has_cancelled, polls, requests, with_task};
 use crate::client::context::Context;
 use crate::client::trial::Trial;
 use crate::mock::behaviour::questions::{self, Question};
-use crate::mock::behaviour::task_state::TaskPlan;
+use crate::mock::scenario::TaskPlan;
 use crate::observations::Observations;
 use crate::verdict::{Step, Stop, fail, require, skip};
 use crate::wire::message::Message;

@@ -2,8 +2,7 @@
 
 use super::trials::{asks_for_task, calls, first_trial};
 use crate::client::context::Context;
-use crate::mock::behaviour::task_state::TaskPlan;
-use crate::mock::scenario::Behaviour;
+use crate::mock::scenario::{Behaviour, TaskPlan};
 use crate::observations::Observations;
 use crate::verdict::{Step, require, skip};
 

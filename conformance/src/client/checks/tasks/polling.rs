@@ -6,7 +6,8 @@ use super::trials::{asks_for_task, calls, has_cancelled, polls, requests, with_t
 use crate::client::context::Context;
 use crate::client::trial::Trial;
 use crate::mock::Arrival;
-use crate::mock::behaviour::task_state::{Ending, POLL_INTERVAL, POLLS_TO_COMPLETE, POLLS_TO_END, TaskPlan};
+use crate::mock::behaviour::task_state::{POLL_INTERVAL, POLLS_TO_COMPLETE, POLLS_TO_END};
+use crate::mock::scenario::{Ending, TaskPlan};
 use crate::observations::Observations;
 use crate::verdict::{PRIMARY, Step, Stop, Verdict, count, fail, require, seconds, skip, undecided};
 use crate::wire::message::{CANCELLED, Message};
