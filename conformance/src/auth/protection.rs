@@ -63,8 +63,9 @@ impl Variation {
         let groups: [&[Self]; 4] = [
             &[ResourceAtPath, OpenIdAtRoot, ScopesOnlyInMetadata, SecretInHeader, NoIss, NeedsMoreScope],
             &[ResourceAtRoot, TenantOAuth, NoScopes, SecretInBody, IssuerChanges],
-            &[ResourceOnlyInChallenge, TenantOpenIdAppended, MetadataDocuments, NoScopeIsEnough],
-            &[TenantOpenIdInserted, TokenExpires],
+            // This one starts first, so its wait for the token to expire overlaps the others.
+            &[ResourceOnlyInChallenge, TenantOpenIdAppended, MetadataDocuments, TokenExpires],
+            &[TenantOpenIdInserted, NoScopeIsEnough],
         ];
         groups.into_iter().find(|group| group.contains(&self)).map_or_else(|| vec![self], <[Self]>::to_vec)
     }
