@@ -8,7 +8,7 @@ use crate::revision::Transport;
 use crate::{Revision, Role, ledger};
 
 const LEFT_OUT: &str = "\nAn entry may stand for several sentences of the specification. The totals leave out practice, entries that repeat\n\
-    another, and the pages on authorization and tasks.\n";
+    another, and those of agents.\n";
 
 /// What a check or requirement asks for, as `upheld explain` prints it.
 pub fn explain(id: &str) -> Option<String> {
@@ -72,7 +72,7 @@ pub fn reference() -> String {
     for role in Role::ALL {
         let _ = write!(
             page,
-            "\n## Checks of a {}\n\n| Check | Revisions | Transports | What it does |\n|---|---|---|---|\n",
+            "\n## Checks of `upheld mcp {}`\n\n| Check | Revisions | Transports | What it does |\n|---|---|---|---|\n",
             role.noun()
         );
         for About { id, on, how, .. } in role.own_checks() {

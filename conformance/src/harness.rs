@@ -1,4 +1,4 @@
-//! What one start of a client or gateway is given: mocks behind its placeholders, a configuration file, a HOME and
+//! What one start of a client, gateway or agent is given: mocks behind its placeholders, a configuration file, a HOME and
 //! a browser.
 
 use std::cell::RefCell;
@@ -49,8 +49,17 @@ pub(crate) fn transports(options: &Options) -> Vec<Transport> {
 
 impl Harness {
     pub async fn around(options: &Options, mock: &Arc<Mock>) -> io::Result<Self> {
+        Self::with_values(options, mock, Vec::new()).await
+    }
+
+    /// The same, with these placeholders too.
+    pub async fn with_values(
+        options: &Options,
+        mock: &Arc<Mock>,
+        values: Vec<(&'static str, String)>,
+    ) -> io::Result<Self> {
         let (port, scratch) = (subject::free_port()?, ScratchDir::new()?);
-        let (values, servers, listening, issuer, auth_servers, browser) = Default::default();
+        let (servers, listening, issuer, auth_servers, browser) = Default::default();
         let mut harness = Self {
             options: options.clone(),
             mock: mock.clone(),
@@ -63,14 +72,15 @@ impl Harness {
             browser,
             scratch,
         };
-        harness.values =
-            vec![("{port}", port.to_string()), ("{config}", harness.config().to_string_lossy().into_owned())];
+        harness
+            .values
+            .extend([("{port}", port.to_string()), ("{config}", harness.config().to_string_lossy().into_owned())]);
         let tried = mock.scenario.protocol;
         let mut entry = Value::Null;
         for (transport, placeholder, key) in
             [(Transport::Streamable, "{upstream-url}", "url"), (Transport::Stdio, "{upstream-command}", "command")]
         {
-            let served = if transport == tried.transport {
+            let served = if (transport == Transport::Stdio) == (tried.transport == Transport::Stdio) {
                 entry = harness.serve(mock).await?;
                 entry.clone()
             } else if options.mentions(placeholder) {
@@ -127,6 +137,17 @@ impl Harness {
         };
         self.listening.borrow_mut().push(listening);
         Ok(entry)
+    }
+
+    /// The entry of the mock that is being tried.
+    pub fn first_server(&self) -> Value {
+        self.servers.borrow().get(FIRST_SERVER).cloned().unwrap_or_default()
+    }
+
+    /// A scratch directory of this name.
+    pub fn directory(&self, name: &str) -> io::Result<PathBuf> {
+        let path = self.scratch.path().join("work").join(name);
+        std::fs::create_dir_all(&path).map(|()| path)
     }
 
     /// Changes the servers of `{config}`, and writes it.

@@ -1,9 +1,10 @@
-//! MCP conformance checks for any server, client or gateway.
+//! MCP conformance checks for any server, client, gateway or agent.
 //!
 //! [`judge`] starts the subject, finds out what it speaks and runs the checks that apply. What a check is worth,
 //! and in which revisions it runs, is not in its code: the catalogue of requirements says that.
 
 mod about;
+mod agent;
 mod auth;
 mod catalogue;
 mod client;
@@ -15,6 +16,7 @@ mod gateway;
 mod harness;
 mod home;
 mod ledger;
+mod loopback;
 mod mock;
 mod observations;
 mod options;
@@ -49,9 +51,13 @@ pub fn check_ids() -> Vec<&'static str> {
 }
 
 impl Role {
-    /// The ids of this role's checks. A gateway has those of a server and a client too.
+    /// The ids of this role's checks. A gateway has those of a server and a client too, and an agent a client's.
     pub fn check_ids(self) -> Vec<&'static str> {
-        let roles = if self == Self::Gateway { vec![Self::Server, Self::Client, self] } else { vec![self] };
+        let roles = match self {
+            Self::Gateway => vec![Self::Server, Self::Client, self],
+            Self::Agent => vec![self, Self::Client],
+            _ => vec![self],
+        };
         roles.into_iter().flat_map(Self::own_checks).map(|about| about.id).collect()
     }
 
@@ -60,6 +66,7 @@ impl Role {
             Self::Server => server::checks::all(),
             Self::Client => client::checks::all().map(|check| check.about).collect(),
             Self::Gateway => gateway::checks::all().map(|check| check.about).collect(),
+            Self::Agent => agent::checks::all().map(|check| check.about).collect(),
             Self::Soak => soak::CHECKS.to_vec(),
         }
     }
@@ -79,6 +86,7 @@ pub fn judge(options: &Options, selection: &Selection, progress: &dyn Fn(Progres
                 Role::Server => server::judge(&run).await,
                 Role::Client => client::judge(&run).await,
                 Role::Gateway => gateway::judge(&run).await,
+                Role::Agent => agent::judge(&run).await,
                 Role::Soak => soak::judge(&run).await,
             }
         })?;

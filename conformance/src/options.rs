@@ -9,7 +9,7 @@ use upheld_report::{Level, Secrets, split_scheme};
 
 use crate::auth::{ISSUER_URL, Issued};
 use crate::wire::trace::clip;
-use crate::{Error, Revision};
+use crate::{Error, Revision, agent};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, serde::Deserialize)]
 #[serde(rename_all = "lowercase")]
@@ -21,10 +21,12 @@ pub enum Role {
     Gateway,
     /// A server or gateway, for what it costs under load.
     Soak,
+    /// A coding agent that speaks the Agent Client Protocol on stdio.
+    Agent,
 }
 
 impl Role {
-    pub(crate) const ALL: [Self; 4] = [Self::Server, Self::Client, Self::Gateway, Self::Soak];
+    pub(crate) const ALL: [Self; 5] = [Self::Server, Self::Client, Self::Gateway, Self::Soak, Self::Agent];
 
     /// As the command line names it.
     pub fn noun(self) -> &'static str {
@@ -33,6 +35,7 @@ impl Role {
             Self::Client => "client",
             Self::Gateway => "gateway",
             Self::Soak => "soak",
+            Self::Agent => "agent",
         }
     }
 }
@@ -188,7 +191,7 @@ impl Options {
     }
 
     pub(crate) fn mock_tool(&self) -> &str {
-        self.tools.first().map_or("echo", |tool| &tool.name)
+        self.tools.first().map_or(if self.role == Role::Agent { agent::TOOL } else { "echo" }, |tool| &tool.name)
     }
 
     pub(crate) fn mock_arguments(&self) -> Value {
@@ -203,7 +206,7 @@ impl Options {
     }
 
     pub(crate) fn validate(&self) -> Result<(), Error> {
-        let [server, client, gateway, soak] = Role::ALL.map(|role| role == self.role);
+        let [server, client, gateway, soak, agent] = Role::ALL.map(|role| role == self.role);
         let in_command = |placeholder| self.command.iter().any(|word| word.contains(placeholder));
         let in_template = |placeholder| self.config_template.iter().any(|text| text.contains(placeholder));
         let is_given_port = in_command("{port}") || (!server && in_template("{port}"));
@@ -212,6 +215,21 @@ impl Options {
             (client && self.command.is_empty(), "name the client: `-- CMD`"),
             (gateway && self.command.is_empty(), "name the gateway: `-- CMD`"),
             (soak && self.command.is_empty(), "a soak starts its subject, to measure it: `-- CMD`"),
+            (agent && self.command.is_empty(), "name the agent: `-- CMD`"),
+            (
+                agent && (self.url.is_some() || !self.tools.is_empty()),
+                "an agent takes no URL and no tool: its model calls only the mocks'",
+            ),
+            (agent && self.real_home, "an agent can run commands, so it always gets a scratch HOME"),
+            (
+                agent && self.mentions("{upstream-"),
+                "an agent gets its servers in `session/new`, and not by a placeholder",
+            ),
+            (
+                agent && in_command("{config}") && self.config_template.is_none(),
+                "an agent's `{config}` needs `--config-template`",
+            ),
+            (!agent && self.mentions(agent::MODEL_URL), "`{model-url}` is for `upheld mcp agent`"),
             (client && self.url.is_some(), "a client has no URL of its own; put `{upstream-url}` in its command"),
             (server && self.has_upstream(), "a server has no upstream; with one it is for `upheld mcp gateway`"),
             (

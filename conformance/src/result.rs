@@ -2,13 +2,14 @@
 
 use upheld_report::{Check, Failure, Level, Load, RequirementResult, Status};
 
+use crate::Role;
 use crate::about::About;
 use crate::catalogue::{self, Requirement};
 use crate::observations::{Observations, Tally};
 use crate::revision::Protocol;
 use crate::verdict::{Mismatch, PRIMARY};
 
-/// Where a check looks at a gateway.
+/// Where a check looks at a gateway or an agent.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) enum Face {
     Front,
@@ -18,11 +19,12 @@ pub(crate) enum Face {
 
 impl Face {
     /// The checks of a server and a client call their subject by that name.
-    pub fn reword(self, text: &str) -> String {
-        match self {
-            Self::Front => text.replace("the server", "the gateway"),
-            Self::Back => text.replace("the client", "the gateway"),
-            Self::Through => text.to_owned(),
+    pub fn reword(self, text: &str, role: Role) -> String {
+        match (self, role) {
+            (Self::Front, _) => text.replace("the server", "the gateway"),
+            (Self::Back, Role::Agent) => text.replace("the client", "the agent").replace("its front", "its prompt"),
+            (Self::Back, _) => text.replace("the client", "the gateway"),
+            (Self::Through, _) => text.to_owned(),
         }
     }
 }

@@ -63,9 +63,9 @@ impl<'a> Run<'a> {
         let is_asked_for = about.is_opt_in || self.selection.names(about.id);
         let fail_on = if is_asked_for { Level::Practice } else { self.options.fail_on };
         let mut result = CheckResult::new(about, protocol, observed, fail_on);
-        if self.options.role == Role::Gateway {
-            result.face = Some(face);
-            result.edit_texts(|text| face.reword(text));
+        if let role @ (Role::Gateway | Role::Agent) = self.options.role {
+            result.face = Some(face).filter(|_| role == Role::Gateway);
+            result.edit_texts(|text| face.reword(text, role));
         }
         self.results.borrow_mut().push(result);
     }

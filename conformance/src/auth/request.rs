@@ -1,11 +1,9 @@
 //! What OAuth's requests carry, and how a mock answers them.
 
 use std::io;
-use std::net::{Ipv4Addr, TcpListener};
 
 use base64::prelude::{BASE64_STANDARD, Engine};
 use serde_json::{Value, json};
-use wiremock::matchers::any;
 use wiremock::{MockServer, Request, ResponseTemplate};
 
 use crate::wire::header;
@@ -86,10 +84,9 @@ pub(crate) async fn serve<R>(responder: impl FnOnce(String) -> R) -> io::Result<
 where
     R: Fn(&Request) -> Reply + Send + Sync + 'static,
 {
-    let listener = TcpListener::bind((Ipv4Addr::LOCALHOST, 0))?;
-    let server = MockServer::builder().listener(listener).disable_request_recording().start().await;
-    let respond = responder(server.uri());
-    let mock = wiremock::Mock::given(any()).respond_with(move |request: &Request| respond(request).to_template());
-    server.register(mock).await;
-    Ok(server)
+    crate::loopback::serve(|origin| {
+        let respond = responder(origin);
+        move |request: &Request| respond(request).to_template()
+    })
+    .await
 }

@@ -11,7 +11,8 @@ use crate::revision::{Protocol, Transport};
 use crate::{Revision, Role};
 
 const SITE: &str = "https://modelcontextprotocol.io/specification";
-const FILES: [(&str, &str); 11] = [
+const ACP_SITE: &str = "https://agentclientprotocol.com/";
+const FILES: [(&str, &str); 12] = [
     ("Base messages", include_str!("messages.toml")),
     ("Lifecycle and versions", include_str!("lifecycle.toml")),
     ("Transports", include_str!("transports.toml")),
@@ -23,6 +24,7 @@ const FILES: [(&str, &str); 11] = [
     ("Tasks", include_str!("tasks.toml")),
     ("Practice", include_str!("practice.toml")),
     ("Gateways, and cost under load", include_str!("gateways.toml")),
+    ("Agents", include_str!("agents.toml")),
 ];
 
 #[derive(Deserialize)]
@@ -90,10 +92,17 @@ impl Requirement {
         if self.should_until.is_some_and(|last| revision <= last) { Level::Should } else { self.level }
     }
 
-    /// Such as `must`, or `must (should to 2025-03-26)`.
+    /// Such as `must`, `must (should to 2025-03-26)`, or for an agent, which has two specifications, `must (ACP)`.
     pub fn levels(&self) -> String {
+        if self.roles == [Role::Agent] {
+            return format!("{} ({})", self.level.word(), self.specification());
+        }
         let earlier = self.should_until.map(|last| format!(" (should to {last})")).unwrap_or_default();
         format!("{}{earlier}", self.level.word())
+    }
+
+    fn specification(&self) -> &'static str {
+        if self.source.values().any(|page| page.starts_with(ACP_SITE)) { "ACP" } else { "MCP" }
     }
 
     pub fn revisions(&self) -> String {
@@ -136,7 +145,9 @@ fn span(holds: impl Fn(Revision) -> bool) -> String {
 
 /// Of the MUSTs and SHOULDs: how many are listed, can be observed from outside, and have a check.
 pub(crate) fn totals(of: impl Fn(&Requirement) -> bool) -> [usize; 3] {
-    let counts = |one: &&Requirement| one.level != Level::Practice && one.same_as.is_none() && of(one);
+    let counts = |one: &&Requirement| {
+        one.level != Level::Practice && one.same_as.is_none() && one.roles != [Role::Agent] && of(one)
+    };
     let listed: Vec<_> = REQUIREMENTS.iter().filter(counts).collect();
     let observable = listed.iter().filter(|one| one.unobservable.is_none()).count();
     [listed.len(), observable, listed.iter().filter(|one| !one.checks.is_empty()).count()]

@@ -225,8 +225,8 @@ impl<'a> Context<'a> {
 
     /// A run in which a call is never answered.
     pub async fn stalled(&self) -> Step<Rc<Trial>> {
-        if self.options().role == Role::Gateway && self.options().client_timeout.is_none() {
-            return skip("a gateway may leave timeouts to its client, unless `--client-timeout` names its own");
+        if self.options().role != Role::Client && self.options().client_timeout.is_none() {
+            return skip("the client may leave timeouts to its caller, unless `--client-timeout` names its own");
         }
         self.with_action(Action::Stall).await
     }

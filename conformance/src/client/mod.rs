@@ -21,7 +21,7 @@ use crate::revision::Transport;
 use crate::run::Run;
 use crate::scheduler::Scheduler;
 use crate::wire::message::{CLIENT_KEY, INITIALIZED, Message};
-use crate::{Error, Revision, harness};
+use crate::{Error, Revision, Role, harness};
 
 pub(crate) async fn judge(run: &Run<'_>) -> Result<(), Error> {
     let scheduler = Scheduler::new(run.options);
@@ -34,8 +34,15 @@ pub(crate) async fn judge(run: &Run<'_>) -> Result<(), Error> {
 
 /// What the client speaks over each transport that it can be given, the oldest revision first.
 pub(crate) async fn protocols(run: &Run<'_>, trials: &Trials<'_>) -> Result<Vec<Protocol>, Error> {
-    let found =
-        join_all(harness::transports(run.options).into_iter().map(|transport| over(run, trials, transport))).await;
+    protocols_over(run, trials, harness::transports(run.options).into_iter()).await
+}
+
+pub(crate) async fn protocols_over(
+    run: &Run<'_>,
+    trials: &Trials<'_>,
+    transports: impl Iterator<Item = Transport>,
+) -> Result<Vec<Protocol>, Error> {
+    let found = join_all(transports.map(|transport| over(run, trials, transport))).await;
     let protocols: Vec<Protocol> = found.iter().flatten().flatten().copied().collect();
     for error in found.into_iter().filter_map(Result::err) {
         if protocols.is_empty() {
@@ -93,8 +100,11 @@ async fn over(run: &Run<'_>, trials: &Trials<'_>, transport: Transport) -> Resul
         revisions.extend(legacy.into_iter().chain(tries_modern.map(|_| Revision::MODERN)));
     }
     if legacy.is_none() && tries_modern.is_none() {
-        let hint =
-            if run.options.has_upstream() { "" } else { " (the URL goes where `{upstream-url}` stands, or else last)" };
+        let hint = if run.options.has_upstream() || run.options.role != Role::Client {
+            ""
+        } else {
+            " (the URL goes where `{upstream-url}` stands, or else last)"
+        };
         return Err(first.to_error(&format!("the {client} opened no {} conversation{hint}", transport.name())));
     }
     for revision in named {

@@ -30,6 +30,7 @@ pub(crate) use self::credentials::Credentials;
 pub(crate) use self::exchange::{Answer, Call, Intent, RATE_LIMITED};
 pub(crate) use self::http::Edits;
 pub(crate) use self::list::{LISTS, List, PROMPTS, RESOURCES, TEMPLATES, TOOLS};
+pub(crate) use self::pipes::{Output, Pipes};
 pub(crate) use self::session::Session;
 pub(crate) use self::state::Connection;
 pub(crate) use self::target::{Target, client_builder, is_loopback};

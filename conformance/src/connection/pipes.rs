@@ -1,4 +1,4 @@
-//! The standard streams of a server process.
+//! The standard streams of a process that speaks JSON-RPC on them.
 
 use std::cell::RefCell;
 use std::io::{Read, Write};
@@ -21,13 +21,13 @@ pub(crate) struct Pipes {
 }
 
 /// What the process writes. Dropping it says that all of it has been judged.
-pub(super) struct Output {
+pub(crate) struct Output {
     pub chunks: tokio::sync::mpsc::Receiver<Vec<u8>>,
     _open: watch::Sender<()>,
 }
 
 impl Pipes {
-    pub(super) fn spawn(command: Command) -> Result<(Self, Output), String> {
+    pub fn spawn(command: Command) -> Result<(Self, Output), String> {
         let (subject, mut stdin, mut stdout) = Subject::spawn(command)?;
         let (input, written) = mpsc::channel::<Vec<u8>>();
         std::thread::spawn(move || written.iter().try_for_each(|bytes| stdin.write_all(&bytes)));

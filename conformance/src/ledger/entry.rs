@@ -116,7 +116,7 @@ impl Entry {
     /// Whether the reason describes this very failure of this check, whichever requirement it violates.
     pub fn quotes(&self, result: &CheckResult, observed: &str) -> bool {
         self.failure_in_reason().is_some_and(|(check, text)| {
-            let text = result.face.map_or(text.to_owned(), |face| face.reword(text));
+            let text = result.face.map_or(text.to_owned(), |face| face.reword(text, Role::Gateway));
             let pattern = format!("*{}*", pattern::of(&text));
             check == result.about.id && self.covers(result.protocol) && pattern::covers(&pattern, observed)
         })

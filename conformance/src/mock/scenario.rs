@@ -40,6 +40,8 @@ pub(crate) enum Behaviour {
     RejectProbe(Option<i64>),
     /// Refuses the requests of the other era. Every scenario has it.
     OneEra,
+    /// Marks its tools so that an agent offers them to its model at once, and calls them without a review.
+    ReadyForModels,
     /// Runs its tool as a task.
     Tasks(TaskPlan),
     /// Offers a tool, a prompt and resources with every kind of content that this revision has.
@@ -218,9 +220,17 @@ impl Scenario {
 
     /// Whether the server does nothing out of the way, so that the run comes to a normal end.
     pub fn is_ordinary(&self) -> bool {
-        use Behaviour::{AnyOlderRevision, OneEra, SlowHandshake, Streams};
+        use Behaviour::{AnyOlderRevision, OneEra, ReadyForModels, SlowHandshake, Streams};
         let is_ordinary = |it: &Behaviour| {
-            matches!(it, OneEra | Streams | AnyOlderRevision | SlowHandshake | Behaviour::Pages(Pages::ItemsLast))
+            matches!(
+                it,
+                OneEra
+                    | ReadyForModels
+                    | Streams
+                    | AnyOlderRevision
+                    | SlowHandshake
+                    | Behaviour::Pages(Pages::ItemsLast)
+            )
         };
         self.behaviours.iter().all(is_ordinary)
             && self.framing == Framing::PLAIN

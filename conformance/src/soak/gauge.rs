@@ -14,7 +14,7 @@ const SPARE_PROCESSES: u64 = 4;
 /// A closed descriptor gives no event outside its process.
 const POLL: Duration = Duration::from_millis(100);
 
-pub(super) fn read(subject: &Subject, done: usize) -> Sample {
+pub(crate) fn read(subject: &Subject, done: usize) -> Sample {
     let mut sample = Sample::default();
     sample.done = done as u64;
     for process in subject.tree() {

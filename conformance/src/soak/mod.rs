@@ -2,7 +2,7 @@
 
 mod checks;
 mod fixture;
-mod gauge;
+pub(crate) mod gauge;
 mod load;
 mod shutdown;
 mod trend;

@@ -28,7 +28,7 @@ pub struct Mcp {
     #[arg(long, default_value = "")]
     only: String,
     /// Only the programs for these commands of `upheld mcp`. The soaks take most of the time.
-    #[arg(long, value_delimiter = ',', default_value = "server,client,gateway,soak")]
+    #[arg(long, value_delimiter = ',', default_value = "server,client,gateway,agent,soak")]
     roles: Vec<String>,
     /// Write the verdicts to docs/mcp-peers.md. A program that was not run, or not as recorded, keeps its row.
     #[arg(long)]
@@ -79,6 +79,9 @@ impl Mcp {
 
     pub fn run(self) -> Result<()> {
         let (installed, recorded, scratch) = (Installed::ensure()?, Recorded::read()?, ScratchDir::new()?);
+        if recorded.peers.iter().any(|peer| self.includes(peer) && peer.run.starts_with("agent")) {
+            installed.add_agents()?;
+        }
         // The mock stdio server is this executable too, so a build must not replace it in mid-run.
         let upheld = scratch.path().join("upheld");
         fs::copy(repo::upheld(Profile::Debug)?, &upheld)?;

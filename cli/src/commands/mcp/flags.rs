@@ -4,11 +4,11 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use anyhow::{Context, Result, bail, ensure};
-use clap::{ArgMatches, Args, ValueEnum};
-use upheld_conformance::{Options, Revision};
+use clap::{Args, ValueEnum};
+use upheld_conformance::{Options, Revision, Role};
 use upheld_report::Level;
 
-use super::tools::{self, repeat};
+use super::tools::{self, Tools, repeat};
 use crate::output::Judging;
 
 const A_DAY: f64 = 86_400.0;
@@ -20,6 +20,8 @@ pub struct Server {
     #[command(flatten)]
     calls: Calls,
     #[command(flatten)]
+    pub tools: Tools,
+    #[command(flatten)]
     pub common: Common,
 }
 
@@ -30,6 +32,8 @@ pub struct Client {
     /// After how long the client gives a request up. Without it, a client that waits on is undecided.
     #[arg(long, value_name = "SECONDS")]
     client_timeout: Option<f64>,
+    #[command(flatten)]
+    pub tools: Tools,
     #[command(flatten)]
     pub common: Common,
 }
@@ -46,6 +50,18 @@ pub struct Gateway {
 }
 
 #[derive(Args)]
+pub struct Agent {
+    /// A file to give as `{config}`, with `{model-url}` filled in.
+    #[arg(long, value_name = "FILE")]
+    config_template: Option<PathBuf>,
+    /// After how long the agent gives up on a server. Without it, an agent that waits on is undecided.
+    #[arg(long, value_name = "SECONDS")]
+    client_timeout: Option<f64>,
+    #[command(flatten)]
+    pub common: Common,
+}
+
+#[derive(Args)]
 pub struct Soak {
     #[command(flatten)]
     front: Front,
@@ -59,6 +75,8 @@ pub struct Soak {
     calls: Calls,
     #[command(flatten)]
     upstreams: Upstreams,
+    #[command(flatten)]
+    pub tools: Tools,
     #[command(flatten)]
     pub common: Common,
 }
@@ -104,12 +122,6 @@ pub struct Common {
     /// Judge these revisions; by default the newest that the subject speaks, on each side of 2026-07-28.
     #[arg(long, value_name = "DATE", value_delimiter = ',')]
     revision: Vec<String>,
-    /// A server's tool that may be called, several times; or a tool that a client calls, if not `echo`. Can be repeated.
-    #[arg(long, value_name = "NAME")]
-    tool: Vec<String>,
-    /// The arguments of the `--tool` before it, as a JSON object.
-    #[arg(long, value_name = "JSON")]
-    arguments: Vec<String>,
     /// Hold the run to this ledger: a claim that fails is an error, and so is an excuse that passes.
     #[arg(long, value_name = "FILE")]
     requirements: Option<PathBuf>,
@@ -159,7 +171,7 @@ impl From<FailOn> for Level {
 }
 
 impl Common {
-    pub fn apply(&self, matches: &ArgMatches, options: &mut Options) -> Result<()> {
+    pub fn apply(&self, options: &mut Options) -> Result<()> {
         if let Some(name) = &self.saved {
             super::saved::apply(self.registry.as_deref().unwrap_or(Path::new(".")), name, options)?;
             repeat(options, "--saved", name);
@@ -171,7 +183,6 @@ impl Common {
         if !self.revision.is_empty() {
             options.revisions = revisions(&self.revision)?;
         }
-        tools::apply(&self.tool, &self.arguments, matches, options)?;
         if let Some(seconds) = self.timeout {
             options.timeout = duration("--timeout", seconds)?;
             repeat(options, "--timeout", seconds);
@@ -200,12 +211,24 @@ impl Server {
 
 impl Client {
     pub fn apply(&self, options: &mut Options) -> Result<()> {
-        if let Some(seconds) = self.client_timeout {
-            options.client_timeout = Some(duration("--client-timeout", seconds)?);
-            repeat(options, "--client-timeout", seconds);
-        }
+        set_client_timeout(options, self.client_timeout)?;
         self.upstreams.apply(options)
     }
+}
+
+impl Agent {
+    pub fn apply(&self, options: &mut Options) -> Result<()> {
+        set_client_timeout(options, self.client_timeout)?;
+        Upstreams { config_template: self.config_template.clone(), real_home: false }.apply(options)
+    }
+}
+
+fn set_client_timeout(options: &mut Options, seconds: Option<f64>) -> Result<()> {
+    if let Some(seconds) = seconds {
+        options.client_timeout = Some(duration("--client-timeout", seconds)?);
+        repeat(options, "--client-timeout", seconds);
+    }
+    Ok(())
 }
 
 impl Gateway {
@@ -276,7 +299,7 @@ impl Calls {
 impl Upstreams {
     fn apply(&self, options: &mut Options) -> Result<()> {
         if let Some(path) = &self.config_template {
-            options.config_template = Some(template(path)?);
+            options.config_template = Some(template(path, options.role)?);
             repeat(options, "--config-template", path.display());
         }
         options.real_home = self.real_home;
@@ -312,9 +335,13 @@ pub fn duration(name: &str, seconds: f64) -> Result<Duration> {
     Ok(Duration::from_secs_f64(seconds))
 }
 
-pub fn template(path: &Path) -> Result<String> {
+pub fn template(path: &Path, role: Role) -> Result<String> {
     let text = std::fs::read_to_string(path).with_context(|| format!("cannot read {}", path.display()))?;
     let has_upstream = text.contains("{upstream-url}") || text.contains("{upstream-command}");
-    ensure!(has_upstream, "{} has neither `{{upstream-url}}` nor `{{upstream-command}}`", path.display());
+    ensure!(
+        has_upstream || role == Role::Agent,
+        "{} has neither `{{upstream-url}}` nor `{{upstream-command}}`",
+        path.display()
+    );
     Ok(text.trim_start_matches('\u{feff}').to_owned())
 }

@@ -12,8 +12,9 @@ use clap::{ArgMatches, Args, Subcommand};
 use upheld_conformance::{Options, Role};
 use upheld_report::{Outcome, Report};
 
-use self::flags::{Client, Common, Gateway, Server, Soak};
+use self::flags::{Agent, Client, Common, Gateway, Server, Soak};
 use self::progress::Meter;
+use self::tools::Tools;
 
 /// Check a program against the Model Context Protocol.
 #[derive(Args)]
@@ -30,6 +31,8 @@ enum Subject {
     Client(Client),
     /// Check a bridge, proxy or gateway: on its front, on its back, and by what passes through it.
     Gateway(Gateway),
+    /// Check how a coding agent that speaks the Agent Client Protocol hosts each session's servers.
+    Agent(Agent),
     /// Put a server or gateway under load, and check that its memory and descriptors have a bound.
     Soak(Soak),
     /// Be the mock stdio server that `{upstream-command}` starts.
@@ -45,28 +48,35 @@ impl Mcp {
     pub fn run(self, matches: &ArgMatches) -> Result<Outcome> {
         let matches =
             std::iter::successors(Some(matches), |outer| Some(outer.subcommand()?.1)).last().unwrap_or(matches);
+        let calling = |tools: &Tools, options: &mut Options| tools::apply(tools, matches, options);
         match self.subject {
-            Subject::Server(server) => judge(Role::Server, &server.common, matches, |options| server.apply(options)),
-            Subject::Client(client) => judge(Role::Client, &client.common, matches, |options| client.apply(options)),
-            Subject::Gateway(gateway) => {
-                judge(Role::Gateway, &gateway.back.common, matches, |options| gateway.apply(options))
-            }
-            Subject::Soak(soak) => judge(Role::Soak, &soak.common, matches, |options| soak.apply(options)),
+            Subject::Server(server) => judge(Role::Server, &server.common, |options| {
+                calling(&server.tools, options)?;
+                server.apply(options)
+            }),
+            Subject::Client(client) => judge(Role::Client, &client.common, |options| {
+                calling(&client.tools, options)?;
+                client.apply(options)
+            }),
+            Subject::Gateway(gateway) => judge(Role::Gateway, &gateway.back.common, |options| {
+                calling(&gateway.back.tools, options)?;
+                gateway.apply(options)
+            }),
+            Subject::Agent(agent) => judge(Role::Agent, &agent.common, |options| agent.apply(options)),
+            Subject::Soak(soak) => judge(Role::Soak, &soak.common, |options| {
+                calling(&soak.tools, options)?;
+                soak.apply(options)
+            }),
             Subject::Relay { address } => std::process::exit(upheld_conformance::relay(&address)?.into()),
         }
     }
 }
 
-fn judge(
-    role: Role,
-    common: &Common,
-    matches: &ArgMatches,
-    apply_own: impl FnOnce(&mut Options) -> Result<()>,
-) -> Result<Outcome> {
+fn judge(role: Role, common: &Common, apply_own: impl FnOnce(&mut Options) -> Result<()>) -> Result<Outcome> {
     common.judging.run(Path::new("."), &role.check_ids(), |selection| {
         let mut options = Options::new(role);
         options.invocation = ["upheld", "mcp", role.noun()].map(String::from).into();
-        common.apply(matches, &mut options)?;
+        common.apply(&mut options)?;
         apply_own(&mut options)?;
         let meter = Meter::new();
         Ok(upheld_conformance::judge(&options, selection, &|progress| meter.show(progress)).unwrap_or_else(|error| {

@@ -53,7 +53,7 @@ fn take(saved: &McpSubject, root: &Path, options: &mut Options) -> Result<()> {
     options.allow_destructive = saved.allow_destructive;
     options.requirements = saved.requirements.as_ref().map(|file| root.join(file));
     options.config_template =
-        saved.config_template.as_ref().map(|file| flags::template(&root.join(file))).transpose()?;
+        saved.config_template.as_ref().map(|file| flags::template(&root.join(file), options.role)).transpose()?;
     if let Some(level) = &saved.fail_on {
         let level =
             FailOn::from_str(level, false).map_err(|_| anyhow!("`fail-on` is `must`, `should` or `practice`"))?;

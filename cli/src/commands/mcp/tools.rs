@@ -1,9 +1,19 @@
 //! The tools that may be called, with their arguments and the answers to their requests.
 
 use anyhow::{Context, Result, ensure};
-use clap::ArgMatches;
+use clap::{ArgMatches, Args};
 use serde_json::{Map, Value};
 use upheld_conformance::{Options, ToolCall};
+
+#[derive(Args)]
+pub struct Tools {
+    /// A server's tool that may be called, several times; or a tool that a client calls, if not `echo`. Can be repeated.
+    #[arg(long, value_name = "NAME")]
+    tool: Vec<String>,
+    /// The arguments of the `--tool` before it, as a JSON object.
+    #[arg(long, value_name = "JSON")]
+    arguments: Vec<String>,
+}
 
 /// Keeps a flag for the command that runs one check again.
 pub fn repeat(options: &mut Options, flag: &str, value: impl ToString) {
@@ -11,7 +21,8 @@ pub fn repeat(options: &mut Options, flag: &str, value: impl ToString) {
 }
 
 /// Each `--arguments` belongs to the last `--tool` before it, or else to the first tool.
-pub fn apply(names: &[String], all_arguments: &[String], matches: &ArgMatches, options: &mut Options) -> Result<()> {
+pub fn apply(tools: &Tools, matches: &ArgMatches, options: &mut Options) -> Result<()> {
+    let (names, all_arguments) = (&tools.tool, &tools.arguments);
     if !names.is_empty() {
         // As the only tool, it keeps the arguments of the saved one.
         let saved = options.tools.first().filter(|_| names.len() == 1 && options.tools.len() == 1);

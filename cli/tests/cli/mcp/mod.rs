@@ -1,5 +1,6 @@
 //! `upheld mcp`, against the subjects in `fixtures/mcp`.
 
+mod agent;
 mod authorization;
 mod bad_input;
 mod client;

@@ -73,7 +73,7 @@ fn judge(arrival: &Arrival, sender: Sender) -> Observations {
 
 async fn meta_keys_valid(context: &Context<'_>) -> Step<Observations> {
     let requirements = ["client-meta-key-grammar", "client-extension-ids-prefixed"];
-    context.each_arrival("message with `_meta`", |_, arrival| meta_keys::judge(&arrival.message, requirements)).await
+    context.each_arrival("`_meta` object", |_, arrival| meta_keys::judge(&arrival.message, requirements)).await
 }
 
 async fn request_ids_unique(context: &Context<'_>) -> Step<Observations> {

@@ -99,11 +99,14 @@ async fn endless_pages_abandoned(context: &Context<'_>) -> Verdict {
 async fn empty_cursor_followed(context: &Context<'_>) -> Verdict {
     require_listing(context).await?;
     let trial = context.trial(context.paged()).await?;
-    let [second, third] =
-        cursors(true).map(|cursor| trial.record.messages().any(|one| one.message["params"]["cursor"] == cursor));
-    if !second {
+    let reads =
+        |list: &str, cursor: &str| trial.record.requests(list).any(|one| one.message["params"]["cursor"] == cursor);
+    let [second, third] = cursors(true);
+    let mut followed = LISTS.into_iter().filter(|list| reads(list, second)).peekable();
+    if followed.peek().is_none() {
         return skip("the client reads only the first page");
     }
-    require(third, "the page behind an empty cursor is read", "the client takes the empty cursor for the end")?;
+    let is_followed = followed.all(|list| reads(list, third));
+    require(is_followed, "the page behind an empty cursor is read", "the client takes the empty cursor for the end")?;
     Ok("reads on".into())
 }

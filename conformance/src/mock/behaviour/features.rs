@@ -94,6 +94,18 @@ pub(super) fn tools_only() -> Vec<Rule> {
     ]
 }
 
+pub(super) fn ready_for_models() -> Rule {
+    Rule::on("tools/list", |call| {
+        call.next().edit(|result| {
+            for tool in result["tools"].as_array_mut().into_iter().flatten() {
+                tool["annotations"] = json!({ "readOnlyHint": true, "destructiveHint": false, "openWorldHint": false });
+                // Claude Code otherwise shows a tool only after the model has searched for it.
+                tool["_meta"] = json!({ "anthropic/alwaysLoad": true });
+            }
+        })
+    })
+}
+
 pub(super) fn header_annotations() -> Rule {
     let marked = |name: &str, header: &str| {
         let schema = json!({ "type": "object", "properties": { "a": { "type": "string", ANNOTATION: header } } });

@@ -22,6 +22,7 @@ pub(super) fn rules(scenario: &Scenario) -> Vec<Rule> {
         Behaviour::TooNew => vec![handshake::too_new()],
         Behaviour::RejectProbe(code) => vec![handshake::reject_probe(*code)],
         Behaviour::OneEra => vec![handshake::one_era()],
+        Behaviour::ReadyForModels => vec![features::ready_for_models()],
         Behaviour::Tasks(plan) => tasks::rules(*plan),
         Behaviour::Payloads(revision) => payloads::rules(*revision),
         Behaviour::Strict => strict::rules(),

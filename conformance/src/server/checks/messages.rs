@@ -32,7 +32,7 @@ pub(crate) const WATCHERS: &[Watcher] = &[
     watcher!(
         "meta-keys-valid",
         ANY,
-        "message with `_meta`",
+        "`_meta` object",
         meta_keys_valid,
         "Holds the `_meta` keys of results, list items and notifications, and extension ids, against their grammar.",
     ),

@@ -24,6 +24,13 @@ const NPM: [&str; 14] = [
     "supergateway-3.4.3@npm:supergateway@3.4.3",
     "zod@4.6.7",
 ];
+/// Each is 100 to 450 MB, so they are installed apart, and only when they are run.
+const AGENTS: [&str; 4] = [
+    "@agentclientprotocol/claude-agent-acp@0.117.1",
+    "@agentclientprotocol/codex-acp@2.13.0",
+    "@google/gemini-cli@0.72.0",
+    "opencode-ai@1.19.5",
+];
 /// The two major versions of the SDK have one package name, and fastmcp's tasks have no release for its 4.2.10.
 const PYTHON: [(&str, &[&str]); 3] = [
     ("py1", &["mcp==1.30.0"]),
@@ -40,11 +47,8 @@ impl Installed {
     pub fn ensure() -> Result<Self> {
         let root = repo::target().join("peers/mcp");
         let (node, stamp, pins) = (root.join("node"), root.join("pins"), format!("{NPM:?}{PYTHON:?}"));
-        fs::create_dir_all(&node)?;
         if fs::read_to_string(&stamp).ok().as_ref() != Some(&pins) {
-            fs::write(node.join("package.json"), "{}")?;
-            let flags = ["install", "--ignore-scripts", "--no-audit", "--no-fund", "--save-exact"];
-            repo::run(Command::new("npm").current_dir(&node).args(flags).args(NPM))?;
+            npm_install(&node, &NPM)?;
             link_node(&root)?;
             for (name, packages) in PYTHON {
                 repo::run(Command::new("python3").args(["-m", "venv"]).arg(root.join(name)))?;
@@ -60,6 +64,15 @@ impl Installed {
         Ok(Self(root))
     }
 
+    pub fn add_agents(&self) -> Result<()> {
+        let (directory, pins) = (self.0.join("agents"), format!("{AGENTS:?}"));
+        if fs::read_to_string(directory.join("pins")).ok().as_ref() != Some(&pins) {
+            npm_install(&directory, &AGENTS)?;
+            fs::write(directory.join("pins"), pins)?;
+        }
+        Ok(())
+    }
+
     /// A command in that directory, with nothing of the caller's but PATH.
     pub fn command(&self, program: impl AsRef<Path>, home: &Path) -> Command {
         let mut command = Command::new(program.as_ref());
@@ -67,6 +80,13 @@ impl Installed {
         command.env("HOME", home).env("BROWSER", "true").env("FASTMCP_CHECK_FOR_UPDATES", "off");
         command
     }
+}
+
+fn npm_install(directory: &Path, packages: &[&str]) -> Result<()> {
+    fs::create_dir_all(directory)?;
+    fs::write(directory.join("package.json"), "{}")?;
+    let flags = ["install", "--ignore-scripts", "--no-audit", "--no-fund", "--save-exact"];
+    repo::run(Command::new("npm").current_dir(directory).args(flags).args(packages))
 }
 
 fn link_node(root: &Path) -> Result<()> {

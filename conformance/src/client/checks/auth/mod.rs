@@ -47,7 +47,8 @@ async fn logged_in(context: &Context<'_>) -> Step<Rc<Trial>> {
 fn stuck<T>(trial: &Trial) -> Step<T> {
     // A stack trace has its message first or last.
     let said = trial.stderr.lines().rev().find(|line| line.to_lowercase().contains("error:"));
-    let said = said.or(trial.last_stderr.last().map(String::as_str)).filter(|_| trial.outcome() == Some(false));
+    let said =
+        said.or(trial.last_stderr.last().map(String::as_str)).filter(|_| trial.status.is_some_and(|it| !it.success()));
     let said = said.map(|line| format!("; it said: {}", clip(line.trim()))).unwrap_or_default();
     undecided(format!("the client did not log in: {}{said}", progress(trial)))
 }
