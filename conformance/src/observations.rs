@@ -103,10 +103,6 @@ impl Observations {
         self.by_requirement.values().any(|tally| tally.undecided.is_some())
     }
 
-    pub fn has_violation(&self) -> bool {
-        self.by_requirement.values().any(|tally| !tally.violations.is_empty())
-    }
-
     /// Gives each violation the evidence that it still lacks.
     pub fn with_evidence(mut self, exchange: impl Fn() -> Vec<String>, stderr: impl Fn() -> Vec<String>) -> Self {
         self.violations_mut().for_each(|violation| violation.add_evidence(&exchange, &stderr));

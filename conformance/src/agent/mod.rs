@@ -90,8 +90,9 @@ async fn judge_hosting(run: &Run<'_>, scheduler: &Scheduler, transports: &[Trans
             context.finish(observed).await
         };
         // An agent that is short of CPU gives up on its servers, so a failure must also show when it runs alone.
-        let is_doubtful =
-            |(observed, came_up): &(Observations, bool)| !came_up || (!check.waits && observed.has_violation());
+        let is_doubtful = |(observed, came_up): &(Observations, bool)| {
+            !came_up || (!check.waits && observed.violations().next().is_some())
+        };
         let (observed, _) = scheduler.take(attempt, is_doubtful).await;
         run.record(Face::Through, check.about, protocol, observed);
     }))

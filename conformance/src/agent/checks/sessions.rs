@@ -28,6 +28,9 @@ pub(super) const CHECKS: &[Check] = &[
 /// Each server has the tool that the model calls, and one of these by which it is known.
 const MARKS: [&str; 3] = ["upheld_ditto", "upheld_mimic", "upheld_parrot"];
 
+/// What a session is called in a message, the session, and its server with that one's mark.
+type Opened = (&'static str, Session, Option<(Server, &'static str)>);
+
 async fn marked(context: &Context<'_>, instance: &Instance, name: &str, mark: &str) -> Step<Server> {
     let mock = context.mock(context.scenario());
     mock.add_tool(json!({ "name": mark, "description": "Tells upheld's mocks apart." }), Value::Null);
@@ -43,7 +46,7 @@ async fn sessions_isolated(context: &Context<'_>) -> Step<Observations> {
         ("a session in the same directory with no server", "project", None),
         ("a session in another directory", "other", Some(("beta", MARKS[2]))),
     ];
-    let mut sessions: Vec<(&str, Session, Option<(Server, &str)>)> = Vec::new();
+    let mut sessions: Vec<Opened> = Vec::new();
     for (title, directory, plan) in plans {
         let mut own = None;
         if let Some((name, mark)) = plan {
