@@ -103,12 +103,10 @@ fn no_prompt_is_sent_without_the_mock_model_and_only_one_that_misses_it() {
 
 #[test]
 fn a_saved_agent_is_held_to_its_ledger() {
-    let registry = format!(
-        "format = 1\n[program]\nname = 'helper'\n[mcp.helper]\n\
-         command = ['python3', '-B', 'start.py', '--model', '{{model-url}}', '--fault', 'session-offers-own-tools']\n"
-    );
+    let registry = "format = 1\n[program]\nname = 'helper'\n[mcp.helper]\n\
+         command = ['python3', '-B', 'start.py', '--model', '{model-url}', '--fault', 'session-offers-own-tools']\n";
     let start = format!("import runpy; runpy.run_path('{}', run_name='__main__')", fixture("agent"));
-    let project = Project::new(&[("upheld.toml", &registry), ("start.py", &start)]);
+    let project = Project::new(&[("upheld.toml", registry), ("start.py", &start)]);
     let run = |flag| project.upheld(&["mcp", "agent", "--saved=helper", "--only=agent-sessions-isolated", flag]);
     assert_eq!(run("--write-requirements=requirements.json").code, 1);
     assert_eq!(run("--requirements=requirements.json").code, 0);
