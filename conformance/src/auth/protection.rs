@@ -64,8 +64,9 @@ impl Variation {
             &[ResourceAtPath, OpenIdAtRoot, ScopesOnlyInMetadata, SecretInHeader, NoIss, NeedsMoreScope],
             &[ResourceAtRoot, TenantOAuth, NoScopes, SecretInBody, IssuerChanges],
             // This one starts first, so its wait for the token to expire overlaps the others.
-            &[ResourceOnlyInChallenge, TenantOpenIdAppended, MetadataDocuments, TokenExpires],
-            &[TenantOpenIdInserted, NoScopeIsEnough],
+            &[ResourceOnlyInChallenge, TenantOpenIdInserted, TokenExpires],
+            // A client with a metadata document does not register, so the refresh grant cannot be judged here.
+            &[TenantOpenIdAppended, MetadataDocuments, NoScopeIsEnough],
         ];
         groups.into_iter().find(|group| group.contains(&self)).map_or_else(|| vec![self], <[Self]>::to_vec)
     }
