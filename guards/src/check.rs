@@ -4,24 +4,27 @@ use std::path::Path;
 
 use anyhow::Result;
 use rustc_hash::FxHashSet;
-use upheld_facts::{Facts, Layout, Program};
+use upheld_facts::{Facts, Layout, Program, Request};
 use upheld_registry::Registry;
 use upheld_report::{Finding, Place, Report, Selection};
 
 use crate::docs::{self, Library};
+use crate::languages::Extracted;
 use crate::mentions::{self, Mentions};
 use crate::rules::source::{self as rules, Case};
 use crate::subject::discover;
-use crate::{Subject, Verdicts, coverage, published, settle, surface};
+use crate::{Subject, Verdicts, coverage, keyed, published, settle, surface};
 
 /// Everything that is known about the programs at one path.
 pub(crate) struct Project {
     layout: Layout,
     pub subjects: Vec<Subject>,
-    /// How many of `subjects` were discovered. The rest are Rust targets beside a program of the same name.
+    /// How many of `subjects` were discovered. The rest are source beside a program of the same name.
     pub programs: usize,
     /// From the source, or else from the registry.
     facts: Vec<Facts>,
+    /// Of the source that is part of no subject.
+    rest: Vec<Facts>,
     /// What the source says, where it was read.
     pub found: Vec<Option<Registry>>,
     library: Library,
@@ -29,14 +32,16 @@ pub(crate) struct Project {
 
 impl Project {
     pub fn open(path: &Path) -> Result<Self> {
-        let (workspace, layout, mut subjects) = discover(path)?;
+        let (languages, mut subjects) = discover(path)?;
+        let layout = languages.layout.clone();
         let program_of = |subject: &Subject| layout.programs.iter().find(|it| Some(it.target) == subject.target);
         let read: Vec<Program> = subjects.iter().filter_map(program_of).cloned().collect();
-        let (extracted, mut library) = rayon::join(
-            || upheld_rust::extract(&workspace, &subjects[0].root, &read),
-            || Library::load(&layout, &subjects),
-        );
-        let (programs, mut extracted) = (subjects.len(), extracted?.into_iter());
+        let keys: Vec<&str> = subjects.iter().flat_map(|it| it.surface.settings.keys()).map(String::as_str).collect();
+        let request = Request { root: &subjects[0].root, keys: &keys };
+        let (extracted, mut library) =
+            rayon::join(|| languages.extract(&read, request), || Library::load(&layout, &subjects));
+        let Extracted { programs: extracted, rest } = extracted?;
+        let (programs, mut extracted) = (subjects.len(), extracted.into_iter());
         let mut extracted: Vec<Option<Facts>> =
             subjects.iter().map(|subject| subject.target.and_then(|_| extracted.next()?)).collect();
         for number in 0..programs {
@@ -49,16 +54,22 @@ impl Project {
             }
         }
         let (mut facts, mut found) = (Vec::new(), Vec::new());
-        for (subject, own) in subjects.iter_mut().zip(extracted) {
+        for (subject, mut own) in subjects.iter_mut().zip(extracted) {
+            subject
+                .declared()
+                .zip(own.as_mut())
+                .into_iter()
+                .for_each(|(declared, own)| keyed::add_settings(subject, declared, own));
             found.push(own.as_ref().map(|facts| surface::found(subject, facts)));
             found.last().into_iter().flatten().for_each(|found| surface::fill(subject, found));
             facts.push(own.unwrap_or_else(|| surface::declared(subject)));
         }
-        Ok(Self { layout, subjects, programs, facts, found, library })
+        Ok(Self { layout, subjects, programs, facts, rest, found, library })
     }
 
     pub fn case(&self, number: usize) -> Case<'_> {
-        let program = mentions::Program::new(&self.layout, self.subjects.iter().zip(&self.facts).collect(), number);
+        let program =
+            mentions::Program::new(&self.layout, self.subjects.iter().zip(&self.facts).collect(), &self.rest, number);
         let mentions = Mentions::read(&program, self.library.pages(number, program.subject), &self.library);
         Case::new(program, self.found[number].as_ref(), mentions)
     }
@@ -107,7 +118,7 @@ impl Project {
         };
         if !self.subjects.iter().zip(&self.facts).any(was_examined) {
             report.error =
-                Some("nothing to check: looked for Rust source that parses, and for members in upheld.toml".into());
+                Some("nothing to check: looked for source that parses, and for members in upheld.toml".into());
         }
         Ok(report)
     }

@@ -54,7 +54,7 @@ pub(crate) fn about_variables(facts: &Facts) -> Option<String> {
     dynamic.or_else(|| unseen_code(facts))
 }
 
-/// Whether the registry is that of another program, which only has the name or the directory of the Rust target.
+/// Whether the registry is that of another program, which only has the name or the directory of the one whose source is read.
 pub(crate) fn is_another_program(subject: &Subject, facts: &Facts) -> bool {
     let Some(declared) = subject.declared() else { return false };
     if declared.program.run.is_empty() {
@@ -86,6 +86,9 @@ pub(crate) fn has_command_line(registry: &Registry) -> bool {
 pub(crate) fn runs_the_target(subject: &Subject) -> bool {
     let run = &subject.surface.program.run;
     let is_named = |word: &str, name: &str| word.trim_end_matches(".exe").rsplit(['/', '\\']).next() == Some(name);
+    if !subject.is_rust {
+        return run.is_empty() || run.iter().take(3).any(|word| subject.is_started_by(word));
+    }
     let is_built = |word: &str| Path::new(word).iter().any(|directory| directory == "target");
     run.first().is_none_or(|first| is_named(first, "cargo"))
         || subject.cargo.as_ref().is_some_and(|binary| {
@@ -99,7 +102,7 @@ pub(crate) fn doubt(subject: &Subject, facts: &Facts, missing: &Drift) -> Option
         return unseen;
     }
     if !runs_the_target(subject) {
-        return Some("`run` starts another program than the cargo binary".to_owned());
+        return Some("`run` starts another program than the one whose source is read".to_owned());
     }
     match missing.kind {
         // Where the command line is in another crate, the configuration is likely there too.

@@ -82,8 +82,8 @@ fn from_help(
 
 fn from_source(path: &Path, steps: Steps, options: &Options, warnings: &mut Vec<String>) -> Result<Plan> {
     let mut all = subjects(path)?;
-    if all.iter().any(|subject| subject.cargo.is_some()) {
-        all.retain(|subject| subject.cargo.is_some() || subject.registry.is_some());
+    if all.iter().any(|subject| subject.is_executable) {
+        all.retain(|subject| subject.is_executable || subject.registry.is_some());
     }
     let plan = |subject: &Subject| {
         let has_siblings = all.iter().filter(|other| other.dir == subject.dir).count() > 1;

@@ -7,6 +7,8 @@ mod docs;
 mod fix;
 #[cfg(feature = "effect")]
 mod init;
+mod keyed;
+mod languages;
 mod mentions;
 #[cfg(feature = "effect")]
 pub mod probe;

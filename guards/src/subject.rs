@@ -7,13 +7,8 @@ use upheld_facts::paths::{expand, normalize, relative};
 use upheld_facts::{Layout, Program};
 use upheld_registry::{Loaded, Registry, closest};
 use upheld_report::Place;
-use upheld_rust::Workspace;
 
-use crate::docs::is_test_data_or_vendored;
-use crate::project_files;
-
-/// A manifest is looked for down to `a/b/Cargo.toml`.
-const MANIFEST_DEPTH: usize = 3;
+use crate::languages::{EXTENSIONS, Languages};
 
 /// One program, or one library that no program of its workspace uses.
 #[derive(Debug, Clone)]
@@ -28,8 +23,12 @@ pub struct Subject {
     pub cargo: Option<CargoBinary>,
     /// The registry; one that declares no member is filled in from the source.
     pub surface: Registry,
-    /// The package and the target in it, where there is Rust source to read.
+    /// The package and the target in it, where there is source to read.
     pub(crate) target: Option<(usize, usize)>,
+    /// Further names that start it, and the script that does.
+    pub(crate) aliases: Vec<String>,
+    pub(crate) is_executable: bool,
+    pub(crate) is_rust: bool,
 }
 
 #[derive(Debug, Clone)]
@@ -41,10 +40,17 @@ pub struct CargoBinary {
 
 impl Subject {
     /// A program in `dir` that is known only by `surface`.
-    #[cfg(feature = "effect")]
     pub(crate) fn without_source(dir: &Path, surface: Registry) -> Self {
-        let name = surface.program.name.clone();
-        Self { root: dir.into(), dir: dir.into(), name, registry: None, cargo: None, surface, target: None }
+        let (name, aliases, [is_executable, is_rust]) = (surface.program.name.clone(), Vec::new(), [false; 2]);
+        let (root, dir) = (dir.into(), dir.into());
+        Self { root, dir, name, registry: None, cargo: None, surface, target: None, aliases, is_executable, is_rust }
+    }
+
+    /// Whether a word of a command line, such as `./shelf.py` or `shelf@latest`, names it.
+    pub(crate) fn is_started_by(&self, word: &str) -> bool {
+        let word = word.rsplit_once('@').filter(|(name, _)| !name.is_empty()).map_or(word, |(name, _)| name);
+        let last = word.rsplit(['/', '\\']).next().unwrap_or(word).trim_end_matches(".exe");
+        [&self.name].into_iter().chain(&self.aliases).any(|own| own == word || own == last)
     }
 
     /// Where the registry has the key at `path`.
@@ -59,7 +65,7 @@ impl Subject {
         relative(&self.root, &normalize(path))
     }
 
-    /// Its Rust target as a subject of its own, for which the registry only holds waivers and rule levels.
+    /// Its source as a subject of its own, for which the registry only holds waivers and rule levels.
     pub(crate) fn source_alone(&self) -> Self {
         let mut surface = Registry::new(&self.name);
         (surface.waivers, surface.rules) = (self.surface.waivers.clone(), self.surface.rules.clone());
@@ -74,19 +80,25 @@ impl Subject {
     }
 }
 
-/// The workspace and its subjects, whose surfaces are still only their registries.
-pub(crate) fn discover(path: &Path) -> Result<(Workspace, Layout, Vec<Subject>)> {
+/// The projects and their subjects, whose surfaces are still only their registries.
+pub(crate) fn discover(path: &Path) -> Result<(Languages, Vec<Subject>)> {
     let absolute = canonical(path).with_context(|| format!("cannot open {}", path.display()))?;
-    let only_file = absolute.is_file().then(|| absolute.clone()).filter(|file| !file.ends_with("Cargo.toml"));
-    let root = if absolute.is_file() { absolute.parent().unwrap_or(&absolute) } else { &absolute };
-    let workspace = match Workspace::open(root)? {
-        Some(workspace) => workspace,
-        None if only_file.is_some() || has_own_program(root)? => Workspace::default(),
-        None => Workspace::of_several(root, &manifests_below(root))?,
+    let is_manifest =
+        |file: &Path| ["Cargo.toml", "go.mod", "pyproject.toml", "package.json"].iter().any(|it| file.ends_with(it));
+    let file = absolute.is_file().then_some(absolute.as_path()).filter(|file| !is_manifest(file));
+    let is_script = |file: &&Path| match file.extension() {
+        Some(own) => own != "go" && EXTENSIONS.concat().iter().any(|it| own == *it),
+        None => std::fs::read(file).is_ok_and(|text| text.starts_with(b"#!")),
     };
-    let layout = workspace.layout(root);
-    let mut subjects: Vec<Subject> = layout.programs.iter().map(|program| of_program(root, &layout, program)).collect();
-    let files = only_file.clone().map_or_else(|| registry_files(root, &layout), |file| vec![file]);
+    let script = file.filter(is_script);
+    let only_file =
+        file.filter(|it| script.is_none() && it.extension().is_none_or(|own| own != "go")).map(Path::to_owned);
+    let root = if absolute.is_file() { absolute.parent().unwrap_or(&absolute) } else { &absolute };
+    let languages = Languages::open(root, script, || Ok(only_file.is_some() || has_own_program(root)?))?;
+    let layout = &languages.layout;
+    let mut subjects: Vec<Subject> =
+        layout.programs.iter().map(|program| of_program(root, &languages, program)).collect();
+    let files = only_file.clone().map_or_else(|| registry_files(root, layout), |file| vec![file]);
     let mut registries: Vec<Loaded> = files.iter().map(|file| open(file)).collect::<Result<_>>()?;
     // The nearest registry wins, and one that names its program wins over one that is shared.
     registries.sort_by_key(|loaded| (program_name(loaded).is_none(), usize::MAX - loaded.path.components().count()));
@@ -96,11 +108,12 @@ pub(crate) fn discover(path: &Path) -> Result<(Workspace, Layout, Vec<Subject>)>
     subjects.retain(|subject| only_file.is_none() || subject.registry.is_some());
     if subjects.is_empty() {
         bail!(
-            "nothing to check in {}: looked for upheld.toml, NAME.upheld.toml, and a Cargo.toml with a binary or library",
+            "nothing to check in {}: looked for upheld.toml, NAME.upheld.toml, a script, and a Cargo.toml, go.mod, \
+             pyproject.toml or package.json with a program or library",
             path.display()
         );
     }
-    Ok((workspace, layout, subjects))
+    Ok((languages, subjects))
 }
 
 /// Whether a registry in `root` is about a program, and does more than hold waivers.
@@ -110,22 +123,6 @@ fn has_own_program(root: &Path) -> Result<bool> {
     Ok(registries
         .iter()
         .any(|it| program_name(it).is_some() || !it.registry.program.run.is_empty() || it.registry.declares_members()))
-}
-
-/// The outermost directories below `root` that have a manifest, outside examples and test data.
-fn manifests_below(root: &Path) -> Vec<PathBuf> {
-    let enters = |dir: &Path| {
-        let name = dir.file_name().unwrap_or_default().to_string_lossy();
-        !project_files::is_hidden(dir)
-            && !is_test_data_or_vendored(&name)
-            && !name.starts_with("example")
-            && !name.starts_with("template")
-    };
-    let files = project_files::below(root, MANIFEST_DEPTH, enters);
-    let dirs: Vec<&Path> =
-        files.iter().filter(|file| file.ends_with("Cargo.toml")).filter_map(|file| file.parent()).collect();
-    let is_outermost = |dir: &&&Path| !dir.ancestors().skip(1).any(|above| dirs.contains(&above));
-    dirs.iter().filter(is_outermost).map(|dir| dir.to_path_buf()).collect()
 }
 
 /// Without the `\\?\` of Windows, which globs and `..` do not work under.
@@ -153,14 +150,18 @@ fn open(file: &Path) -> Result<Loaded> {
     Ok(loaded)
 }
 
-fn of_program(root: &Path, layout: &Layout, program: &Program) -> Subject {
-    let (package, name) = (&layout.packages[program.target.0], &program.name);
+fn of_program(root: &Path, languages: &Languages, program: &Program) -> Subject {
+    let (package, name) = (&languages.layout.packages[program.target.0], &program.name);
     Subject {
         root: root.to_owned(),
         dir: package.dir.clone(),
         name: name.clone(),
         registry: None,
-        cargo: program.is_executable.then(|| CargoBinary { manifest: package.manifest.clone(), name: name.clone() }),
+        aliases: program.aliases.clone(),
+        is_executable: program.is_executable,
+        is_rust: languages.is_rust(program),
+        cargo: (program.is_executable && languages.is_rust(program))
+            .then(|| CargoBinary { manifest: package.manifest.clone(), name: name.clone() }),
         surface: Registry::new(name),
         target: Some(program.target),
     }
@@ -184,8 +185,16 @@ fn attach(loaded: Loaded, root: &Path, subjects: &mut Vec<Subject>) -> Result<()
     let runs_elsewhere = !loaded.registry.program.run.is_empty();
     let below: Vec<usize> =
         (0..subjects.len()).filter(|&i| subjects[i].target.is_some() && subjects[i].dir.starts_with(&dir)).collect();
+    // A registry without `run` beside a crate is about Rust, whatever scripts and packages lie below it.
+    let is_near =
+        |i: &usize| subjects[*i].is_rust || subjects[*i].dir == dir && below.iter().all(|i| !subjects[*i].is_rust);
+    let near: Vec<usize> = below.iter().copied().filter(is_near).collect();
+    let started = |i: &usize| {
+        !subjects[*i].is_rust && loaded.registry.program.run.iter().take(3).any(|word| subjects[*i].is_started_by(word))
+    };
+    let started = below.iter().copied().filter(|i| subjects[*i].registry.is_none()).find(started);
     let free: Vec<usize> = below.iter().copied().filter(|&i| subjects[i].registry.is_none()).collect();
-    let named = below.iter().copied().find(|&i| Some(&subjects[i].name) == name.as_ref());
+    let named = below.iter().copied().find(|&i| Some(&subjects[i].name) == name.as_ref()).or(started);
     let owners = match named {
         Some(index) if !free.contains(&index) => {
             bail!("{}: `{}` already has a registry", loaded.path.display(), subjects[index].name)
@@ -193,6 +202,7 @@ fn attach(loaded: Loaded, root: &Path, subjects: &mut Vec<Subject>) -> Result<()
         Some(index) => vec![index],
         None if runs_elsewhere || below.is_empty() => Vec::new(),
         None if below.len() == 1 || (name.is_none() && !loaded.registry.declares_members()) => free,
+        None if near.len() == 1 && free.contains(&near[0]) => near,
         None => {
             let names: Vec<&str> = below.iter().map(|&i| subjects[i].name.as_str()).collect();
             bail!(
@@ -204,16 +214,7 @@ fn attach(loaded: Loaded, root: &Path, subjects: &mut Vec<Subject>) -> Result<()
     };
     if owners.is_empty() && (runs_elsewhere || below.is_empty()) {
         let name = name.unwrap_or_else(|| dir.file_name().unwrap_or_default().to_string_lossy().into_owned());
-        let surface = Registry::new(&name);
-        subjects.push(Subject {
-            root: root.to_owned(),
-            dir: dir.clone(),
-            name,
-            registry: None,
-            cargo: None,
-            surface,
-            target: None,
-        });
+        subjects.push(Subject { root: root.to_owned(), ..Subject::without_source(&dir, Registry::new(&name)) });
         subjects.last_mut().into_iter().for_each(|subject| give(subject, &loaded, &dir));
     }
     owners.into_iter().for_each(|index| give(&mut subjects[index], &loaded, &dir));
@@ -225,6 +226,9 @@ fn give(subject: &mut Subject, loaded: &Loaded, dir: &Path) {
     subject.surface = loaded.registry.clone();
     if subject.surface.program.name.is_empty() {
         subject.surface.program.name.clone_from(&subject.name);
+    }
+    if !subject.is_rust && subject.name != subject.surface.program.name {
+        subject.aliases.push(std::mem::replace(&mut subject.name, subject.surface.program.name.clone()));
     }
     subject.registry = Some(loaded.clone());
 }

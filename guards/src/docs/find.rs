@@ -18,7 +18,7 @@ const MAX_DEPTH: usize = 7;
 /// Such a page neither promises nor documents anything.
 const HISTORY: &str = "it tells of the past or the future";
 
-/// All that is read of a project besides its Rust source.
+/// All that is read of a project besides its source.
 #[derive(Debug, Default)]
 pub(crate) struct Library {
     pages: Vec<Page>,
@@ -173,6 +173,7 @@ fn fill(page: &mut Page, role: Role, text: &str) {
             vec![Block::of(BlockKind::Prose, text)]
         }
         Role::Sample => vec![Block::of(BlockKind::Sample(format_of(&page.path).to_owned()), text)],
+        Role::Variables => vec![Block::of(BlockKind::Code("dotenv".to_owned()), text)],
         Role::Script => Vec::new(),
     };
     compact(page);

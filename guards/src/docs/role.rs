@@ -86,6 +86,8 @@ pub(super) enum Role {
     /// A format whose structure is not read. It can document a variable, and promises nothing.
     Words,
     Sample,
+    /// A sample of a `.env` file.
+    Variables,
     Script,
 }
 
@@ -118,6 +120,10 @@ impl Location<'_> {
         let is_sample = has(name, &["example", "sample", "default", "dist"]);
         let unmarked = [".example", ".sample", ".dist"].iter().fold(name, |name, mark| name.trim_end_matches(mark));
         let (stem, extension) = unmarked.rsplit_once('.').unwrap_or((unmarked, ""));
+        // Those of a project's tools.
+        if ["tsconfig", "jsconfig", "package"].iter().any(|it| name.starts_with(it)) && extension == "json" {
+            return None;
+        }
         let is_configuration = stem.trim_start_matches('.').starts_with("config") || has(stem, &["config", "settings"]);
         Some(match extension {
             "md" | "markdown" | "mdx" | "dj" => Role::Markdown,
@@ -126,12 +132,19 @@ impl Location<'_> {
             "txt" | "" if stem == "readme" || has(stem, &["manual", "usage"]) => Role::Plain,
             "txt" if self.is_in_manual() => Role::Plain,
             "txt" | "adoc" | "asciidoc" | "scd" | "org" | "texi" | "pod" | "ronn" | "typ" => Role::Words,
-            _ if stem == "readme" || (name.starts_with(".env") && is_sample) => Role::Words,
+            _ if stem == "readme" => Role::Words,
+            _ if name.trim_start_matches('.').starts_with("env") && has(name, &["example", "sample", "template"])
+                || name.ends_with("example.env") =>
+            {
+                Role::Variables
+            }
             "toml" | "yaml" | "yml" | "json" | "jsonc" | "json5"
                 if is_sample || is_configuration || programs.contains(&stem.trim_start_matches('.')) =>
             {
                 Role::Sample
             }
+            // A front end tells what such a file reads.
+            _ if crate::languages::EXTENSIONS.iter().any(|own| own.contains(&extension)) => return None,
             _ if SCRIPT_EXTENSIONS.contains(&extension) => Role::Script,
             _ if matches!(stem, "makefile" | "justfile" | "dockerfile" | "action") => Role::Script,
             _ => return None,

@@ -11,6 +11,20 @@ use crate::well_known::PROGRAMS;
 const SHELLS: &[&str] =
     &["sh", "bash", "shell", "console", "zsh", "fish", "shell-session", "powershell", "cmd", "terminal"];
 
+/// Programs that start another, each with the words that it takes before the other's name.
+const RUNNERS: &[(&str, &[&str])] = &[
+    ("python", &[]),
+    ("uvx", &[]),
+    ("uv", &["run", "tool", "python"]),
+    ("pipx", &["run"]),
+    ("poetry", &["run", "python"]),
+    ("node", &[]),
+    ("npx", &[]),
+    ("bunx", &[]),
+    ("pnpm", &["dlx", "exec"]),
+    ("go", &["run"]),
+];
+
 #[derive(Default)]
 pub(super) struct CommandLines<'a> {
     pub own: Vec<Mention<'a, Arguments>>,
@@ -62,7 +76,9 @@ fn standing_of(program: &Program, block: &Block) -> Standing {
 pub(super) fn own_arguments<'l>(program: &Program, line: &'l CommandLine) -> Option<&'l [String]> {
     let name = &program.subject.name;
     match (line.program.as_str(), line.args.first().map(String::as_str)) {
-        (started, _) if started == name => Some(&line.args),
+        (started, _) if started == name || !program.subject.is_rust && is_only_one(program, started) => {
+            Some(&line.args)
+        }
         // `cargo x` runs `cargo-x x`, and `git x` runs `git-x`.
         (started, Some(word)) if format!("{started}-{word}") == *name => {
             Some(&line.args[usize::from(!program.commands.contains_key(word))..])
@@ -78,8 +94,24 @@ pub(super) fn own_arguments<'l>(program: &Program, line: &'l CommandLine) -> Opt
             };
             is_meant.then(|| &given[1..])
         }
-        _ => None,
+        (started, _) => {
+            // What is between a runner and the program is the runner's.
+            let words = RUNNERS.iter().find(|(runner, _)| *runner == started.trim_end_matches(['3', '2']))?.1;
+            let at = line.args.iter().position(|arg| !arg.starts_with('-') && !words.contains(&arg.as_str()))?;
+            let rest = &line.args[at + 1..];
+            let is_run = words.is_empty() || line.args.iter().take(at).any(|arg| words.contains(&arg.as_str()));
+            let is_meant = is_only_one(program, &line.args[at])
+                || started == "go" && line.args[at] == "." && program.all.len() == 1;
+            (is_run && is_meant && !program.subject.is_rust)
+                .then(|| rest.strip_prefix(&["--".to_owned()]).unwrap_or(rest))
+        }
     }
+}
+
+/// Whether `word` starts this program, and no other of the project.
+fn is_only_one(program: &Program, word: &str) -> bool {
+    program.subject.is_started_by(word)
+        && program.all.iter().filter(|(other, _)| other.is_started_by(word)).count() == 1
 }
 
 /// The command that pasted help is about: `Some("")` for the top level, and `None` without a usage line of ours.

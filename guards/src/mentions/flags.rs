@@ -22,7 +22,9 @@ pub(super) fn read<'a>(
     pages: &[&'a Page],
 ) -> (Vec<Mention<'a, Arguments>>, Vec<Mention<'a, FlagUse>>) {
     let Program { subject, facts, .. } = *program;
-    if facts.is_library || facts.cli.commands.iter().all(|it| it.options.is_empty() && it.words.is_empty()) {
+    if facts.is_library
+        || facts.cli.commands.iter().all(|it| it.options.is_empty() && it.words.is_empty() && !it.takes_arguments)
+    {
         return Default::default();
     }
     let executables: usize = program.layout.packages.iter().map(|package| package.executables).sum();

@@ -13,6 +13,8 @@ pub(crate) struct Program<'a> {
     pub layout: &'a Layout,
     /// Every program of the run, this one too.
     pub all: Vec<(&'a Subject, &'a Facts)>,
+    /// Of the source that is part of none of them.
+    pub rest: &'a [Facts],
     /// The flags of every program, by each of their spellings.
     pub flags: FxHashMap<String, Vec<(&'a Command, &'a Opt)>>,
     pub commands: FxHashMap<&'a str, &'a Command>,
@@ -24,17 +26,23 @@ pub(crate) struct Program<'a> {
 
 impl<'a> Program<'a> {
     /// `number` is its place in `all`.
-    pub fn new(layout: &'a Layout, all: Vec<(&'a Subject, &'a Facts)>, number: usize) -> Self {
+    pub fn new(layout: &'a Layout, all: Vec<(&'a Subject, &'a Facts)>, rest: &'a [Facts], number: usize) -> Self {
         let (subject, facts) = all[number];
         let package = subject.target.map(|(package, _)| &layout.packages[package]);
         let mut flags: FxHashMap<String, Vec<_>> = FxHashMap::default();
-        for cli in all.iter().map(|(_, facts)| &facts.cli) {
+        // The packages of a large workspace each have their own pages, and their own flags.
+        let is_beside = |other: &Subject| {
+            subject.is_rust || other.dir.starts_with(&subject.dir) || subject.dir.starts_with(&other.dir)
+        };
+        for cli in all.iter().filter(|(other, _)| is_beside(other)).map(|(_, facts)| &facts.cli) {
             let of_commands = cli.commands.iter().flat_map(|command| &command.flag_spellings);
             cli.other_flags.iter().chain(of_commands).for_each(|flag| _ = flags.entry(flag.clone()).or_default());
             for (command, option) in
                 cli.commands.iter().flat_map(|it| it.options.iter().map(move |option| (it, option)))
             {
-                option.spellings().into_iter().for_each(|flag| flags.entry(flag).or_default().push((command, option)));
+                cli.spellings(option)
+                    .into_iter()
+                    .for_each(|flag| flags.entry(flag).or_default().push((command, option)));
             }
         }
         let (patterns, plain): (Vec<&Access>, Vec<&Access>) =
@@ -43,7 +51,7 @@ impl<'a> Program<'a> {
         plain.into_iter().for_each(|access| by_name.entry(&access.name).or_default().push(access));
         let commands = facts.cli.commands.iter().map(|command| (command.words.as_str(), command)).collect();
         let prefixes = prefixes(subject, package, facts);
-        Self { subject, facts, package, layout, all, flags, commands, prefixes, by_name, patterns }
+        Self { subject, facts, package, layout, all, rest, flags, commands, prefixes, by_name, patterns }
     }
 
     pub fn has_flag(&self, flag: &str) -> bool {
@@ -57,6 +65,12 @@ impl<'a> Program<'a> {
 
     pub fn is_well_known(&self, variable: &str) -> bool {
         well_known::is_variable(variable, &self.subject.name)
+    }
+
+    /// Whether it has variables of its own that start as `variable` does, though others have that prefix too.
+    pub fn reads_family_of(&self, variable: &str) -> bool {
+        let family = variable.split_inclusive('_').next().filter(|first| first.ends_with('_') && *first != "XDG_");
+        family.is_some_and(|family| self.by_name.keys().filter(|name| name.starts_with(family)).count() > 2)
     }
 
     /// `name` may be a pattern.

@@ -105,6 +105,10 @@ impl<'a> Keys<'_, 'a> {
         }
         let reason = if self.last_parts.contains(last) {
             Some("another table has a key of that name")
+        } else if self.program.facts.keys_ignore_case
+            && self.last_parts.iter().any(|own| own.eq_ignore_ascii_case(last))
+        {
+            Some("the case of a key does not matter")
         } else if self.program.facts.other_keys.iter().any(|key| key == last) {
             Some("another file of the program has a key of that name")
         } else {

@@ -16,9 +16,11 @@ pub(super) fn read<'a>(program: &Program<'a>, pages: &[&'a Page]) -> Vec<Mention
         for (page, block) in promises(&[page]).filter(|(_, block)| variables_in(&block.text).next().is_some()) {
             let (expanded, own_lists) = about_page.get_or_insert_with(|| (expanded_on(page), own_lists(program, page)));
             let is_listed = |name: &str| lead_of(block) == Some(name);
+            let is_own_block = is_own_block(program, block);
             let is_own = |name: &str| {
+                let is_among_own = is_own_block || (is_listed(name) && own_lists.contains(&block.list));
                 program.has_prefix(name)
-                    || (is_listed(name) && own_lists.contains(&block.list) && !program.is_well_known(name))
+                    || (is_among_own && (!program.is_well_known(name) || program.reads_family_of(name)))
             };
             let names = offered(block, is_own);
             let today = Standing::unless(history::reason(program, block).filter(|_| !names.is_empty()));
@@ -82,6 +84,12 @@ fn own_lists(program: &Program, page: &Page) -> FxHashSet<usize> {
     listed.map(|block| block.list).collect()
 }
 
+/// Whether a block of code sets variables, and the program reads more than two in three of them.
+fn is_own_block(program: &Program, block: &Block) -> bool {
+    let names: FxHashSet<&str> = offered(block, |_| block.kind != BlockKind::Prose).into_iter().collect();
+    names.iter().filter(|name| program.accesses(name).next().is_some()).count() * 3 > names.len() * 2
+}
+
 /// The variables that scripts on the page read themselves. The last two forms are those of cmd.exe.
 fn expanded_on(page: &Page) -> FxHashSet<&str> {
     let code = page.blocks.iter().filter(|block| block.kind != BlockKind::Prose).map(|block| block.text.as_str());
@@ -102,7 +110,7 @@ fn offered(block: &Block, is_own: impl Fn(&str) -> bool) -> Vec<&str> {
             || before.ends_with(['.', '<', '/'])
             || after.starts_with(".md")
             || name.ends_with("_VERSION");
-        let is_assigned = after.starts_with('=') || (!is_prose && after.starts_with(": "));
+        let is_assigned = after.starts_with('=') || (!is_prose && after.trim_start_matches('"').starts_with(": "));
         !is_partial && (is_topic || is_assigned || (is_prose && before.ends_with('$'))) && is_own(name)
     };
     variables_in(&block.text).filter(is_offered).map(|(_, name)| name).collect()

@@ -131,7 +131,7 @@ fn judge_registered(subject: &Subject, runner: &Runner, options: &Options, selec
     }
     // No waiver is stale for want of a member that was left out, and `check` may need one that nothing here does.
     let is_partial = !options.members.is_empty() || runner.stopped().is_some();
-    let open = applied.iter().filter(|rule| is_partial || (subject.cargo.is_some() && rules::SHARED.contains(rule)));
+    let open = applied.iter().filter(|rule| is_partial || (subject.is_executable && rules::SHARED.contains(rule)));
     verdicts.undecided.extend(open.map(|rule| Undecided { rule, name: None, command: None }));
     verdicts.notes.extend(runner.unconfined().filter(|_| !runner.program.argv.is_empty()));
     let mut report = finish(subject, verdicts, &facts, &applied, selection);

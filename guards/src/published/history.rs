@@ -53,7 +53,7 @@ pub fn diff(path: &Path, base: &str, deadline: Duration, selection: &Selection) 
     }
     // With one registry file as the path, the other programs were not asked about.
     let unmatched = bases.iter().map(|side| &side.subject);
-    for gone in unmatched.filter(|it| path.is_dir() && (it.cargo.is_some() || it.registry.is_some())) {
+    for gone in unmatched.filter(|it| path.is_dir() && (it.is_executable || it.registry.is_some())) {
         let finding = breaking_change::program_removed(&gone.name);
         report.changes.push(Change::new(Impact::Break, &gone.name, &gone.name, "", &finding.message));
         report.findings.push(finding);

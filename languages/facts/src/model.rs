@@ -12,6 +12,7 @@ pub struct Facts {
     pub settings: Vec<Setting>,
     /// Why there may be more settings.
     pub settings_doubt: Option<String>,
+    pub keys_ignore_case: bool,
     /// Generated code that may hold its whole interface, since no parser was found outside it.
     pub generated: Option<String>,
     /// The keys of the other files that people write for it.
@@ -24,7 +25,9 @@ pub struct Facts {
     pub unordered: Vec<Unordered>,
     /// Text that the program shows its users: help, usage and the like.
     pub help: Vec<HelpText>,
-    pub literals: std::sync::Arc<Literals>,
+    pub literals: std::sync::Arc<crate::Literals>,
+    /// Only where the registry declares settings.
+    pub lookups: Vec<Lookup>,
     /// Files that could not be parsed, and why.
     pub skipped: Vec<(Place, String)>,
 }
@@ -79,6 +82,10 @@ pub struct Cli {
     pub doubt: Option<String>,
     /// The start of a long flag stands for it.
     pub abbreviates: bool,
+    /// A long flag has one dash or two, and letters cannot be joined.
+    pub has_single_dashes: bool,
+    /// A subcommand's flags may come before its name.
+    pub has_free_order: bool,
     /// The subcommand that the program itself may put first.
     pub default_command: Option<String>,
     /// Flags of a command that could not be worked out.
@@ -89,6 +96,16 @@ pub struct Cli {
     pub other_commands: Vec<String>,
     /// Ids that the code asks the parser for, and that no argument has.
     pub undeclared_ids: Vec<(String, Place)>,
+}
+
+impl Cli {
+    /// Every way to type `option`.
+    pub fn spellings(&self, option: &Opt) -> Vec<String> {
+        let mut all = option.spellings();
+        let other = |own: &String| own.strip_prefix("--").map_or(format!("-{own}"), |name| format!("-{name}"));
+        all.extend(all.iter().filter(|_| self.has_single_dashes).map(other).collect::<Vec<_>>());
+        all
+    }
 }
 
 #[derive(Debug, Default)]
@@ -103,6 +120,8 @@ pub struct Command {
     /// It takes flags, or subcommands, that cannot be seen.
     pub open_flags: bool,
     pub open_commands: bool,
+    /// It takes words that are no subcommands, without declaring them.
+    pub takes_arguments: bool,
     pub has_version: bool,
     pub has_help: bool,
     /// The parser's own flags have their letters too.
@@ -160,6 +179,8 @@ pub enum Gap {
     Command { command: String, place: Place, shared: Sharing, siblings_reading: usize, siblings: usize },
     /// A function that merges two values takes over `merged` fields, and leaves out `omitted`, with this one.
     Merge { function: String, place: Place, field: String, merged: usize, omitted: usize },
+    /// It fills a list, of which only the length is used.
+    Counted,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -385,15 +406,14 @@ pub struct HelpText {
     pub presumed: bool,
 }
 
-/// The names that stand in the strings of the workspace's code, outside help.
-#[derive(Debug, Default)]
-pub struct Literals {
-    pub flags: rustc_hash::FxHashSet<String>,
-    pub variables: rustc_hash::FxHashSet<String>,
-    /// Format strings that could make a variable's name, with `*` for each placeholder.
-    pub variable_patterns: Vec<String>,
-    /// Whole strings that could be keys.
-    pub words: rustc_hash::FxHashSet<String>,
-    /// Variables that a library's doc comments name.
-    pub documented: rustc_hash::FxHashSet<String>,
+/// A call that is given a key, as in `settings.Int("catalog.budget")`.
+#[derive(Debug, Clone)]
+pub struct Lookup {
+    /// What it is called on, or the function's own name.
+    pub owner: String,
+    pub method: String,
+    /// `*` stands for a part that is built at run time.
+    pub key: String,
+    pub place: Place,
+    pub fate: Fate,
 }

@@ -87,3 +87,17 @@ pub fn position(text: &str, offset: usize) -> (u32, u32) {
     let line_start = before.rfind('\n').map_or(0, |end| end + 1);
     (before.bytes().filter(|byte| *byte == b'\n').count() as u32 + 1, before[line_start..].chars().count() as u32 + 1)
 }
+
+/// The `//` or `#` comments directly above the line that has `offset`, or else the one at its end.
+pub fn comment_at(text: &str, offset: usize) -> String {
+    let start = text.get(..offset).and_then(|before| before.rfind('\n')).map_or(0, |end| end + 1);
+    let comments = text[..start].lines().rev().map_while(|line| {
+        let line = line.trim();
+        ["//", "#", "/**", "*/", "*"].iter().find_map(|mark| line.strip_prefix(mark))
+    });
+    let mut lines: Vec<&str> = comments.take(40).map(|line| line.trim_end_matches("*/").trim()).collect();
+    lines.reverse();
+    let own = text[start..].lines().next().unwrap_or_default();
+    let beside = own.split_once(" // ").or(own.split_once("  # ")).map(|(_, comment)| comment.trim());
+    if lines.is_empty() { beside.unwrap_or_default().to_owned() } else { lines.join("\n").trim().to_owned() }
+}

@@ -43,7 +43,12 @@ impl Workspace {
                 let is_library = matches!(target.kind, TargetKind::Library | TargetKind::ProcMacro);
                 if is_executable || (is_library && !(any_executable && used.contains(&index))) {
                     let name = if is_executable { &target.name } else { &package.name };
-                    programs.push(Program { name: name.clone(), is_executable, target: (index, number) });
+                    programs.push(Program {
+                        name: name.clone(),
+                        is_executable,
+                        aliases: Vec::new(),
+                        target: (index, number),
+                    });
                 }
             }
         }

@@ -41,7 +41,7 @@ use std::sync::Arc;
 
 use anyhow::{Context, Result};
 use rayon::prelude::*;
-use upheld_facts::{Facts, Program};
+use upheld_facts::{Facts, Program, Request};
 use upheld_report::Place;
 
 use cargo::Package;
@@ -58,6 +58,8 @@ const STACK_BYTES: usize = if cfg!(debug_assertions) { 256 << 20 } else { 64 << 
 struct Scope<'a> {
     code: &'a Code<'a>,
     root: &'a Path,
+    /// The settings that registries declare.
+    keys: &'a [&'a str],
     entry: CrateId,
     /// What this program runs.
     reach: &'a Reach,
@@ -80,16 +82,16 @@ impl<'a> Scope<'a> {
     }
 }
 
-/// The facts for each of `programs`. The files of places are relative to `root`.
-pub fn extract(workspace: &Workspace, root: &Path, programs: &[Program]) -> Result<Vec<Option<Facts>>> {
+/// The facts for each of `programs`.
+pub fn extract(workspace: &Workspace, request: Request, programs: &[Program]) -> Result<Vec<Option<Facts>>> {
     if programs.is_empty() {
         return Ok(Vec::new());
     }
     let pool = rayon::ThreadPoolBuilder::new().stack_size(STACK_BYTES).build().context("cannot start threads")?;
     Ok(pool.install(|| {
         let files = files::load(workspace);
-        let code = Code::new(Index::build(workspace, &files), root);
-        let facts = of_programs(&code, root, programs);
+        let code = Code::new(Index::build(workspace, &files), request.root);
+        let facts = of_programs(&code, request, programs);
         // Freeing takes as long as all the rules, which need not wait for it.
         let remains = (code.into_types(), files);
         rayon::spawn(move || drop(remains));
@@ -97,7 +99,7 @@ pub fn extract(workspace: &Workspace, root: &Path, programs: &[Program]) -> Resu
     }))
 }
 
-fn of_programs(code: &Code, root: &Path, programs: &[Program]) -> Vec<Option<Facts>> {
+fn of_programs(code: &Code, Request { root, keys }: Request, programs: &[Program]) -> Vec<Option<Facts>> {
     let entry_of =
         |program: &Program| code.crates.iter().position(|krate| (krate.package, krate.target) == program.target);
     let entries: Vec<Option<CrateId>> = programs.iter().map(entry_of).collect();
@@ -135,6 +137,7 @@ fn of_programs(code: &Code, root: &Path, programs: &[Program]) -> Vec<Option<Fac
         Some(of_program(&|| Scope {
             code,
             root,
+            keys,
             entry,
             reach,
             everywhere,
@@ -165,6 +168,7 @@ fn of_program<'a>(scope: &(dyn Fn() -> Scope<'a> + Sync)) -> Facts {
             settings_doubt: settings::doubt(&scope, &settings, &setting_types),
             settings,
             other_keys: payloads::other_keys(&scope, &setting_types),
+            lookups: settings::lookups(&scope),
             routes,
             exchanges: wire::exchanges(&scope, &served),
             payload_fields: payloads::extract(&scope, &setting_types, &served),

@@ -1,12 +1,11 @@
 //! The names that stand in strings, and the long strings that are taken to be help.
 
 use rustc_hash::FxHashSet;
-use upheld_facts::words::{is_shouted, long_flags_in, says, variables_in};
-use upheld_facts::{HelpText, Literals};
+use upheld_facts::{HelpText, Literals, is_usage};
 
 use super::Scope;
 use super::code::{Code, Site};
-use super::syntax::ir::{FunctionKind, HOLE, Kind};
+use super::syntax::ir::{FunctionKind, Kind};
 use crate::cargo::TargetKind;
 
 const HELP_METHODS: &[&str] =
@@ -20,46 +19,13 @@ fn texts<'a>(code: &'a Code, function: u32) -> impl Iterator<Item = (Site, &'a s
     })
 }
 
-fn is_usage(text: &str) -> bool {
-    text.len() > 40
-        && text.contains('\n')
-        && (text.contains("--") || text.contains('_'))
-        && says(text, &["usage", "options:", "flags:", "environment"])
-}
-
 pub(super) fn of_workspace(code: &Code) -> Literals {
     let mut literals = Literals::default();
     for function in code.function_ids().filter(|id| code.function(*id).syntax.kind != FunctionKind::Attributes) {
         let body = code.body(function);
         for (site, text) in texts(code, function) {
-            if text.len() < 48 && !text.contains(' ') && !literals.words.contains(text) {
-                literals.words.insert(text.to_owned());
-            }
-            if !(text.contains(['-', '_']) || is_shouted(text))
-                || body
-                    .ancestors(site.expr)
-                    .take(4)
-                    .any(|outer| body.callee(outer).is_some_and(|name| HELP_METHODS.contains(&name)))
-                || is_usage(text)
-            {
-                continue;
-            }
-            if text.contains(HOLE)
-                && text.split(HOLE).next().is_some_and(|start| is_shouted(start) && start.contains('_'))
-                && !text.contains(' ')
-            {
-                literals.variable_patterns.push(text.split('=').next().unwrap_or(text).replace(HOLE, "*"));
-            }
-            literals.flags.extend(long_flags_in(text).map(|(_, flag)| flag.to_owned()));
-            // A sentence that names a variable reads none; a script does.
-            let is_code = |at: usize| !text.contains(' ') || text[..at].ends_with(['$', '{', '%', '"', '\'']);
-            literals.variables.extend(
-                variables_in(text)
-                    .filter(|(at, _)| is_code(*at))
-                    .map(|(_, name)| name)
-                    .chain(Some(text).filter(|text| is_shouted(text)))
-                    .map(str::to_owned),
-            );
+            let is_help = |outer| body.callee(outer).is_some_and(|name| HELP_METHODS.contains(&name));
+            literals.add(text, || body.ancestors(site.expr).take(4).any(is_help));
         }
         if code.function(function).syntax.kind == FunctionKind::Salvaged {
             literals.variables.extend(

@@ -36,7 +36,10 @@ pub(crate) fn with_code<T>(source: &str, test: impl FnOnce(&Code, &Reach) -> T) 
 
 pub(crate) fn facts(source: &str) -> Facts {
     with_package(source, |workspace, root| {
-        crate::extract(workspace, root, &workspace.layout(root).programs).unwrap().remove(0).unwrap()
+        crate::extract(workspace, upheld_facts::Request { root, keys: &[] }, &workspace.layout(root).programs)
+            .unwrap()
+            .remove(0)
+            .unwrap()
     })
 }
 

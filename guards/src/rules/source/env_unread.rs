@@ -31,10 +31,11 @@ const ADVICE: &str = "read it, or stop promising it";
 
 /// Why a variable that the program is not seen to read may be read all the same.
 pub(super) fn may_be_read(case: &Case, name: &str) -> Option<&'static str> {
-    let literals = &case.facts.literals;
-    let others = case.all.iter().filter(|(other, _)| other.name != case.subject.name);
-    let mut elsewhere = (others.flat_map(|(_, facts)| &facts.variables.accesses))
-        .chain(case.accesses(name).filter(|access| access.way == Way::Elsewhere));
+    let others = case.all.iter().map(|(_, facts)| *facts).chain(case.rest);
+    let mut literals = others.clone().map(|facts| &facts.literals);
+    let mut elsewhere =
+        (others.filter(|facts| !std::ptr::eq(*facts, case.facts)).flat_map(|it| &it.variables.accesses))
+            .chain(case.accesses(name).filter(|access| access.way == Way::Elsewhere));
     let is_built = |pattern: &String| variable_matches(pattern, name) && case.accesses(pattern).next().is_none();
     let mut dependencies =
         case.package.into_iter().flat_map(|it| it.read_dependencies.iter().chain(&it.unread_dependencies));
@@ -42,12 +43,13 @@ pub(super) fn may_be_read(case: &Case, name: &str) -> Option<&'static str> {
         Some("a shipped script names it")
     } else if elsewhere.any(|access| variable_matches(&access.name, name)) {
         Some("it is read at build time, or by another program of the workspace")
-    } else if literals.variables.contains(name) || literals.variable_patterns.iter().any(is_built) {
+    } else if literals.any(|it| it.variables.contains(name) || it.variable_patterns.iter().any(is_built)) {
         Some("its name is in a string whose use cannot be followed")
     } else if is_under_a_bare_prefix(case, name) {
         Some("its prefix is given to a library")
     } else {
-        let is_of_a_library = case.is_well_known(name) || dependencies.any(|it| name.starts_with(&prefix_of(it)));
+        let is_of_a_library = case.is_well_known(name) && !case.reads_family_of(name)
+            || dependencies.any(|it| name.starts_with(&prefix_of(it)));
         is_of_a_library.then_some("a library may read it")
     }
 }

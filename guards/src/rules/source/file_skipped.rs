@@ -12,7 +12,7 @@ pub(super) const RULE: Rule = Rule {
         nested more than 256 deep. The run goes on without it. Every member that the file names becomes \
         unknown, and no waiver is called stale. A sample of the configuration that does not parse is \
         reported too, unless it is a template.\n\n\
-        Mend the file. If it is valid Rust that upheld cannot parse, waive it by its path.",
+        Mend the file. If it is valid code that upheld cannot parse, waive it by its path.",
 };
 
 pub(super) fn judge(case: &Case, verdicts: &mut Verdicts) {

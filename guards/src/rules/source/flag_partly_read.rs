@@ -159,6 +159,10 @@ fn of_gap(owner: &str, option: &Opt, gap: &Gap) -> Option<Finding> {
                 .certain(*shared == Sharing::Flattened && siblings_reading == siblings)
                 .then(place.clone(), "this command never reads it")
         }
+        Gap::Counted => {
+            Finding::new(RULE.id, &name, format!("the values of `{}` are counted, and never read", typed(owner, &name)))
+                .on(owner)
+        }
         Gap::Merge { function, place, field, merged, .. } => {
             Finding::new(RULE.id, &name, format!("`{}` is lost wherever `{function}` is called", typed(owner, &name)))
                 .on(owner)

@@ -79,6 +79,7 @@ pub(super) fn extract(scope: &Scope, help: &mut Vec<HelpText>) -> Cli {
             draft.texts.iter().cloned().chain(draft.args.iter().map(|arg| (arg.help.clone(), arg.place.clone())));
         help.extend(texts.map(|(text, place)| HelpText { text, place, presumed: false }));
         commands.push(Command {
+            takes_arguments: false,
             options: draft.args.iter().filter(|arg| arg.is_named()).map(|arg| judge.option(number, arg)).collect(),
             words,
             declared: draft.declared.clone(),
@@ -101,6 +102,8 @@ pub(super) fn extract(scope: &Scope, help: &mut Vec<HelpText>) -> Cli {
             || (program.strip_prefix("cargo-") == Some(name) && root.children.len() == 1)
     };
     Cli {
+        has_free_order: false,
+        has_single_dashes: false,
         commands,
         not_understood: None,
         doubt: completeness::doubt(scope, &root, &others, is_manual),

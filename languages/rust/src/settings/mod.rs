@@ -5,6 +5,7 @@ mod defaults;
 mod environment;
 mod formats;
 mod keys;
+mod lookups;
 mod overwrite;
 mod roots;
 mod tables;
@@ -18,6 +19,7 @@ use super::index::AdtId;
 pub(super) use completeness::doubt;
 pub(super) use environment::name_variables;
 pub(super) use formats::{Format, LOADERS, format_at};
+pub(super) use lookups::lookups;
 pub(super) use roots::is_loaded;
 use tables::{Above, Walk};
 

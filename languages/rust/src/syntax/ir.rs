@@ -12,8 +12,7 @@ pub(crate) type ExprId = u32;
 pub(crate) type BindingId = u32;
 pub(crate) type Exprs = Box<[ExprId]>;
 
-/// Stands in text for a part that is only known at run time.
-pub(crate) const HOLE: char = '\u{fffc}';
+pub(crate) use upheld_facts::HOLE;
 pub(crate) const NO_PARENT: ExprId = ExprId::MAX;
 
 /// Both counted from 1.

@@ -65,7 +65,7 @@ fn refused_as_typed<'a>(cli: &'a Cli, args: &[String]) -> Option<Refused<'a>> {
                     && option.spellings().iter().any(|spelling| spelling.starts_with(flag))
             };
             flags(cli, command)
-                .find(|option| option.spellings().iter().any(|spelling| spelling == flag))
+                .find(|option| cli.spellings(option).iter().any(|spelling| spelling == flag))
                 .or_else(|| flags(cli, command).find(starts))
         };
         let name = word.split('=').next().unwrap_or(word);
@@ -88,13 +88,16 @@ fn refused_as_typed<'a>(cli: &'a Cli, args: &[String]) -> Option<Refused<'a>> {
                     && is_word
                     && word != "help"
                     && !command.open_commands
+                    && !command.takes_arguments
+                    && !cli.other_commands.iter().any(|other| other == word)
                     && positionals().next().is_none() =>
                 {
                     return Some(Refused { word: word.to_owned(), command, is_flag });
                 }
                 // It may be a subcommand that cannot be seen, or stand for any.
                 None if (command.open_commands && !flags(cli, command).all(|option| option.declared.global))
-                    || (wants_command && (!is_word || word == "help")) =>
+                    || (wants_command
+                        && (!is_word || word == "help" || cli.other_commands.iter().any(|it| it == word))) =>
                 {
                     return None;
                 }
@@ -110,7 +113,7 @@ fn refused_as_typed<'a>(cli: &'a Cli, args: &[String]) -> Option<Refused<'a>> {
         }
         let is_plain = name.chars().all(|c| c.is_ascii_alphanumeric() || c == '-' || c == '_') && !name.ends_with('-');
         let (spelling, is_attached) = match find(name) {
-            None if !name.starts_with("--") => {
+            None if !name.starts_with("--") && !cli.has_single_dashes => {
                 let shorts = name
                     .char_indices()
                     .skip(1)
@@ -148,7 +151,16 @@ fn refused_as_typed<'a>(cli: &'a Cli, args: &[String]) -> Option<Refused<'a>> {
             Some(_) => {}
             // The letters after it are the subcommand's.
             None if spelt_as(cli, command, &spelling).is_some() => return None,
-            None if is_built_in(&spelling) || cli.other_flags.contains(&spelling) => {}
+            None if is_built_in(&spelling) || spelling == "-help" => {}
+            // It is not known whether the next word is its value.
+            None if cli.other_flags.iter().any(|other| {
+                other.trim_start_matches('-') == spelling.trim_start_matches('-')
+                    && (cli.has_single_dashes || *other == spelling)
+            }) =>
+            {
+                has_positional = true
+            }
+            None if cli.has_free_order && is_below(cli, command, &spelling) => return None,
             None if command.open_flags
                 || !is_plain
                 || positionals().any(|option| option.hyphen_values == HyphenValues::Always) =>
@@ -159,4 +171,10 @@ fn refused_as_typed<'a>(cli: &'a Cli, args: &[String]) -> Option<Refused<'a>> {
         }
     }
     None
+}
+
+/// Whether a command below `command` has the flag.
+fn is_below(cli: &Cli, command: &Command, flag: &str) -> bool {
+    let below = cli.commands.iter().filter(|other| upheld_registry::is_within(&other.words, &command.words));
+    below.flat_map(|other| &other.options).any(|option| cli.spellings(option).iter().any(|own| own == flag))
 }

@@ -107,7 +107,7 @@ fn of_flag<'a>(case: &Case, mention: &Mention<'a, FlagUse>) -> Option<Ghost<'a>>
         return Some(ghost(mention, flag, words, format!("`{program} {words}` has no flag `{flag}`")).doubted(doubt));
     }
     let (short, is_stated) = short.as_ref().filter(|(short, _)| !is_built_in(short))?;
-    let is_right = owners.iter().any(|(_, option)| option.spellings().contains(short));
+    let is_right = owners.iter().any(|(_, option)| case.facts.cli.spellings(option).contains(short));
     let message = format!("`{short}` is not the short form of `{flag}`");
     (!is_right && (*is_stated || !case.flags.contains_key(short)))
         .then(|| ghost(mention, short, &owners[0].0.words, message))
