@@ -99,7 +99,8 @@ fn has(path: &str, words: &[&str]) -> bool {
 }
 
 pub(crate) fn is_test_data_or_vendored(directory: &str) -> bool {
-    is_for_tests(directory) || matches!(directory, "testdata" | "snapshots" | "fuzz" | "vendor" | "third_party")
+    is_for_tests(directory)
+        || matches!(directory.trim_matches('_'), "testdata" | "snapshots" | "fuzz" | "vendor" | "third_party")
 }
 
 impl Location<'_> {

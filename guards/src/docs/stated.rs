@@ -23,7 +23,7 @@ const SIZES: Units = &[
 const SHARES: Units = &[(&["%", "percent"], &[0.01]), (&[], &[1.0])];
 const CONDITIONS: &[&str] = &["if", "unless", "when", "for", "on", "otherwise", "except", "in"];
 const LINKS: &[&str] =
-    &[" value is", " value:", " value of", " is set to", " is", "s to", "s:", ":", " =", "=", " of", " to", ""];
+    &[" value is", " value:", " value of", " is set to", " is", "s to", "s:", ":", " :", " =", "=", " of", " to", ""];
 
 #[derive(Debug, PartialEq)]
 pub(crate) struct Contradiction {

@@ -33,7 +33,7 @@ fn is_named_for_defaults(page: &Page) -> bool {
 }
 
 pub(super) fn read<'a>(program: &Program<'a>, pages: &[&'a Page]) -> Vec<Mention<'a, Statement>> {
-    let mut found = Vec::new();
+    let (mut found, pages) = (Vec::new(), &Vec::from_iter(pages.iter().copied().filter(|it| program.is_topic_of(it))));
     let named: Vec<&Path> = pages.iter().filter(|it| is_named_for_defaults(it)).map(|it| it.path.as_path()).collect();
     let is_one_of_several = |page: &Page| {
         is_named_for_defaults(page) && named.iter().filter(|it| it.parent() == page.path.parent()).count() > 1

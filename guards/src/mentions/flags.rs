@@ -47,7 +47,7 @@ pub(super) fn read<'a>(
     let is_own = |page: &&&Page| {
         executables <= program.all.len() || is_in_package(page) || !subject.surface.program.docs.is_empty()
     };
-    pages.iter().filter(is_own).for_each(|page| reader.page(page));
+    pages.iter().filter(is_own).filter(|page| program.is_topic_of(page)).for_each(|page| reader.page(page));
     for help in help() {
         match help.presumed {
             true => reader.pasted_help(&Block::of(CODE, &help.text), Spot::Help(&help.place)),

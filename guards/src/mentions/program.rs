@@ -4,6 +4,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use upheld_facts::{Access, Command, Facts, Layout, Opt, Package, Way};
 use upheld_registry::variable_matches;
 
+use crate::docs::Page;
 use crate::{Subject, well_known};
 
 pub(crate) struct Program<'a> {
@@ -31,9 +32,7 @@ impl<'a> Program<'a> {
         let package = subject.target.map(|(package, _)| &layout.packages[package]);
         let mut flags: FxHashMap<String, Vec<_>> = FxHashMap::default();
         // The packages of a large workspace each have their own pages, and their own flags.
-        let is_beside = |other: &Subject| {
-            subject.is_rust || other.dir.starts_with(&subject.dir) || subject.dir.starts_with(&other.dir)
-        };
+        let is_beside = |other: &Subject| subject.is_rust || other.dir.starts_with(&subject.dir);
         for cli in all.iter().filter(|(other, _)| is_beside(other)).map(|(_, facts)| &facts.cli) {
             let of_commands = cli.commands.iter().flat_map(|command| &command.flag_spellings);
             cli.other_flags.iter().chain(of_commands).for_each(|flag| _ = flags.entry(flag.clone()).or_default());
@@ -57,6 +56,28 @@ impl<'a> Program<'a> {
     pub fn has_flag(&self, flag: &str) -> bool {
         let is_abbreviation = || self.facts.cli.abbreviates && self.flags.keys().any(|whole| whole.starts_with(flag));
         self.flags.contains_key(flag) || is_built_in(flag) || is_abbreviation()
+    }
+
+    /// Whether the lists and tables of a page are about this program, where a project in another language has several.
+    pub fn is_topic_of(&self, page: &Page) -> bool {
+        let title = page.blocks.first().and_then(|block| block.headings.first()).map_or("", String::as_str);
+        let stem = page.path.file_stem().unwrap_or_default().to_string_lossy();
+        let is_named = |subject: &Subject| {
+            stem == subject.name || title.split(' ').any(|word| word.eq_ignore_ascii_case(&subject.name))
+        };
+        let programs = self
+            .all
+            .iter()
+            .filter(|(other, facts)| other.is_executable && facts.cli.commands.iter().any(|it| !it.options.is_empty()));
+        let others: Vec<&Subject> =
+            programs.map(|(other, _)| *other).filter(|other| other.name != self.subject.name).collect();
+        let is_nearest = || {
+            page.path.starts_with(&self.subject.dir)
+                && others.iter().all(|it| it.dir != self.subject.dir || !is_named(it))
+        };
+        let is_alone =
+            others.is_empty() && self.layout.packages.iter().all(|it| it.dir.starts_with(&self.subject.root));
+        self.subject.is_rust || is_alone || is_named(self.subject) || is_nearest()
     }
 
     pub fn has_prefix(&self, variable: &str) -> bool {
@@ -120,7 +141,8 @@ fn prefixes(subject: &Subject, package: Option<&Package>, facts: &Facts) -> Vec<
         firsts.into_iter().filter(|first| first.is_ascii() && names.iter().any(|name| is_short_for(first, name)));
     // So does the prefix that it gives to a configuration library.
     let of_settings = facts.variables.accesses.iter().filter(|access| access.way == Way::Setting);
-    let given = of_settings.filter_map(|access| Some(access.name.split_once('_')?.0));
+    let given: FxHashSet<&str> = of_settings.filter_map(|access| Some(access.name.split_once('_')?.0)).collect();
+    let given = given.iter().copied().filter(|_| given.len() == 1 || subject.is_rust);
     let mut all: Vec<String> = names
         .iter()
         .map(String::as_str)

@@ -130,13 +130,16 @@ impl<'a> Keys<'_, 'a> {
             *missing += usize::from(look_up(key, depth) == Some(Lookup::Missing));
         }
         let lines: Vec<&str> = block.text.lines().collect();
+        let is_mostly_ours = tables.get(&[][..]).is_some_and(|(known, missing)| known >= missing || *known > 2);
         let judge = |key: &Key| {
             let (name, table) = key.path.split_last()?;
             let ((known, missing), is_nested) = (tables[table], table.len() > depth);
             let is_in_our_part = depth == 0 || table[..depth].iter().any(|it| self.program.subject.name.contains(it));
             // A table of the program's own shows whose sample this is; at the top, only the other keys can.
             let is_ours = match key.value {
-                Some(_) if is_in_our_part => known >= missing || known > 2 || (is_nested && depth == 0 && missing == 1),
+                Some(_) if is_in_our_part => {
+                    known >= missing || known > 2 || (is_nested && depth == 0 && missing == 1 && is_mostly_ours)
+                }
                 _ => known >= missing && known > 2,
             };
             let standing = match is_ours {
@@ -183,10 +186,11 @@ impl<'a> Keys<'_, 'a> {
         let is_dotted = |text: &&str| text.rsplit_once('.').is_some_and(|(_, last)| !FILE_ENDINGS.contains(&last));
         let listed = block.lead.first().map(String::as_str).filter(|lead| is_in_own_list && !lead.contains('.'));
         let mention = |key: &str| {
-            let (form, standing) = match block.lead.iter().any(|lead| lead == key) {
-                true => (Form::Entry, Standing::Promised),
-                false => (Form::Prose, Standing::Unattributed("the text does not say that it is a setting".into())),
-            };
+            let (form, standing) =
+                match block.lead.iter().any(|lead| lead == key) && (is_in_own_list || is_about_settings(page, block)) {
+                    true => (Form::Entry, Standing::Promised),
+                    false => (Form::Prose, Standing::Unattributed("the text does not say that it is a setting".into())),
+                };
             self.mention(
                 key.to_owned(),
                 Spot::Page(page, block, 0),
@@ -206,4 +210,8 @@ fn is_configuration(page: &Page, block: &Block, is_nested: bool) -> bool {
         || says(&page.file.replace('_', " "), TOPIC)
         || (page.is_at_the_top || page.is_manual_page || is_readme && !page.is_in_manual)
             && (is_nested || is_announced())
+}
+
+fn is_about_settings(page: &Page, block: &Block) -> bool {
+    block.is_under(TOPIC) || says(&block.intro, TOPIC) || says(&page.file.replace('_', " "), TOPIC)
 }

@@ -285,11 +285,22 @@ pub struct Access {
     pub is_fallback: bool,
     /// The comments at the read and at the constant that holds the name, without their slashes.
     pub comment: String,
+    /// What stands in for it where it is not set.
+    pub fallbacks: Vec<Fallback>,
 }
 
 impl Access {
     pub fn new(name: String, way: Way, place: Place, fate: Fate) -> Self {
-        Self { name, way, place, fate, set_by_tests: false, is_fallback: false, comment: String::new() }
+        Self {
+            name,
+            way,
+            place,
+            fate,
+            set_by_tests: false,
+            is_fallback: false,
+            comment: String::new(),
+            fallbacks: Vec::new(),
+        }
     }
 }
 

@@ -82,8 +82,12 @@ impl Go {
             let last = package.dir.file_name().unwrap_or_default().to_string_lossy();
             // Nobody calls a program `cmd`.
             let is_named = package.dir != module.dir && !["cmd", "main", "src", "app", "cli"].contains(&&*last);
-            let name =
-                if is_named || programs.iter().any(|(own, _)| *own == module.name) { &*last } else { &module.name };
+            let above = package
+                .dir
+                .parent()
+                .filter(|it| *it != module.dir && package.dir != module.dir)
+                .and_then(Path::file_name);
+            let name = if is_named { &*last } else { above.and_then(|it| it.to_str()).unwrap_or(&module.name) };
             programs.push((name.to_owned(), vec![index]));
         }
         let is_executable = !programs.is_empty();

@@ -23,7 +23,7 @@ pub(crate) static GO: Language = Language {
 pub(crate) fn short_path(path: &str) -> Name {
     let path = without_version(path);
     name(match path.trim_start_matches("github.com/").trim_start_matches("gopkg.in/") {
-        "spf13/cobra" | "spf13/cobra/doc" | "muesli/coral" | "charmbracelet/fang" => "cobra",
+        "spf13/cobra" | "spf13/cobra/doc" | "muesli/coral" | "muesli/mango-cobra" | "charmbracelet/fang" => "cobra",
         "spf13/pflag" | "ogier/pflag" => "pflag",
         "spf13/viper" => "viper",
         "urfave/cli" | "codegangsta/cli" => "cli",

@@ -80,7 +80,11 @@ impl Names {
             let tested_at = (!is_called).then(|| tested.call_of(&own, &package.dir))??;
             let words = heck::ToSnakeCase::to_snake_case(own.as_str());
             let comment = comment_at(&unit.text, function.span.start as usize).to_lowercase();
-            let is_helper = is_for_tests(&words) || is_for_tests(&package.name) || comment.contains("test");
+            let is_helper = is_for_tests(&words)
+                || is_for_tests(&package.name)
+                || is_for_tests(&unit.path.file_stem()?.to_string_lossy())
+                || unit.code.imports.contains(&name("testing"))
+                || comment.contains("test");
             let builds =
                 ["new_", "must_", "with_", "reset", "set_", "default_"].iter().any(|start| words.starts_with(start));
             Some(Uncalled {
@@ -88,8 +92,8 @@ impl Names {
                 full_name: own.to_string(),
                 place: scope.flow.place(Site { frame, span: function.span }),
                 tested_at,
-                exported: self.with_api.contains(&own),
-                in_api: true,
+                exported: is_exported(&own) || self.with_api.contains(&own),
+                in_api: self.with_api.contains(&own),
                 library: package.name.clone(),
                 unique: self.declarations.get(&own) == Some(&1),
                 trivial: is_helper || builds || function.ops().count() < TRIVIAL,

@@ -1,8 +1,9 @@
 //! `default-mismatch`: two statements of one default disagree.
 
+use indexmap::IndexMap;
 use rustc_hash::FxHashMap;
-use upheld_facts::Fallback;
 use upheld_facts::words::bare;
+use upheld_facts::{Access, Fallback, Way};
 use upheld_report::{Finding, Place};
 
 use super::Case;
@@ -143,8 +144,12 @@ pub(super) fn judge(case: &Case, verdicts: &mut Verdicts) {
             finding.certain(false).note("leaving out the key and leaving out its whole table give different values")
         }));
     }
+    let variables = of_variables(case, &members);
     let mut by_last_part: FxHashMap<&str, Vec<&Defaulted>> = FxHashMap::default();
-    members.iter().for_each(|member| by_last_part.entry(last_part(&member.name)).or_default().push(member));
+    members
+        .iter()
+        .chain(&variables)
+        .for_each(|member| by_last_part.entry(last_part(&member.name)).or_default().push(member));
     for mention in &case.mentions.defaults {
         let namesakes = by_last_part.get(last_part(&mention.name));
         let Some(finding) = namesakes.and_then(|namesakes| against(namesakes, mention)) else { continue };
@@ -158,6 +163,40 @@ pub(super) fn judge(case: &Case, verdicts: &mut Verdicts) {
             }
         }
     }
+}
+
+/// The variables that have a default: that of their flag or setting, or one that all of their reads agree on.
+fn of_variables<'a>(case: &Case<'a>, members: &[Defaulted<'a>]) -> Vec<Defaulted<'a>> {
+    let mut by_name: IndexMap<&str, Vec<&Access>> = IndexMap::new();
+    let accesses = case.facts.variables.accesses.iter().filter(|it| !matches!(it.way, Way::Exported | Way::Elsewhere));
+    accesses.for_each(|access| by_name.entry(&access.name).or_default().push(access));
+    let of_one = |(name, accesses): (&str, Vec<&'a Access>)| {
+        let default_of = |access: &&Access| match access.way {
+            Way::Read => access
+                .fallbacks
+                .first()
+                .filter(|it| access.fallbacks.iter().all(|other| other.value == it.value))
+                .map(|it| it.value.clone()),
+            _ => members.iter().find(|member| *member.place == access.place)?.in_code.clone(),
+        };
+        let in_code =
+            default_of(&accesses[0]).filter(|first| accesses.iter().all(|it| default_of(it).as_ref() == Some(first)));
+        let (place, choices) = (&accesses[0].place, Vec::new());
+        // An empty default only says that it is not set.
+        let in_code = Some(in_code.filter(|it| !matches!(it.as_str(), "" | "0" | "false") && !case.subject.is_rust)?);
+        Some(Defaulted {
+            name: name.to_owned(),
+            command: "",
+            place,
+            in_code,
+            in_registry: None,
+            fallbacks: &[],
+            text: "",
+            choices,
+            topics: &[],
+        })
+    };
+    by_name.into_iter().filter_map(of_one).collect()
 }
 
 fn last_part(name: &str) -> &str {

@@ -61,6 +61,18 @@ fn looks_like_a_filler(option: &Opt) -> bool {
     option.declared.hidden || option.identifier.starts_with('_') || option.declared.choices.len() == 1
 }
 
+/// Of two switches whose help differs in one word, such as `--horizontal` and `--vertical`, one often names the default.
+fn has_opposite(case: &Case, command: &str, option: &Opt) -> bool {
+    let words = |it: &Opt| it.help.split_whitespace().map(str::to_owned).collect::<Vec<_>>();
+    let is_opposite = |other: &Opt| {
+        let (own, others) = (words(option), words(other));
+        own.len() > 3 && own.len() == others.len() && own.iter().zip(&others).filter(|(a, b)| a != b).count() == 1
+    };
+    let switches =
+        case.all_options().filter(|(words, it)| *words == command && it.declared.value.is_none() && !it.positional);
+    option.declared.value.is_none() && switches.filter(|(_, it)| it.fate.is_used() && is_opposite(it)).count() == 1
+}
+
 pub(super) fn judge(case: &Case, verdicts: &mut Verdicts) {
     for (command, option) in case.all_options() {
         let name = option.name();
@@ -70,7 +82,7 @@ pub(super) fn judge(case: &Case, verdicts: &mut Verdicts) {
                 let is_trailing = option.positional && option.hyphen_values != HyphenValues::Never;
                 let finding =
                     Finding::new(RULE.id, &name, format!("`{}` is accepted and does nothing", typed(command, &name)))
-                        .certain(!looks_like_a_filler(option) && !is_trailing)
+                        .certain(!looks_like_a_filler(option) && !is_trailing && !has_opposite(case, command, option))
                         .on(command)
                         .at(
                             option.place.clone(),

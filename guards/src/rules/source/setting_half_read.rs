@@ -99,5 +99,6 @@ fn is_namesake(option: &Opt, setting: &Setting) -> bool {
         && own
             .into_iter()
             .flatten()
+            .filter(|name| !name.is_empty())
             .any(|name| bare(name) == bare(&setting.key) || bare(name) == bare(&setting.identifier))
 }

@@ -349,6 +349,15 @@ impl Graph<'_> {
         call.arg(0).filter(|_| call.is_decorator).into_iter().for_each(|it| self.link(it, call.result(), Link::Copy));
     }
 
+    /// A library uses the defaults and names that it is given. It only writes through a pointer.
+    pub fn use_arguments(&mut self, call: &Call) {
+        for &(_, value) in &call.args {
+            if !self.values(value).iter().any(|object| matches!(self.kind(*object), Kind::Place(_))) {
+                self.show(value, call.site);
+            }
+        }
+    }
+
     /// Records that a library takes the arguments of `call`, and gives `object` for them.
     pub fn answer(&mut self, call: CallId, object: Option<ObjectId>) {
         let Call { site, ref args, ref results, .. } = self.calls[call].clone();

@@ -42,6 +42,7 @@ impl<'a> Graph<'a> {
                 self.defined.insert((object, slot.name));
             }
             let field = self.field(instance, slot.name);
+            self.nodes[field as usize].is_exact = slot.is_plain;
             slot.values.into_iter().for_each(|values| self.copy(self.var(site.frame, values), field));
             self.work.typed_fields.extend(slot.values.map(|values| (self.var(site.frame, values), field)));
             self.classes[index].embedded.extend(slot.is_embedded.then_some(field));
@@ -146,7 +147,7 @@ impl<'a> Graph<'a> {
             }
         }
         for (values, field) in std::mem::take(&mut self.work.typed_fields) {
-            self.nodes[field as usize].is_exact = self.nodes[values as usize].is_exact;
+            self.nodes[field as usize].is_exact |= self.nodes[values as usize].is_exact;
         }
     }
 

@@ -186,9 +186,11 @@ impl Graph<'_> {
 
     pub fn add(&mut self, node: NodeId, object: ObjectId) {
         let (own, added) = (&mut self.nodes[node as usize], &self.objects[object as usize]);
-        if own.values.contains(&object)
-            || (own.is_exact && !matches!(added.kind, Kind::Place(_) | Kind::Library(_) | Kind::Data(Data::Unordered)))
-        {
+        let is_refused = || match added.kind {
+            Kind::Place(_) | Kind::Library(_) | Kind::Data(Data::Unordered) => false,
+            kind => self.language.is_typed || matches!(kind, Kind::Instance(_)),
+        };
+        if own.values.contains(&object) || (own.is_exact && is_refused()) {
             return;
         }
         if own.values.len() >= MOST_OBJECTS && !added.is_tracked && object != objects::UNKNOWN {

@@ -63,7 +63,8 @@ pub(super) struct Object {
 
 impl Graph<'_> {
     pub fn object(&mut self, kind: Kind, site: Site) -> ObjectId {
-        let is_tracked = matches!(kind, Kind::Record | Kind::Library(_));
+        // What only describes a field is met where it is written, and need not be followed far.
+        let is_tracked = kind == Kind::Record || matches!(kind, Kind::Library(own) if !own.ends_with(".Field"));
         let (fields, sources) = (Vec::new(), Vec::new());
         self.objects.push(Object { kind, site, fields, sources, all: NONE, any: NONE, is_tracked, is_lost: false });
         self.objects.len() as ObjectId - 1
@@ -259,8 +260,9 @@ impl Graph<'_> {
                 // A loop gets the keys of a table, and whatever the iterator of another object gives.
                 self.add_unknown(to);
                 self.link(node, to, Link::Derive);
-                if !matches!(kind, Kind::Table | Kind::Record) {
-                    self.watch(node, Action::Expose(Exposure::Given), site);
+                if matches!(kind, Kind::Instance(_)) {
+                    let alone = self.holding(object);
+                    self.watch(alone, Action::Expose(Exposure::Given), site);
                 }
             }
             Action::LoadKey(to, _) | Action::Values(to) => {

@@ -105,6 +105,14 @@ impl Graph<'_> {
         self.outgoing(node).next().is_some() || self.watches_of(node).next().is_some()
     }
 
+    pub(crate) fn is_lost(&self, object: ObjectId) -> bool {
+        self.objects[object as usize].is_lost
+    }
+
+    pub(crate) fn is_typed(&self) -> bool {
+        self.language.is_typed
+    }
+
     pub fn is_read_by_computed_key(&self, object: ObjectId) -> bool {
         self.objects[object as usize].all != NONE
     }

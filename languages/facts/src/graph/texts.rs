@@ -6,7 +6,9 @@ use super::{Conversion, Graph, Link, NodeId, Owner, Site};
 use crate::HOLE;
 use crate::code::Name;
 
-const MOST_NODES: usize = 1500;
+/// How many edges and texts one question may look at.
+const MOST_STEPS: usize = 2000;
+const MOST_STEPS_FOR_ONE: usize = 150;
 const MOST_TEXTS: usize = 200;
 const MOST_NESTED: usize = 12;
 
@@ -64,12 +66,12 @@ impl Graph<'_> {
 
     /// All that `node` may hold, in the order of the source. Null is left out.
     pub fn texts(&self, node: NodeId) -> Vec<Text> {
-        self.texts_within(node, &mut MOST_NODES.clone(), 0)
+        self.texts_within(node, &mut MOST_STEPS.clone(), 0)
     }
 
     /// The one text that `node` holds, if all of it is known.
     pub fn text(&self, node: NodeId) -> Option<String> {
-        let [only] = <[Text; 1]>::try_from(self.texts(node)).ok()?;
+        let [only] = <[Text; 1]>::try_from(self.texts_within(node, &mut MOST_STEPS_FOR_ONE.clone(), 0)).ok()?;
         only.is_known().then_some(only.value)
     }
 
@@ -81,6 +83,7 @@ impl Graph<'_> {
                 break;
             }
             *budget -= 1;
+            let before = found.len() + work.len();
             let (own, site) = (&self.nodes[node as usize], self.site_of(node));
             match self.constants.get(own.constant as usize) {
                 Some(Constant::Scalar(text)) if text.is_empty() => {}
@@ -98,9 +101,10 @@ impl Graph<'_> {
                     found.extend(own.is_opaque.then(Text::unknown));
                     let copies =
                         self.incoming(node).filter(|it| matches!(it.link, Link::Copy | Link::Maybe | Link::Element));
-                    work.extend(copies.map(|edge| edge.from).filter(|from| seen.insert(*from)));
+                    work.extend(copies.map(|edge| edge.from).filter(|from| seen.insert(*from)).take(*budget + 1));
                 }
             }
+            *budget = budget.saturating_sub(found.len() + work.len() - before);
         }
         found.sort_by_key(|text| text.site.map(|site| (self.unit(site).module, site.span)));
         let mut distinct = FxHashSet::default();

@@ -20,14 +20,30 @@ struct Placed {
 }
 
 pub(super) fn extract(scope: &Scope, declared: &Declarations, other_parsers: &[&str], facts: &mut Facts) {
-    let (top, others) = parsers(scope, declared);
+    let (top, mut others) = parsers(scope, declared);
     let mut used = FxHashSet::default();
-    let mut placed = top.map(|top| place(scope, declared, top, &mut used)).unwrap_or_default();
+    let mut placed = place(scope, declared, &top, &mut used);
+    // What it leaves over may go to a parser that is called in a way that is not seen.
+    let leaves_words = |it: &Placed| {
+        it.draft.open_flags || it.draft.options.iter().any(|own| own.hyphen_values == crate::HyphenValues::Always)
+    };
+    if placed.iter().any(leaves_words) {
+        let (entry, known) = (scope.entry_frames(), [&top[..], &others].concat());
+        let unseen = scope.starts.from(scope.graph.floating(), &entry, &[]);
+        let is_parsed = |draft: &CommandDraft| draft.parsed_at.iter().any(|site| scope.has(*site) && unseen.has(*site));
+        others.extend(
+            declared
+                .commands
+                .iter()
+                .filter(|(it, draft)| is_parsed(draft) && !known.contains(it) && !used.contains(*it))
+                .map(|it| *it.0),
+        );
+    }
     let mut cli = Cli::default();
     let mut unplaced: Vec<OptionDraft> = declared.unplaced.iter().filter(|it| scope.has(it.site)).cloned().collect();
     let mut is_open = !unplaced.is_empty();
     for other in &others {
-        let parts = place(scope, declared, *other, &mut used);
+        let parts = place(scope, declared, &[*other], &mut used);
         is_open |= !declared.commands[other].is_preliminary;
         unplaced.extend(parts.into_iter().flat_map(|part| part.draft.options));
     }
@@ -43,7 +59,9 @@ pub(super) fn extract(scope: &Scope, declared: &Declarations, other_parsers: &[&
         astray.map(|(_, it)| it).filter(|it| !spans.contains(&scope.flow.place(it.site))).collect();
     cli.other_commands.extend(astray.iter().flat_map(|draft| draft.names.iter().cloned()));
     unplaced.extend(astray.iter().flat_map(|draft| draft.options.iter().cloned()));
-    let unknown = declared.unknown.iter().find(|site| scope.has(**site) && !scope.graph.is_presumed(**site));
+    // What is not known to be a parser can be this one only if that has gone out of sight.
+    let is_lost = scope.graph.is_typed() || used.iter().any(|object| scope.graph.is_lost(*object));
+    let unknown = declared.unknown.iter().find(|site| scope.has(**site) && (is_lost || placed.is_empty()));
     let has_stray_flags = astray.iter().any(|draft| draft.names.is_empty() && !draft.options.is_empty());
     let parents: FxHashSet<String> =
         placed.iter().filter(|it| !it.draft.children.is_empty()).map(|it| it.words.clone()).collect();
@@ -55,8 +73,9 @@ pub(super) fn extract(scope: &Scope, declared: &Declarations, other_parsers: &[&
     let raw = by_hand::Comparisons::of(scope);
     exclude_other_commands(scope, &mut placed);
     cli.commands = placed.iter().map(|command| describe(scope, command, &placed)).collect();
+    drop_expected_gaps(&mut cli);
     cli.unplaced = unplaced.iter().map(|option| finish(scope, option, None)).collect();
-    cli.unplaced.sort_by(|a, b| (&a.place, &a.key, !a.fate.is_used()).cmp(&(&b.place, &b.key, !b.fate.is_used())));
+    cli.unplaced.sort_by(|a, b| (&a.place, &a.key, a.fate.is_dropped()).cmp(&(&b.place, &b.key, b.fate.is_dropped())));
     cli.unplaced.dedup_by(|a, b| (&a.place, &a.key) == (&b.place, &b.key));
     cli.other_flags.extend(unplaced.iter().filter(|it| !it.positional).flat_map(|it| it.spellings.iter().cloned()));
     cli.other_flags.extend(placed.iter().flat_map(|command| command.draft.other_flags.iter().cloned()));
@@ -86,6 +105,11 @@ pub(super) fn extract(scope: &Scope, declared: &Declarations, other_parsers: &[&
         (None, true) if !cli.unplaced.is_empty() || !others.is_empty() => {
             cli.not_understood = Some(format!("it is not known which of its parsers comes first; {PROBE}"));
         }
+        (None, true) if unknown.is_some() => {
+            cli.not_understood = unknown.map(|site| {
+                format!("flags are added at {} to a parser that is not known; {PROBE}", scope.flow.at(*site))
+            });
+        }
         (None, true) => raw.describe(scope, &mut cli, PROBE),
         (None, false) => {}
     }
@@ -96,8 +120,9 @@ pub(super) fn extract(scope: &Scope, declared: &Declarations, other_parsers: &[&
     facts.cli = cli;
 }
 
-/// The parser that gets the program's command line first, and the others that it runs.
-fn parsers(scope: &Scope, declared: &Declarations) -> (Option<ObjectId>, Vec<ObjectId>) {
+/// The parser that gets the program's command line first, and the others that it runs. Each call of a function
+/// that makes a parser has a copy of it.
+fn parsers(scope: &Scope, declared: &Declarations) -> (Vec<ObjectId>, Vec<ObjectId>) {
     let below: FxHashSet<ObjectId> =
         declared.commands.values().flat_map(|it| it.children.iter().chain(&it.includes)).copied().collect();
     let roots = || declared.commands.iter().filter(|(object, draft)| !below.contains(*object) && !draft.is_part);
@@ -116,26 +141,28 @@ fn parsers(scope: &Scope, declared: &Declarations) -> (Option<ObjectId>, Vec<Obj
         found.extend(roots().map(|(object, _)| *object).filter(|object| is_handed_over(*object)));
     }
     let size = |object: &ObjectId| {
-        let parts = place(scope, declared, *object, &mut FxHashSet::default());
+        let parts = place(scope, declared, &[*object], &mut FxHashSet::default());
         parts.iter().map(|part| part.draft.options.len() + usize::from(!part.words.is_empty())).sum::<usize>()
     };
     found.sort_by_cached_key(|object| (declared.commands[object].is_preliminary, std::cmp::Reverse(size(object))));
+    let place_of = |object: &ObjectId| scope.flow.place(declared.commands[object].site);
+    let first = found.first().map(place_of);
+    let (copies, mut others): (Vec<ObjectId>, Vec<ObjectId>) =
+        found.iter().partition(|it| Some(place_of(it)) == first && size(it) == size(&found[0]));
+    others.retain(|object| size(object) > 0);
     let mut places = FxHashSet::default();
-    found.retain(|object| {
-        places.insert(scope.flow.place(declared.commands[object].site)) && (size(object) > 0 || places.len() == 1)
-    });
-    let rivals = found.iter().skip(1).filter(|object| !declared.commands[*object].is_preliminary);
-    match found.first() {
-        Some(first) if size(first) >= 2 * rivals.map(size).sum::<usize>() => (Some(found.remove(0)), found),
-        _ => (None, found),
+    let rivals = others.iter().filter(|it| !declared.commands[*it].is_preliminary && places.insert(place_of(it)));
+    match copies.first().map_or(0, size) >= 2 * rivals.map(size).sum::<usize>() {
+        true => (copies, others),
+        false => (Vec::new(), found),
     }
 }
 
-/// The command `top` and those below it, parents first.
-fn place(scope: &Scope, declared: &Declarations, top: ObjectId, used: &mut FxHashSet<ObjectId>) -> Vec<Placed> {
+/// The top level, of which there may be several copies, and the commands below it, parents first.
+fn place(scope: &Scope, declared: &Declarations, tops: &[ObjectId], used: &mut FxHashSet<ObjectId>) -> Vec<Placed> {
     let mut placed: Vec<Placed> = Vec::new();
     let mut taken: FxHashMap<String, usize> = FxHashMap::default();
-    let mut work = vec![(String::new(), top, vec![top])];
+    let mut work = Vec::from_iter(tops.iter().map(|top| (String::new(), *top, vec![*top])));
     while let Some((words, object, path)) = work.pop().filter(|_| placed.len() < MOST_COMMANDS) {
         let mut draft = declared.commands[&object].clone();
         let (mut parts, mut next) = (vec![object], 0);
@@ -143,7 +170,7 @@ fn place(scope: &Scope, declared: &Declarations, top: ObjectId, used: &mut FxHas
             let is_given = scope.flow.given_at(part).is_some();
             let own = declared.commands.get(&part);
             draft.open_flags |= is_given || own.is_none_or(|own| own.open_flags);
-            draft.open_commands |= is_given && (part == top || !draft.children.is_empty());
+            draft.open_commands |= is_given && (tops.contains(&part) || !draft.children.is_empty());
             if let Some(own) = own {
                 draft.options.extend(own.options.iter().filter(|it| next > 0 && scope.has(it.site)).cloned());
                 parts.extend(own.includes.iter().filter(|it| !parts.contains(it)).collect::<Vec<_>>());
@@ -166,7 +193,13 @@ fn place(scope: &Scope, declared: &Declarations, top: ObjectId, used: &mut FxHas
             }));
         }
         match taken.get(&words) {
-            Some(&first) => placed[first].draft.options.extend(draft.options),
+            Some(&first) => {
+                let first = &mut placed[first].draft;
+                first.options.extend(draft.options);
+                first.handlers.extend(draft.handlers);
+                (first.open_flags, first.open_commands) =
+                    (first.open_flags || draft.open_flags, first.open_commands || draft.open_commands);
+            }
             None => {
                 taken.insert(words.clone(), placed.len());
                 placed.push(Placed { words, draft, excluded: None });
@@ -208,6 +241,7 @@ fn describe(scope: &Scope, command: &Placed, all: &[Placed]) -> Command {
         let mut option = finish(scope, own, excluded.as_ref());
         if let Some(first) = options.iter_mut().find(|it| it.key == option.key && it.positional == option.positional) {
             // Two branches may each declare it in their own way.
+            first.gaps.retain(|_| option.fate.is_dropped());
             first.fate = first.fate.clone().or(|| option.fate);
             first.declared.default.take_if(|default| Some(&*default) != option.declared.default.as_ref());
             continue;
@@ -269,11 +303,25 @@ fn add_gaps(scope: &Scope, command: &Placed, all: &[Placed], draft: &OptionDraft
         let ignoring: Vec<&&Placed> = below.iter().filter(|other| !reads(other)).take(below.len() / 2 + 1).collect();
         let gaps =
             ignoring.iter().map(|other| gap(other, Sharing::Inherited, below.len() - ignoring.len(), below.len() - 1));
-        option.gaps.extend(gaps.filter(|_| ignoring.len() * 2 <= below.len()));
+        option.gaps.extend(gaps.filter(|_| ignoring.len() * 3 <= below.len()));
     }
     let search = Search { excluded: command.excluded.as_ref(), ignores_length: true, ..Search::default() };
     if draft.is_list && draft.effect.is_none() && option.fate.is_used() && option.gaps.is_empty() {
         option.gaps.extend(scope.flow.search(&draft.sources, search).is_dropped().then_some(Gap::Counted));
+    }
+}
+
+/// A command that ignores several inherited flags is of another sort than its siblings, and needs none of them.
+fn drop_expected_gaps(cli: &mut Cli) {
+    let inherited = |gap: &Gap| {
+        if let Gap::Command { command, shared: Sharing::Inherited, .. } = gap { Some(command.clone()) } else { None }
+    };
+    let all: Vec<String> =
+        cli.commands.iter().flat_map(|it| &it.options).flat_map(|it| &it.gaps).filter_map(inherited).collect();
+    for option in cli.commands.iter_mut().flat_map(|command| &mut command.options) {
+        option
+            .gaps
+            .retain(|gap| inherited(gap).is_none_or(|own| all.iter().filter(|other| **other == own).count() == 1));
     }
 }
 

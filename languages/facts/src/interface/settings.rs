@@ -48,7 +48,7 @@ pub fn settings_of(
                     found.push(SettingDraft { shape: SettingShape::OpenTable, repeated, ..draft });
                 }
             };
-        if graph.is_open(instance) {
+        if graph.is_open(instance) || reads_itself(graph, instance) {
             open(&mut found);
         }
         let mut tables = Vec::new();
@@ -104,10 +104,11 @@ fn table_in(graph: &Graph, values: u32, mut shape: Shape) -> (Option<ObjectId>, 
     let inner = graph.values(values).iter().filter(is_container).flat_map(|object| graph.unnamed_values(*object));
     let mut tables: Vec<ObjectId> = Vec::new();
     for &object in graph.values(values).iter().chain(inner).filter(|it| matches!(graph.kind(**it), Kind::Instance(_))) {
-        // A type that reads itself has a form of its own.
-        let decodes = |format: &&str| graph.has_member(object, crate::code::name(&format!("Unmarshal{format}")));
+        // A type that reads itself has a form of its own, unless it has tags for a plain copy of it.
+        let is_tagged =
+            || graph.class(object).is_some_and(|(class, _)| class.slots.iter().any(|slot| !slot.tag.is_empty()));
         match graph.class(object).map(|(class, _)| class.kind) {
-            _ if ["YAML", "JSON", "TOML", "Text"].iter().any(decodes) => return (None, shape),
+            _ if reads_itself(graph, object) && !is_tagged() => return (None, shape),
             Some(ClassKind::Named(_, own)) if shape == Shape::Single => shape = own,
             Some(ClassKind::Named(_, Shape::Single)) => {}
             Some(ClassKind::Named(..) | ClassKind::Interface) => return (None, shape),
@@ -123,6 +124,12 @@ fn table_in(graph: &Graph, values: u32, mut shape: Shape) -> (Option<ObjectId>, 
         }),
         shape,
     )
+}
+
+fn reads_itself(graph: &Graph, object: ObjectId) -> bool {
+    ["YAML", "JSON", "TOML", "Text"]
+        .iter()
+        .any(|format| graph.has_member(object, crate::code::name(&format!("Unmarshal{format}"))))
 }
 
 fn value_type(written: &str, shape: Shape) -> Option<ValueType> {

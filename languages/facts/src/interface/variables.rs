@@ -44,6 +44,7 @@ pub(super) fn all(flow: &Flow, declared: &Declarations, tests: &[String]) -> Vec
             _ => flow.fate(&draft.sources),
         };
         let mut access = Access::new(draft.name.clone(), draft.way, flow.place(draft.site), fate);
+        access.fallbacks = flow.fallbacks(&draft.sources);
         access.set_by_tests = in_tests.contains(draft.name.as_str());
         access.is_fallback = draft.sources.iter().any(|source| second.contains(source));
         access.comment = crate::words::comment_at(&graph.unit(draft.site).text, draft.site.span.start as usize);

@@ -15,7 +15,6 @@ pub(super) const HANDLERS: &[&str] = &[
     "PersistentPreRunE",
     "PersistentPostRun",
     "PersistentPostRunE",
-    "Args",
 ];
 
 impl Models<'_> {
@@ -37,6 +36,11 @@ impl Models<'_> {
             ("Root" | "Parent" | "Commands" | "Find", Some(_)) => {
                 let any = graph.any_of_type("cobra.Command");
                 graph.add(call.result(), any);
+            }
+            (handler, Some(command)) if HANDLERS.contains(&handler) => {
+                let functions = graph.field(command, upheld_facts::code::name(handler));
+                graph.invoke(functions, &call.args, call.site);
+                graph.add_unknown(call.result());
             }
             ("Flag", Some(_)) => return Some(Some(self.make(graph, invocation, "pflag.Flag"))),
             ("AddCommand" | "MarkFlagRequired" | "MarkPersistentFlagRequired", _) => graph.add_unknown(call.result()),
@@ -76,7 +80,7 @@ impl Models<'_> {
                         .into_iter()
                         .for_each(|name| self.mark(graph, command, name, |it| it.declared.required = true));
                 }
-                ("SetGlobalNormalizationFunc", Some(_)) => self.declared.unknown.push(call.site),
+                ("SetGlobalNormalizationFunc", Some(command)) => self.add_other_spellings(graph, command, &call),
                 (name, command) if name.starts_with("Execute") => {
                     for command in command.into_iter().chain(call.positional().flat_map(given)) {
                         let draft = self.declared.command(graph, command);

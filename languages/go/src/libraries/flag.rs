@@ -2,7 +2,7 @@
 
 use rustc_hash::FxHashSet;
 use upheld_facts::Fate;
-use upheld_facts::code::Passing;
+use upheld_facts::code::{Op, Passing};
 use upheld_facts::graph::{Call, Graph, Invocation, Kind, ObjectId};
 use upheld_facts::interface::OptionDraft;
 
@@ -97,12 +97,13 @@ impl Models<'_> {
             draft.has_single_dashes |= is_standard;
             draft.takes_arguments |= command == set;
             draft.parsed_at.extend((invocation.name == "Parse" && command == set).then_some(call.site));
-            draft.open_flags |= matches!(invocation.name, "SetNormalizeFunc" | "AddFlag" | "AddGoFlag");
+            draft.open_flags |= matches!(invocation.name, "AddFlag" | "AddGoFlag");
         }
         for (invocation, set, call) in &calls {
             let (Some(set), Some(first)) = (*set, call.arg(0)) else { continue };
             match invocation.name {
                 "AddFlagSet" | "AddGoFlagSet" => self.include(graph, set, first),
+                "SetNormalizeFunc" => self.add_other_spellings(graph, self.owner_of(set).0, call),
                 "MarkHidden" => self.mark(graph, self.owner_of(set).0, first, |option| option.declared.hidden = true),
                 "MarkDeprecated" => self.mark(graph, self.owner_of(set).0, first, |option| {
                     option.declared.hidden = true;
@@ -178,6 +179,21 @@ impl Models<'_> {
         }
     }
 
+    /// A function that normalizes names most often takes `_` for `-`, or has the old names in its strings.
+    pub(super) fn add_other_spellings(&mut self, graph: &Graph, command: ObjectId, call: &Call) {
+        let functions = call.arg(0).map(|it| graph.functions(it)).unwrap_or_default();
+        let ops = functions.iter().filter_map(|it| graph.function(*it)).flat_map(|(function, _)| function.ops());
+        let named = ops.filter_map(|op| if let Op::Text { text, .. } = op { Some(text.to_string()) } else { None });
+        let varied = self
+            .by_name
+            .iter()
+            .flat_map(|(name, ..)| [name.replace('-', "_"), name.replace('_', "-"), name.replace('-', ".")]);
+        let others: Vec<String> = named.chain(varied).map(|name| format!("--{name}")).collect();
+        let draft = self.declared.command(graph, command);
+        draft.other_flags.extend(others);
+        draft.open_flags |= functions.is_empty();
+    }
+
     pub(super) fn mark(&mut self, graph: &Graph, command: ObjectId, name: u32, change: impl Fn(&mut OptionDraft)) {
         let names = graph.strings(name).unwrap_or_default();
         let options = self.declared.commands.get_mut(&command).into_iter().flat_map(|command| &mut command.options);
@@ -192,8 +208,8 @@ impl Models<'_> {
         for (invocation, set, call) in self.calls_of(graph, &["flag", "pflag"]) {
             let name = call
                 .arg(0)
-                .and_then(|name| graph.text(name))
                 .filter(|_| invocation.name == "NewFlagSet")
+                .and_then(|name| graph.text(name))
                 .unwrap_or_default();
             let mut words = name.split(' ').skip_while(|word| self.programs.contains(word));
             let (Some(set), Some(word), None) =

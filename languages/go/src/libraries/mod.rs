@@ -89,6 +89,10 @@ impl Libraries for Models<'_> {
                 let first = graph.holding(command);
                 for handler in if cobra { cobra::HANDLERS } else { urfave::HANDLERS } {
                     let functions = graph.field(command, upheld_facts::code::name(handler));
+                    // A command that is looked up at run time may be this one.
+                    let any = graph.any_of_type("cobra.Command");
+                    let any = graph.field(any, upheld_facts::code::name(handler));
+                    graph.copy(functions, any);
                     let words = graph.node();
                     graph.add_unknown(words);
                     let args = [first, words].map(|node| (Passing::Positional, node));
@@ -121,6 +125,9 @@ impl<'m> Models<'m> {
         let kept = self.noted.iter().filter(|(it, about)| !is_vague(about) || !exact.contains(&it.call));
         self.noted = kept.copied().collect();
         self.declared.environment = Some(graph.foreign("environment"));
+        self.calls_of(graph, &["flag", "pflag", "cobra", "cli", "kingpin"])
+            .iter()
+            .for_each(|(.., call)| graph.use_arguments(call));
         self.declare_flags(graph);
         self.declare_cobra(graph);
         self.declare_urfave(graph);

@@ -103,6 +103,8 @@ impl Models {
         self.declare_click(graph);
         self.declare_typer(graph);
         self.declare_settings(graph);
+        let parsing = self.calls_of(graph, &["argparse", "optparse", "click", "typer"]);
+        parsing.iter().filter(|(it, _)| it.owner != "click.Context").for_each(|(_, call)| graph.use_arguments(call));
         let known = self.noted.iter().map(|invocation| invocation.call).collect();
         let is_flag =
             |call: &Call| call.arg(0).and_then(|first| graph.text(first)).is_some_and(|first| first.starts_with('-'));

@@ -24,7 +24,7 @@ impl Models {
         match (invocation.owner, invocation.name) {
             ("typer", "Typer" | "run") => _ = self.make(graph, invocation, APP),
             ("typer", "Option" | "Argument") => {
-                self.make(graph, invocation, "typer.Parameter");
+                self.make(graph, invocation, "typer.Field");
                 call.args.iter().for_each(|(_, value)| graph.call_anytime(*value));
             }
             (APP, "command" | "callback") => _ = self.make(graph, invocation, "typer.decorator"),
@@ -191,7 +191,7 @@ impl Models {
         let (slot, site) = (&param.slot, Site { frame, span: param.slot.span });
         let [annotated, default] = [slot.values, slot.default].map(|var| var.map(|var| graph.var(frame, var)));
         let origin =
-            |node: Option<NodeId>| self.origin(graph, *graph.of_type(node?, |own| own == "typer.Parameter").first()?);
+            |node: Option<NodeId>| self.origin(graph, *graph.of_type(node?, |own| own == "typer.Field").first()?);
         let (kind, call) = origin(annotated).or(origin(default)).map_or(("", None), |(it, call)| (it.name, Some(call)));
         let call = call.unwrap_or_else(|| Call::new(site, source, Default::default(), Default::default()));
         // As a default, `Option` takes the real default first.

@@ -8,6 +8,8 @@ use super::expressions::last_name;
 
 const DATA_DECORATORS: &[&str] = &["dataclass", "define", "frozen", "mutable", "s", "attrs"];
 const PROPERTIES: &[&str] = &["property", "cached_property", "abstractproperty"];
+const PLAIN: &[&str] =
+    &["str", "int", "float", "bool", "None", "list", "dict", "set", "tuple", "List", "Dict", "Optional"];
 /// These leave a function as it is.
 const MARKS: &[&str] = &[
     "staticmethod",
@@ -134,6 +136,8 @@ impl<'t> Lowering<'t> {
     ) -> Slot {
         let mut slot = Slot { name: name(own.text()), span: own.span(), ..Slot::default() };
         slot.values = annotation.map(|annotation| self.annotation(annotation, &mut slot, is_field));
+        let is_built_in = |(_, word): (usize, &str)| PLAIN.contains(&word);
+        slot.is_plain = annotation.is_some_and(|it| upheld_facts::words::words_in(it.text()).all(is_built_in));
         slot.default = default.map(|default| self.expression(default));
         slot
     }

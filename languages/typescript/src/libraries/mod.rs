@@ -48,6 +48,9 @@ pub(crate) const OTHER_PARSERS: &[&str] = &[
     "@drizzle-team/brocli",
 ];
 
+const COLOUR_LIBRARIES: &[&str] =
+    &["chalk", "supports-color", "picocolors", "colorette", "colors", "colors/safe", "ansis", "tinyrainbow"];
+
 pub(crate) fn declares(own: &str) -> bool {
     matches!(
         own,
@@ -126,6 +129,10 @@ impl Models {
         self.declare_yargs(graph);
         self.declare_flat(graph);
         self.declare_zod(graph);
+        self.calls_of(graph, &["commander", "cac", "yargs", "meow", "minimist", "util"])
+            .iter()
+            .for_each(|(.., call)| graph.use_arguments(call));
+        self.excuse_colours(graph);
         let known = self.noted.iter().map(|(invocation, _)| invocation.call).collect();
         let declares = |call: &&Call| {
             call.arg(0).is_some_and(|it| graph.text(it).is_some() || !graph.of_type(it, |_| true).is_empty())
@@ -133,6 +140,21 @@ impl Models {
         let unknown = graph.unknown_calls(&["option", "requiredOption", "addOption", "addCommand"], &known);
         self.declared.unknown.extend(unknown.filter(declares).map(|call| call.site));
         self.declared
+    }
+
+    /// Libraries for colours look for their flags on the command line themselves.
+    fn excuse_colours(&mut self, graph: &Graph) {
+        let mut imports = graph.units.iter().flat_map(|unit| &unit.code.imports);
+        if imports.any(|path| COLOUR_LIBRARIES.contains(&path.as_str())) {
+            let options = self.declared.commands.values_mut().flat_map(|command| &mut command.options);
+            options
+                .filter(|it| ["--color", "--colors"].contains(&it.name().replace("no-", "").as_str()))
+                .for_each(|it| it.acts("a library for colours looks for it"));
+            self.declared
+                .commands
+                .values_mut()
+                .for_each(|it| it.other_flags.extend(["--color", "--no-color"].map(String::from)));
+        }
     }
 
     /// The calls that were noted for `libraries`.

@@ -87,6 +87,10 @@ fn in_command_line<'a>(case: &Case, mention: &Mention<'a, Arguments>) -> Option<
         let doubt = "two words in running text may be a phrase, or a command of another version";
         ghost.standing = ghost.standing.max(Standing::Unattributed(doubt.to_owned()));
     }
+    if is_flag && mention.form == Form::Prose && case.has_flag(&word) && !case.subject.is_rust {
+        let doubt = "the flag exists on another command, and the text may be warning of that";
+        ghost.standing = ghost.standing.max(Standing::Doubtful(doubt.to_owned()));
+    }
     Some(ghost.doubted(doubt.or(cli.doubt.as_deref())))
 }
 
@@ -109,7 +113,7 @@ fn of_flag<'a>(case: &Case, mention: &Mention<'a, FlagUse>) -> Option<Ghost<'a>>
     let (short, is_stated) = short.as_ref().filter(|(short, _)| !is_built_in(short))?;
     let is_right = owners.iter().any(|(_, option)| case.facts.cli.spellings(option).contains(short));
     let message = format!("`{short}` is not the short form of `{flag}`");
-    (!is_right && (*is_stated || !case.flags.contains_key(short)))
+    (!is_right && !case.facts.cli.other_flags.contains(short) && (*is_stated || !case.flags.contains_key(short)))
         .then(|| ghost(mention, short, &owners[0].0.words, message))
 }
 
