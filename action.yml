@@ -18,7 +18,7 @@ runs:
       shell: bash
       run: |
         cd "$GITHUB_ACTION_PATH"
-        sources=$(find Cargo.* cli conformance guards registry report sandbox -type f | sort | git hash-object --stdin-paths)
+        sources=$(find Cargo.* cli conformance guards languages probe registry report sandbox -type f | sort | git hash-object --stdin-paths)
         echo "hash=$(git hash-object --stdin <<<"$sources")" >>"$GITHUB_OUTPUT"
     - uses: actions/cache@v4
       with:

@@ -75,6 +75,17 @@ impl Judging {
         known: &[&str],
         judge: impl FnOnce(&Selection) -> Result<Report>,
     ) -> Result<Outcome> {
+        self.run_on(path, &[], known, judge)
+    }
+
+    /// As `run`. In SARIF, what has no place is attached to the first of `subject_files` that is in the repository.
+    pub fn run_on(
+        &self,
+        path: &Path,
+        subject_files: &[PathBuf],
+        known: &[&str],
+        judge: impl FnOnce(&Selection) -> Result<Report>,
+    ) -> Result<Outcome> {
         let report = Selection::new(&self.only, known)
             .map_err(anyhow::Error::msg)
             .and_then(|selection| judge(&selection))
@@ -84,6 +95,12 @@ impl Judging {
         gate.deny_unknown = self.deny.contains(&Denied::Unknown);
         let mut view = View::new(path, gate);
         upheld_guards::rules().iter().for_each(|rule| view.describe(rule.id, rule.summary, rule.explanation));
+        for id in report.checks.iter().map(|check| check.id.as_str()).chain(report.findings.iter().map(|it| it.rule)) {
+            if let Some((summary, explanation)) = upheld_conformance::describe_rule(id) {
+                view.describe(id, &summary, &explanation);
+            }
+        }
+        subject_files.iter().for_each(|file| view.offer_subject_file(file));
         let in_actions = std::env::var("GITHUB_ACTIONS").is_ok_and(|value| value == "true");
         let format = self.format.unwrap_or(if in_actions { Format::Github } else { Format::Human });
         print(&report.render(format.into(), &view))?;

@@ -24,6 +24,22 @@ pub fn explain(id: &str) -> Option<String> {
     Some(format!("{}\n{}\n", describe(requirement), proof(requirement, &|check| check.to_owned())))
 }
 
+/// One sentence on a check or a rule of the ledger, and the whole explanation, for the reports that carry them.
+pub fn describe_rule(id: &str) -> Option<(String, String)> {
+    if let Some((_, meaning)) = ledger::RULES.iter().find(|(rule, _)| *rule == id) {
+        return Some((meaning.split_inclusive(". ").next()?.trim_end().to_owned(), (*meaning).to_owned()));
+    }
+    let about = Role::ALL.into_iter().flat_map(Role::own_checks).find(|about| about.id == id)?;
+    let requirements = catalogue::judged_by(id);
+    let list: String =
+        requirements.iter().map(|one| format!("\n- `{}` ({}): {}", one.id, one.levels(), one.summary)).collect();
+    let summary = match requirements[..] {
+        [only] => only.summary.clone(),
+        _ => format!("The check `{id}` fails."),
+    };
+    Some((summary, format!("{}\n\nIt judges:\n{list}", about.how)))
+}
+
 fn explain_check(role: Role, about: About) -> String {
     let About { id, on, how, .. } = about;
     let requirements: Vec<String> = catalogue::judged_by(id).iter().map(|requirement| describe(requirement)).collect();

@@ -36,7 +36,7 @@ mod wire;
 use upheld_report::{Report, Secrets, Selection, Status};
 
 pub use error::Error;
-pub use explain::{checked_requirements, explain, reference};
+pub use explain::{checked_requirements, describe_rule, explain, reference};
 pub use mock::relay::relay;
 pub use options::{Options, Progress, Role, ToolCall};
 pub use revision::Revision;

@@ -82,7 +82,7 @@ pub(crate) fn built_in(command: &Command) -> IndexMap<String, Flag> {
 fn argument(option: &Opt) -> Argument {
     let mut argument = Argument::default();
     let flag = option.declared.clone();
-    argument.last = option.last;
+    (argument.last, argument.delimiter, argument.is_validated) = (option.last, flag.delimiter, flag.is_validated);
     (argument.about, argument.default, argument.choices, argument.env) =
         (flag.about, flag.default, flag.choices, flag.env);
     (argument.required, argument.repeatable, argument.hidden, argument.cfg) =

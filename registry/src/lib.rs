@@ -18,7 +18,7 @@ mod tests;
 mod usage;
 mod validate;
 
-pub use compat::{Difference, Effect, differences};
+pub use compat::{Difference, Effect, completed, differences, source_differences};
 pub use drift::{Change, Drift, drift};
 pub use edit::{Certainty, Reconciled, add_recorded, add_waivers, reconcile, sync, without_recorded};
 pub use error::{Error, Position};

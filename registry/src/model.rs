@@ -192,6 +192,9 @@ pub struct Flag {
     /// The only values that it takes.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub choices: Vec<String>,
+    /// The source limits its values in a way that `choices` does not show. Only `diff` looks at this.
+    #[serde(skip)]
+    pub is_validated: bool,
     /// Choices that mean the same as another: alias to choice.
     #[serde(default, skip_serializing_if = "IndexMap::is_empty")]
     pub choice_aliases: IndexMap<String, String>,
@@ -207,9 +210,21 @@ pub struct Flag {
     /// May be given more than once.
     #[serde(default, skip_serializing_if = "is_default")]
     pub repeatable: bool,
+    /// May be given again, and the last one counts.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub last_wins: bool,
+    /// Takes several words each time that it is given, as in `--size 3 4`.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub multiple_values: bool,
+    /// The character that splits one word into several values.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub delimiter: Option<char>,
     /// Flags, as typed, that must be given with it.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub requires: Vec<String>,
+    /// More of those, which only `diff` looks at: a registry need not state them.
+    #[serde(skip)]
+    pub also_requires: Vec<String>,
     /// Values for probes; derived from the type or choices when left out.
     #[serde(rename = "try", default, skip_serializing_if = "Vec::is_empty")]
     pub try_values: Vec<String>,
@@ -244,6 +259,9 @@ pub struct Argument {
     /// The only values that it takes.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub choices: Vec<String>,
+    /// As for a flag.
+    #[serde(skip)]
+    pub is_validated: bool,
     /// A variable that supplies the value when the argument is not given.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub env: Option<String>,
@@ -256,6 +274,9 @@ pub struct Argument {
     /// Takes several values.
     #[serde(default, skip_serializing_if = "is_default")]
     pub repeatable: bool,
+    /// The character that splits one word into several values.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub delimiter: Option<char>,
     /// Values for probes; derived from the type or choices when left out.
     #[serde(rename = "try", default, skip_serializing_if = "Vec::is_empty")]
     pub try_values: Vec<String>,

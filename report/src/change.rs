@@ -8,6 +8,9 @@ use serde::Serialize;
 pub enum Impact {
     /// Something that worked no longer does, or does something else.
     Break,
+    /// A break, unless the program's own code makes up for it.
+    #[serde(rename = "possible-break")]
+    PossibleBreak,
     Addition,
     /// Worth knowing, and breaks nothing.
     Compatible,
@@ -36,11 +39,16 @@ impl Change {
 pub(crate) fn grouped(changes: &[Change]) -> Vec<(&'static str, Vec<String>)> {
     let several = changes.iter().any(|change| change.program != changes[0].program);
     let line = |it: &Change| if several { format!("{}: {}", it.program, it.message) } else { it.message.clone() };
-    [(Impact::Break, "Breaks"), (Impact::Addition, "Additions"), (Impact::Compatible, "Compatible changes")]
-        .map(|(impact, title)| (title, changes.iter().filter(|it| it.impact == impact).map(line).collect::<Vec<_>>()))
-        .into_iter()
-        .filter(|(_, lines)| !lines.is_empty())
-        .collect()
+    [
+        (Impact::Break, "Breaks"),
+        (Impact::PossibleBreak, "Possible breaks"),
+        (Impact::Addition, "Additions"),
+        (Impact::Compatible, "Compatible changes"),
+    ]
+    .map(|(impact, title)| (title, changes.iter().filter(|it| it.impact == impact).map(line).collect::<Vec<_>>()))
+    .into_iter()
+    .filter(|(_, lines)| !lines.is_empty())
+    .collect()
 }
 
 /// The changes of a report, for a terminal.

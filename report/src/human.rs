@@ -7,8 +7,8 @@ use annotate_snippets::{AnnotationKind, Group, Level, Origin, Renderer, Snippet}
 
 use crate::change::render_changes;
 use crate::check::render_checks;
+use crate::excerpt::lines_of;
 use crate::member::tally;
-use crate::text::acts;
 use crate::{Finding, Member, Place, Report, Severity, State, Suppression, View, printable};
 
 /// The name to show and the lines of each file that a finding names.
@@ -52,12 +52,6 @@ pub(crate) fn render(report: &Report, view: &View) -> String {
     }
     out.extend(report.finding_totals().map(|totals| totals + "\n"));
     out
-}
-
-/// A file past the limit for sources is named and not quoted. A character stays one character, so that columns hold.
-fn lines_of(path: &std::path::Path) -> Vec<Vec<char>> {
-    let text = path.is_file().then(|| crate::text_file::read(path).ok()).flatten().unwrap_or_default();
-    text.lines().map(|line| line.replace(acts, "\u{fffd}").chars().collect()).collect()
 }
 
 fn render_finding(finding: &Finding, sources: &Sources) -> String {

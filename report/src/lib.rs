@@ -3,6 +3,7 @@
 mod change;
 mod check;
 mod coverage;
+mod excerpt;
 mod finding;
 mod github;
 mod html;

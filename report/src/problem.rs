@@ -3,7 +3,7 @@
 use crate::{Check, Finding, Label, Member, Place, Report, Severity, State, Status, View};
 
 /// The rule that a denied unknown member is filed under.
-const UNKNOWN_MEMBER: &str = "unknown-member";
+pub(crate) const UNKNOWN_MEMBER: &str = "unknown-member";
 const NOT_EXAMINED: &str = "not-examined";
 
 pub(crate) struct Problem<'a> {

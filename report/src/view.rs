@@ -43,9 +43,11 @@ pub struct View {
     pub(crate) root: PathBuf,
     here: PathBuf,
     /// The top of the git work tree around `root`, or else the working directory.
-    repository: PathBuf,
+    pub(crate) repository: PathBuf,
     /// The summary and the explanation of each rule.
-    pub(crate) rules: HashMap<&'static str, (&'static str, &'static str)>,
+    pub(crate) rules: HashMap<String, (String, String)>,
+    /// Files that stand for the subject, the best first.
+    pub(crate) subject_files: Vec<PathBuf>,
 }
 
 impl View {
@@ -53,16 +55,24 @@ impl View {
     pub fn new(path: &Path, gate: Gate) -> Self {
         let here = Path::new(".").canonicalize().unwrap_or_default();
         let mut root = path.canonicalize().unwrap_or_else(|_| here.clone());
+        let mut subject_files = Vec::new();
         if root.is_file() {
+            subject_files.push(root.clone());
             root.pop();
         }
         let repository = root.ancestors().find(|dir| dir.join(".git").exists()).unwrap_or(&here).to_owned();
-        Self { gate, root, here, repository, rules: HashMap::new() }
+        Self { gate, root, here, repository, rules: HashMap::new(), subject_files }
     }
 
     /// Gives a rule its texts, for the formats that carry them.
-    pub fn describe(&mut self, rule: &'static str, summary: &'static str, explanation: &'static str) {
-        self.rules.insert(rule, (summary, explanation));
+    pub fn describe(&mut self, rule: &str, summary: &str, explanation: &str) {
+        self.rules.insert(rule.to_owned(), (summary.to_owned(), explanation.to_owned()));
+    }
+
+    /// Offers a file to which a problem that has no place is attached, for the formats that need one.
+    /// The first that is a text file of the repository is taken.
+    pub fn offer_subject_file(&mut self, file: &Path) {
+        self.subject_files.push(self.here.join(file));
     }
 
     /// A finding's file as an editor started here would open it.

@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use anyhow::Result;
 use clap::Args;
-use upheld_guards::published::diff;
+use upheld_guards::published::diff_revisions;
 use upheld_report::Outcome;
 
 use crate::output::Judging;
@@ -19,6 +19,9 @@ pub struct Diff {
     /// The revision to compare with, such as a branch or a tag.
     #[arg(long, value_name = "REV")]
     base: String,
+    /// The newer revision, in place of the work tree.
+    #[arg(long, value_name = "REV")]
+    head: Option<String>,
     /// How long each call of git may take.
     #[arg(long, value_name = "SECONDS", default_value = "120", value_parser = clap::value_parser!(u32).range(1..))]
     timeout: u32,
@@ -29,8 +32,8 @@ pub struct Diff {
 impl Diff {
     pub fn run(self) -> Result<Outcome> {
         let deadline = Duration::from_secs(self.timeout.into());
-        self.judging.run(&self.path, &["breaking-change", "waiver-stale"], |selection| {
-            diff(&self.path, &self.base, deadline, selection)
+        self.judging.run(&self.path, &["breaking-change", "registry-drift", "waiver-stale"], |selection| {
+            diff_revisions(&self.path, &self.base, self.head.as_deref(), deadline, selection)
         })
     }
 }

@@ -1,4 +1,4 @@
-//! Reads an earlier revision from git's object store. The work tree and the index are never touched.
+//! Reads a revision from git's object store. The work tree and the index are never touched.
 
 use std::fs;
 use std::path::{Component, Path, PathBuf};
@@ -12,6 +12,7 @@ use upheld_sandbox::{End, Limits, Output};
 const LARGEST_FILE: usize = 16 << 20;
 /// How much is asked of git at once, which keeps its answer under the cap on output.
 const BATCH: usize = 24 << 20;
+const LINKED_FILE: usize = 1 << 20;
 
 pub(super) struct Repository {
     pub(super) top: PathBuf,
@@ -69,13 +70,13 @@ impl Repository {
         })
     }
 
-    /// The commit at which `HEAD` left the history of `commit`, if the clone is deep enough to know.
-    pub(super) fn fork_point(&self, commit: &str) -> Result<Option<String>> {
-        self.line(&["merge-base", commit, "HEAD"])
+    /// The commit at which `tip` left the history of `commit`, if the clone is deep enough to know.
+    pub(super) fn fork_point(&self, commit: &str, tip: &str) -> Result<Option<String>> {
+        self.line(&["merge-base", commit, tip])
     }
 
     pub(super) fn file(&self, commit: &str, path: &Path) -> Result<Option<String>> {
-        let path = upheld_facts::paths::relative(&self.top, path);
+        let path = upheld_facts::paths::relative(&self.top, &upheld_facts::paths::normalize(path));
         self.line(&["cat-file", "blob", &format!("{commit}:{path}")])
     }
 
@@ -86,7 +87,8 @@ impl Repository {
         for entry in listing.split(|&byte| byte == 0).filter_map(|entry| str::from_utf8(entry).ok()) {
             let Some((facts, path)) = entry.split_once('\t').filter(|(_, path)| is_wanted(path)) else { continue };
             let [mode, "blob", id, size] = facts.split_whitespace().collect::<Vec<_>>()[..] else { continue };
-            let size = size.parse().unwrap_or(0);
+            // git gives the size of a link, and not that of the file behind it.
+            let size = if mode == "120000" { LINKED_FILE } else { size.parse().unwrap_or(0) };
             let stays_inside = Path::new(path).components().all(|part| matches!(part, Component::Normal(_)));
             if !stays_inside || path.contains('\n') || size > LARGEST_FILE {
                 continue;

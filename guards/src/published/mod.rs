@@ -1,5 +1,6 @@
 //! Facts about what is published: generated files, versions, claims, examples, parity and git history.
 
+mod comparison;
 pub(crate) mod examples;
 pub(crate) mod generated;
 mod git;
@@ -7,6 +8,7 @@ mod history;
 pub(crate) mod named_tests;
 #[cfg(feature = "effect")]
 mod probed;
+mod revision;
 mod rust_tokens;
 mod sentences;
 pub(crate) mod sets;
@@ -18,7 +20,7 @@ use std::path::PathBuf;
 use anyhow::Result;
 
 pub use generated::{check_docs, write_docs};
-pub use history::diff;
+pub use history::{diff, diff_revisions};
 #[cfg(feature = "effect")]
 pub(crate) use probed::{PROBED, has_work, probed};
 

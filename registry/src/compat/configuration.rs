@@ -3,7 +3,7 @@
 use indexmap::IndexMap;
 use serde_json::Value;
 
-use super::{Changes, Effect, successor};
+use super::{Changes, Effect, life, successor};
 use crate::surface::typed;
 use crate::{Direction, MemberKind, Registry, Setting, Variable, variable_matches};
 
@@ -50,18 +50,21 @@ impl Changes<'_> {
         let mut added: Vec<_> = head.settings.iter().filter(|(key, _)| !base.settings.contains_key(*key)).collect();
         for (key, before) in &base.settings {
             let by_alias = || head.settings.iter().find(|(_, setting)| setting.aliases.contains(key));
-            let Some((new_key, now)) = head.settings.get_key_value(key).or_else(by_alias) else {
-                let renamed = successor(&mut added, &before.about, |it| &it.1.about).map(|(key, _)| key.as_str());
-                self.member(MemberKind::Setting, "", key, renamed.unwrap_or(key)).gone(renamed);
+            let kept = head.settings.get_key_value(key).or_else(by_alias);
+            let Some((new_key, now)) = kept.or_else(|| successor(&mut added, &before.about, |it| &it.1.about)) else {
+                self.member(MemberKind::Setting, "", key, key).gone(None);
                 continue;
             };
             added.retain(|(other, _)| *other != new_key);
             let mut member = self.member(MemberKind::Setting, "", key, new_key);
-            member.spellings(&keys(key, before), &keys(new_key, now));
+            match kept {
+                Some(_) => member.spellings(&keys(key, before), &keys(new_key, now)),
+                None => member.gone(Some(new_key)),
+            }
             member.value_type(before.value_type, now.value_type);
             member.choices(&choices(before), &choices(now));
-            member.stated("default", default(before).as_deref(), default(now).as_deref());
-            member.life((&before.cfg, &before.deprecated), (&now.cfg, &now.deprecated));
+            member.default_value(default(before).as_deref(), default(now).as_deref());
+            member.life(life!(before), life!(now));
         }
         for (key, _) in added {
             self.member(MemberKind::Setting, "", key, key).added(false);
@@ -70,25 +73,29 @@ impl Changes<'_> {
 
     pub(super) fn variables(&mut self) {
         let (base, head) = (variables(self.base), variables(self.head));
-        let have_tables = |name: &str| self.base.env.contains_key(name) && self.head.env.contains_key(name);
-        let described: Vec<_> = base.keys().map(|name| have_tables(name)).collect();
+        let (old_tables, new_tables) = (&self.base.env, &self.head.env);
         let mut added: Vec<_> = head.iter().filter(|(name, _)| !base.contains_key(*name)).collect();
-        for ((name, before), is_described) in base.iter().zip(described) {
-            let by_pattern = || head.iter().find(|(pattern, _)| variable_matches(pattern, name)).map(|(_, it)| it);
-            let Some(now) = head.get(name).or_else(by_pattern) else {
-                let renamed = successor(&mut added, &before.about, |it| &it.1.about).map(|(name, _)| *name);
-                self.member(MemberKind::Env, "", name, renamed.unwrap_or(name)).gone(renamed);
+        for (name, before) in &base {
+            let by_pattern = || head.iter().find(|(pattern, _)| variable_matches(pattern, name));
+            let kept = head.get_key_value(name).or_else(by_pattern);
+            let Some((new_name, now)) = kept.or_else(|| successor(&mut added, &before.about, |it| &it.1.about)) else {
+                self.member(MemberKind::Env, "", name, name).gone(None);
                 continue;
             };
-            let mut member = self.member(MemberKind::Env, "", name, name);
+            let new_name = if kept.is_some() { name } else { new_name };
+            let is_described = old_tables.contains_key(*name) && new_tables.contains_key(*new_name);
+            let mut member = self.member(MemberKind::Env, "", name, new_name);
+            if kept.is_none() {
+                member.gone(Some(new_name));
+            }
             let (old, new) = (before.direction, now.direction);
             member.freedom(old != Direction::Out, new != Direction::Out, "is no longer read", "is now read");
             let (lost, gained) = ("is no longer given to child processes", "is now given to child processes");
             member.freedom(old != Direction::In, new != Direction::In, lost, gained);
             if is_described {
                 member.choices(&before.choices, &now.choices);
-                member.stated("default", before.default.as_deref(), now.default.as_deref());
-                member.life((&before.cfg, &before.deprecated), (&now.cfg, &now.deprecated));
+                member.default_value(before.default.as_deref(), now.default.as_deref());
+                member.life(life!(before), life!(now));
             }
         }
         for (name, _) in added {

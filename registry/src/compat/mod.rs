@@ -1,8 +1,13 @@
 //! What changed between two surfaces, and whether it breaks those who use the older one.
 
-mod command_line;
+mod arguments;
+mod commands;
+mod complete;
 mod configuration;
+mod flags;
 mod routes;
+
+pub use complete::completed;
 
 use crate::{MemberKind, Registry};
 
@@ -11,6 +16,8 @@ use crate::{MemberKind, Registry};
 pub enum Effect {
     /// Something that worked no longer does, or does something else.
     Break,
+    /// A break, unless the program's own code makes up for it.
+    PossibleBreak,
     Addition,
     Compatible,
 }
@@ -20,6 +27,7 @@ pub enum Effect {
 #[non_exhaustive]
 pub struct Difference {
     pub effect: Effect,
+    pub kind: MemberKind,
     /// As it was typed before; for an addition, as it is typed now.
     pub name: String,
     /// The command that a flag or argument belongs to; `""` at the top level and for other kinds.
@@ -27,11 +35,23 @@ pub struct Difference {
     /// The member's key path in the newer surface, if it is still there.
     pub path: Vec<String>,
     pub message: String,
+    /// What would make a possible break harmless.
+    pub doubt: Option<String>,
 }
 
-/// Every difference that a user could notice. Help texts are not compared.
+/// Every difference between two registries that a user could notice. Help texts are not compared.
 pub fn differences(base: &Registry, head: &Registry) -> Vec<Difference> {
-    let mut changes = Changes { base: &base.spelt_out(), head: &head.spelt_out(), list: Vec::new() };
+    compare(base, head, false)
+}
+
+/// The same for surfaces that were read from source. There, a default or a condition that is not declared may still be
+/// in the code, so one that comes or goes is only a possible break.
+pub fn source_differences(base: &Registry, head: &Registry) -> Vec<Difference> {
+    compare(base, head, true)
+}
+
+fn compare(base: &Registry, head: &Registry, is_source: bool) -> Vec<Difference> {
+    let mut changes = Changes { base: &base.spelt_out(), head: &head.spelt_out(), is_source, list: Vec::new() };
     changes.commands();
     changes.settings();
     changes.variables();
@@ -42,6 +62,7 @@ pub fn differences(base: &Registry, head: &Registry) -> Vec<Difference> {
 struct Changes<'a> {
     base: &'a Registry,
     head: &'a Registry,
+    is_source: bool,
     list: Vec<Difference>,
 }
 
@@ -50,34 +71,62 @@ impl Changes<'_> {
     fn member(&mut self, kind: MemberKind, command: &str, name: &str, key: &str) -> Member<'_> {
         let shown = format!("{command} {name}");
         let label = format!("{} `{}`", kind.noun(), shown.trim_start());
-        let (name, path) = (name.to_owned(), kind.path(command, key));
-        Member { list: &mut self.list, name, command: command.to_owned(), path, label }
+        let (name, path, is_source) = (name.to_owned(), kind.path(command, key), self.is_source);
+        Member { list: &mut self.list, is_source, kind, name, command: command.to_owned(), path, label }
     }
 }
 
 /// Records the changes to one member.
 struct Member<'a> {
     list: &'a mut Vec<Difference>,
+    is_source: bool,
+    kind: MemberKind,
     name: String,
     command: String,
     path: Vec<String>,
     label: String,
 }
 
+/// What every kind of member says of where it is to be found.
+struct Life<'a> {
+    cfg: &'a Option<String>,
+    is_deprecated: bool,
+    is_hidden: bool,
+}
+
+macro_rules! life {
+    ($member:expr) => {
+        $crate::compat::Life {
+            cfg: &$member.cfg,
+            is_deprecated: $member.deprecated.is_some(),
+            is_hidden: $member.hidden,
+        }
+    };
+}
+use life;
+
 fn quoted<T: AsRef<str>>(items: impl IntoIterator<Item = T>) -> String {
     items.into_iter().map(|item| format!("`{}`", item.as_ref())).collect::<Vec<_>>().join(", ")
 }
 
 impl Member<'_> {
+    fn record(&mut self, effect: Effect, what: &str, doubt: Option<&str>) {
+        let (kind, name, command, path) = (self.kind, self.name.clone(), self.command.clone(), self.path.clone());
+        let (message, doubt) = (format!("{} {what}", self.label).replace('\n', "\\n"), doubt.map(str::to_owned));
+        self.list.push(Difference { effect, kind, name, command, path, message, doubt });
+    }
+
     fn say(&mut self, effect: Effect, what: impl AsRef<str>) {
-        let (name, command, path) = (self.name.clone(), self.command.clone(), self.path.clone());
-        self.list.push(Difference {
-            effect,
-            name,
-            command,
-            path,
-            message: format!("{} {}", self.label, what.as_ref()),
-        });
+        self.record(effect, what.as_ref(), None);
+    }
+
+    fn possibly(&mut self, what: impl AsRef<str>, doubt: &str) {
+        self.record(Effect::PossibleBreak, what.as_ref(), Some(doubt));
+    }
+
+    /// A registry is taken at its word. The source may do in code what it does not declare.
+    fn if_declared(&mut self, effect: Effect, what: impl AsRef<str>, doubt: &str) {
+        if self.is_source { self.possibly(what, doubt) } else { self.say(effect, what) }
     }
 
     fn added(&mut self, required: bool) {
@@ -132,39 +181,80 @@ impl Member<'_> {
         }
     }
 
-    /// A default or a type. Stating one for the first time changes no promise.
-    fn stated(&mut self, what: &str, before: Option<&str>, now: Option<&str>) {
+    /// Choices that could not be read before are not new.
+    fn validated_choices(&mut self, was_validated: bool, before: &[String], now: &[String]) {
+        if was_validated && before.is_empty() && !now.is_empty() {
+            let doubt = "its values were checked before too, in a way that cannot be read";
+            self.possibly(format!("is narrowed to the choices {}", quoted(now)), doubt);
+        } else {
+            self.choices(before, now);
+        }
+    }
+
+    fn default_value(&mut self, before: Option<&str>, now: Option<&str>) {
         match (before, now) {
             (Some(before), Some(now)) if before != now => {
-                self.say(Effect::Break, format!("changed its {what} from `{before}` to `{now}`"));
+                self.say(Effect::Break, format!("changed its default from `{before}` to `{now}`"));
             }
-            (Some(before), None) => self.say(Effect::Break, format!("lost its {what}, `{before}`")),
-            (None, Some(now)) => self.say(Effect::Compatible, format!("now has the {what} `{now}`")),
+            (Some(before), None) => {
+                let doubt = "the code may still fall back to that value";
+                self.if_declared(Effect::Break, format!("lost its default, `{before}`"), doubt);
+            }
+            (None, Some(now)) => {
+                let doubt = "the code may have fallen back to that value before";
+                self.if_declared(Effect::Compatible, format!("now has the default `{now}`"), doubt);
+            }
             _ => {}
         }
     }
 
+    /// `choices` are the values that were allowed before.
+    fn delimiter(&mut self, before: Option<char>, now: Option<char>, choices: &[String]) {
+        match (before, now) {
+            (Some(before), Some(now)) if before != now => {
+                self.say(Effect::Break, format!("changed its delimiter from `{before}` to `{now}`"));
+            }
+            (Some(before), None) => self.say(Effect::Break, format!("no longer splits its value at `{before}`")),
+            (None, Some(now)) => {
+                let could_hold_it = choices.is_empty() || choices.iter().any(|choice| choice.contains(now));
+                let effect = if could_hold_it { Effect::Break } else { Effect::Compatible };
+                self.say(effect, format!("now splits its value at `{now}`"));
+            }
+            _ => {}
+        }
+    }
+
+    /// Stating a type for the first time changes no promise.
     fn value_type(&mut self, before: Option<crate::ValueType>, now: Option<crate::ValueType>) {
         use crate::ValueType::{Float, Integer, Path, String};
         match (before, now) {
             (Some(String), Some(Path)) | (Some(Path), Some(String)) | (_, None) => {}
             (Some(Integer), Some(Float)) => self.say(Effect::Compatible, "now takes fractions"),
-            _ => self.stated("type", before.map(|it| it.name()), now.map(|it| it.name())),
+            (None, Some(now)) => self.say(Effect::Compatible, format!("now has the type `{}`", now.name())),
+            (Some(before), Some(now)) if before == now => {}
+            (Some(before), Some(now)) => {
+                self.say(Effect::Break, format!("changed its type from `{}` to `{}`", before.name(), now.name()));
+            }
         }
     }
 
-    /// Each pair is (`cfg`, `deprecated`).
-    fn life(&mut self, before: (&Option<String>, &Option<String>), now: (&Option<String>, &Option<String>)) {
-        match (before.0, now.0) {
-            (None, Some(cfg)) => self.say(Effect::Break, format!("is now only in builds with `{cfg}`")),
+    fn life(&mut self, before: Life, now: Life) {
+        match (before.cfg, now.cfg) {
+            (None, Some(cfg)) => {
+                let doubt = "the code may have had the same condition before, or every build may meet it";
+                self.if_declared(Effect::Break, format!("is now only in builds with `{cfg}`"), doubt);
+            }
             (Some(old), Some(cfg)) if old != cfg => {
                 self.say(Effect::Compatible, format!("is now in builds with `{cfg}`"))
             }
             (Some(_), None) => self.say(Effect::Compatible, "is now in every build"),
             _ => {}
         }
-        if before.1.is_none() && now.1.is_some() {
+        if !before.is_deprecated && now.is_deprecated {
             self.say(Effect::Compatible, "is now deprecated");
+        }
+        if before.is_hidden != now.is_hidden {
+            self.say(Effect::Compatible, if now.is_hidden { "is now hidden" } else { "is no longer hidden" });
         }
     }
 }

@@ -2,7 +2,7 @@
 
 use std::collections::{HashMap, HashSet};
 
-use super::{Changes, Effect, successor};
+use super::{Changes, Effect, life, successor};
 use crate::names::route_shape;
 use crate::{MemberKind, Route};
 
@@ -18,8 +18,10 @@ impl Changes<'_> {
             match by_shape.get(&shape).or(by_shape.get(&any_method)) {
                 Some(&(new_key, now)) => self.route(key, before, new_key, now),
                 None => {
-                    let renamed = successor(&mut added, &before.about, |it| &it.1.about).map(|(key, _)| key.as_str());
-                    self.member(MemberKind::Route, "", key, renamed.unwrap_or(key)).gone(renamed);
+                    let renamed = successor(&mut added, &before.about, |it| &it.1.about);
+                    let new_key = renamed.map(|(key, _)| key.as_str());
+                    self.member(MemberKind::Route, "", key, new_key.unwrap_or(key)).gone(new_key);
+                    renamed.into_iter().for_each(|(new_key, now)| self.route(key, before, new_key, now));
                 }
             }
         }
@@ -33,7 +35,7 @@ impl Changes<'_> {
         if before.streaming != now.streaming {
             member.say(Effect::Break, if now.streaming { "now answers with a stream" } else { "no longer streams" });
         }
-        member.life((&before.cfg, &before.deprecated), (&now.cfg, &now.deprecated));
+        member.life(life!(before), life!(now));
         let parts = [
             ("path", &before.path, &now.path),
             ("query", &before.query, &now.query),
@@ -50,6 +52,14 @@ impl Changes<'_> {
                     }
                     // The parameters of a path are its shape, which is the same.
                     _ if part == "path" => {}
+                    // A handler that shows no field at all may read them by hand.
+                    (Some(_), None) if new_fields.is_empty() => {
+                        member.if_declared(Effect::Break, "was removed", "the handler may read it by hand now")
+                    }
+                    (None, Some(now)) if old_fields.is_empty() && now.required => {
+                        let doubt = "the handler may have read it by hand before";
+                        member.if_declared(Effect::Break, "is new, and required", doubt)
+                    }
                     (Some(_), None) => member.gone(None),
                     (None, now) => member.added(now.is_some_and(|field| field.required)),
                 }

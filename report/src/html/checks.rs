@@ -1,9 +1,10 @@
-//! The conformance matrix: a row for each check, a column for each revision and transport.
+//! Protocol checks: a card for each failure, and the rest folded away.
 
 use maud::{Markup, html};
 
-use super::{badge, plot, prose};
-use crate::{Check, Status, printable};
+use super::{Card, badge, block, fold, plot, prose};
+use crate::problem::Problem;
+use crate::{Check, Status, View, printable};
 
 fn distinct<'a, T: PartialEq>(checks: &'a [Check], key: impl Fn(&'a Check) -> T) -> Vec<T> {
     let mut found = Vec::new();
@@ -30,64 +31,102 @@ fn standing(check: &Check) -> (&'static str, &'static str) {
     }
 }
 
-pub(super) fn sections(checks: &[Check]) -> Markup {
-    let columns = distinct(checks, column);
-    let row = |id: &str| {
-        let own: Vec<&Check> = checks.iter().filter(|check| check.id == id).collect();
-        let tones: Vec<&str> = own.iter().map(|check| standing(check).0).collect();
+/// `None` for a check that needs no action.
+pub(super) fn card(check: &Check, view: &View) -> Option<Card> {
+    let fails = Problem::of_check(check, view)?.fails;
+    Some(Card { fails, rule: check.id.clone(), message: check.detail.clone(), evidence: evidence(check) })
+}
+
+fn evidence(check: &Check) -> Markup {
+    html! {
+        p.quiet {
+            (column(check)) " · " (check.level.word())
+            @if let Some(failure) = &check.failure { " · violates " code { (printable(&failure.requirement)) } }
+            @if let Some(source) = check.source.as_ref().filter(|source| source.starts_with("https://")) {
+                " · " a href=(source) rel="noreferrer" { "specification" }
+            }
+        }
+        @if let Some(reason) = &check.excused { p { b { "The ledger says: " } (prose(reason)) } }
+        @if let Some(failure) = &check.failure {
+            p { b { "Expected: " } (prose(&failure.expected)) }
+            @if failure.observed != check.detail { p { b { "Observed: " } (prose(&failure.observed)) } }
+            @for other in check.other_violations() { p { b { "Also: " } (prose(&other)) } }
+        }
+        @if !check.loads.is_empty() { figure { (plot::figure("Growth of memory", &check.loads)) } }
+        @if let Some(failure) = &check.failure {
+            (block("Exchange", &failure.exchange))
+            (block("Standard error", &failure.stderr))
+            (block("Reproduce", std::slice::from_ref(&failure.reproduce)))
+        }
+    }
+}
+
+/// The checks that have no card.
+pub(super) fn sections(checks: &[Check], view: &View) -> Markup {
+    let rest: Vec<&Check> = checks.iter().filter(|check| Problem::of_check(check, view).is_none()).collect();
+    let measured: Vec<&&Check> = rest.iter().filter(|it| !it.loads.is_empty() && it.status != Status::Fail).collect();
+    let item = |check: &Check| {
+        let (tone, id) = (standing(check).0, printable(&check.id));
         html! {
-            tr data-tone=(tones.join(" ")) {
-                td.name { code { (printable(id)) } }
-                td.quiet { @if let Some(level) = own.iter().map(|check| check.level).min() { (level.word()) } }
-                @for name in &columns {
-                    td.evidence { @for check in own.iter().filter(|check| column(check) == *name) { (cell(check)) } }
+            @if check.status == Status::Fail {
+                article data-tone=(tone) { h3 { code { (id) } " " (prose(&check.detail)) } (evidence(check)) }
+            } @else {
+                div.row data-tone=(tone) {
+                    div { code { (id) } br; small.quiet { (column(check)) } }
+                    div { (prose(&check.detail)) }
                 }
             }
         }
     };
+    let folds = [
+        ("known", "Failed, and excused by the ledger"),
+        ("undecided", "Undecided"),
+        ("pass", "Passed"),
+        ("skip", "Skipped"),
+    ];
     html! {
-        @if !checks.is_empty() {
+        @if !measured.is_empty() {
             section {
-                h2 { "Conformance" }
-                table {
-                    tr { th { "Check" } th { "Level" } @for name in &columns { th { (name) } } }
-                    @for id in distinct(checks, |check| check.id.as_str()) { (row(id)) }
-                }
-            }
-        }
-        @if checks.iter().any(|check| !check.loads.is_empty()) {
-            section {
-                h2 { "Soak" }
-                @for check in checks.iter().filter(|check| !check.loads.is_empty()) {
+                h2 { "Growth of memory" }
+                @for check in measured {
                     figure data-tone=(standing(check).0) {
                         (plot::figure(&format!("{}: {}", check.id, standing(check).1), &check.loads))
                     }
                 }
             }
         }
+        @if !checks.is_empty() {
+            section {
+                h2 { "Other checks" }
+                @for (word, title) in folds {
+                    @let own = rest.iter().filter(|check| standing(check).1 == word);
+                    (fold(title, &own.map(|check| item(check)).collect::<Vec<_>>()))
+                }
+                (matrix(checks))
+            }
+        }
     }
 }
 
-fn cell(check: &Check) -> Markup {
-    let (tone, word) = standing(check);
+/// A row for each check, and a column for each revision and transport. One column would add nothing.
+fn matrix(checks: &[Check]) -> Markup {
+    let columns = distinct(checks, column);
+    let cell = |id: &str, name: &str| {
+        let own = checks.iter().filter(|check| check.id == id && column(check) == name).map(standing);
+        html! { td { @for (tone, word) in own { (badge(tone, word)) } } }
+    };
     html! {
-        details open[tone == "bad"] {
-            summary { (badge(tone, word)) }
-            @if let Some(reason) = &check.excused { p { "The ledger says: " (prose(reason)) } }
-            @if let Some(failure) = &check.failure {
-                p { b { "Violates: " } code { (printable(&failure.requirement)) } }
-                p { b { "Expected: " } (prose(&failure.expected)) }
-                p { b { "Observed: " } (prose(&failure.observed)) }
-                @for other in check.other_violations() { p { b { "Also: " } (prose(&other)) } }
-                @for (title, lines) in [("Exchange", &failure.exchange), ("Standard error", &failure.stderr)] {
-                    @if !lines.is_empty() { p { b { (title) } } pre { (printable(&lines.join("\n"))) } }
+        @if columns.len() > 1 {
+            details.fold {
+                summary { "All checks, by revision and transport" }
+                div.wide {
+                    table {
+                        tr { th { "Check" } @for name in &columns { th { (name) } } }
+                        @for id in distinct(checks, |check| check.id.as_str()) {
+                            tr { td.name { code { (printable(id)) } } @for name in &columns { (cell(id, name)) } }
+                        }
+                    }
                 }
-                p { "Reproduce: " code { (printable(&failure.reproduce)) } }
-            } @else {
-                p { (prose(&check.detail)) }
-            }
-            @if let Some(source) = check.source.as_ref().filter(|source| source.starts_with("https://")) {
-                p { a href=(source) rel="noreferrer" { "Specification" } }
             }
         }
     }

@@ -1,18 +1,37 @@
 //! A report as one page that needs no other file. The templates escape all that is put into them.
 
 mod checks;
+mod findings;
+mod members;
 mod plot;
 
 use maud::{DOCTYPE, Markup, PreEscaped, html};
 
 use crate::change::grouped;
-use crate::member::tally;
-use crate::{Finding, Member, Place, Report, Severity, State, View, printable};
+use crate::problem::Problem;
+use crate::{Outcome, Report, View, printable};
 
 const POLICY: &str = "default-src 'none'; style-src 'unsafe-inline'; script-src 'unsafe-inline'";
+/// More problems than this do not fit a screen with their evidence, so a list of them goes first.
+const FEW: usize = 2;
+
+/// One problem with its evidence.
+struct Card {
+    /// Whether it fails the run.
+    fails: bool,
+    rule: String,
+    message: String,
+    evidence: Markup,
+}
 
 pub(crate) fn render(report: &Report, view: &View) -> String {
-    let (headline, remarks) = (report.headline(), report.remarks());
+    let (subject, headline, remarks) = (printable(&subject(report, view)), report.headline(), report.remarks());
+    let (tone, verdict) = match report.outcome(view.gate) {
+        Outcome::Upheld => ("good", "passed"),
+        Outcome::Failed => ("bad", "failed"),
+        Outcome::NotJudged => ("unsure", "no verdict"),
+    };
+    let (failures, warnings): (Vec<_>, Vec<_>) = cards(report, view).into_iter().partition(|card| card.fails);
     let page = html! {
         (DOCTYPE)
         html lang="en" {
@@ -20,21 +39,23 @@ pub(crate) fn render(report: &Report, view: &View) -> String {
                 meta charset="utf-8";
                 meta name="viewport" content="width=device-width, initial-scale=1";
                 meta http-equiv="Content-Security-Policy" content=(POLICY);
-                title { "upheld: " (headline) }
+                title { (subject) ": " (headline) " (upheld)" }
                 style { (PreEscaped(include_str!("page.css"))) }
             }
             body {
-                header { h1 { "upheld: " (headline) } (filter()) }
-                @if let Some(subject) = &report.subject { p { "Subject: " code { (printable(subject)) } } }
-                @if let Some(error) = &report.error { pre.bad { (printable(error)) } }
-                @if !report.findings.is_empty() {
-                    section { h2 { "Findings" } @for it in &report.findings { (finding(it, view)) } }
+                header {
+                    h1 { (subject) }
+                    p { (badge(tone, verdict)) " upheld: " (headline) }
+                    (filter())
                 }
+                @if let Some(error) = &report.error { pre.bad { (printable(error)) } }
+                (problems("Failures", "bad", &failures))
+                (problems("Warnings", "unsure", &warnings))
                 @for (title, lines) in grouped(&report.changes) {
                     section { h2 { (title) } ul { @for line in &lines { li data-tone="" { (prose(line)) } } } }
                 }
-                (checks::sections(&report.checks))
-                @if !report.members.is_empty() { (members(&report.members)) }
+                (checks::sections(&report.checks, view))
+                (members::section(&report.members))
                 @if !remarks.is_empty() {
                     h2 { "Notes" }
                     ul { @for note in &remarks { li { (prose(note)) } } }
@@ -46,19 +67,82 @@ pub(crate) fn render(report: &Report, view: &View) -> String {
     page.into_string() + "\n"
 }
 
+/// What was judged: the subject of the checks, or else the programs, or else the directory.
+fn subject(report: &Report, view: &View) -> String {
+    let mut programs: Vec<&str> = (report.members.iter().map(|it| &it.program))
+        .chain(report.findings.iter().map(|it| &it.program))
+        .chain(report.changes.iter().map(|it| &it.program))
+        .map(String::as_str)
+        .filter(|name| !name.is_empty())
+        .collect();
+    programs.sort_unstable();
+    programs.dedup();
+    let directory = view.root.file_name().unwrap_or("upheld".as_ref()).to_string_lossy();
+    report.subject.clone().unwrap_or_else(|| match programs.len() {
+        0 => directory.into_owned(),
+        1..=4 => programs.join(", "),
+        count => format!("{directory} ({count} programs)"),
+    })
+}
+
+fn cards(report: &Report, view: &View) -> Vec<Card> {
+    let denied = report.members.iter().filter_map(|member| Problem::of_member(member, view));
+    let denied = denied.chain(Problem::of_coverage(report, view)).map(|problem| Card {
+        fails: problem.fails,
+        rule: problem.rule.to_owned(),
+        evidence: html! { @for detail in &problem.details { (evidence(detail)) } },
+        message: problem.message,
+    });
+    let checks = report.checks.iter().filter_map(|check| checks::card(check, view));
+    findings::cards(&report.findings, view).into_iter().chain(checks).chain(denied).collect()
+}
+
+fn problems(title: &str, tone: &str, cards: &[Card]) -> Markup {
+    let id = |index: usize| format!("{}-{}", title.to_lowercase(), index + 1);
+    html! {
+        @if !cards.is_empty() {
+            section {
+                h2 { (title) " " span.quiet { (cards.len()) } }
+                @if cards.len() > FEW {
+                    ol.index {
+                        @for (index, card) in cards.iter().enumerate() {
+                            li { a href={ "#" (id(index)) } { code.(tone) { (printable(&card.rule)) } " " (prose(&card.message)) } }
+                        }
+                    }
+                }
+                @for (index, card) in cards.iter().enumerate() {
+                    article id=(id(index)) data-tone=(tone) {
+                        h3 { code.(tone) { (printable(&card.rule)) } " " (prose(&card.message)) }
+                        (card.evidence)
+                    }
+                }
+            }
+        }
+    }
+}
+
 /// Everything with a `data-tone` can be filtered.
 fn filter() -> Markup {
     html! {
         search {
-            input #words type="search" placeholder="Filter by name, rule or evidence" aria-label="Filter";
+            input #words type="search" placeholder="Filter" aria-label="Filter by name, rule or evidence";
             select #tone aria-label="Show" {
                 option value="" { "Everything" }
-                option value="bad" { "Broken or failed" }
-                option value="unsure" { "Warnings and unknown" }
+                option value="bad" { "Failed" }
+                option value="unsure" { "Warned or unknown" }
                 option value="aside" { "Waived or skipped" }
-                option value="good" { "Proven, read or passed" }
+                option value="good" { "Passed" }
             }
             output #shown {}
+        }
+    }
+}
+
+/// What needs no action, closed until it is asked for.
+fn fold(title: &str, items: &[Markup]) -> Markup {
+    html! {
+        @if !items.is_empty() {
+            details.fold { summary { (title) " " span.quiet { (items.len()) } } @for item in items { (item) } }
         }
     }
 }
@@ -71,64 +155,23 @@ fn prose(text: &str) -> Markup {
     html! { @for (index, part) in parts.iter().enumerate() { @if index % 2 == 1 { code { (part) } } @else { (part) } } }
 }
 
+/// A sentence, and the diff or the output below it.
+fn evidence(text: &str) -> Markup {
+    let (sentence, rest) =
+        if text.starts_with("--- ") { ("", text) } else { text.split_once('\n').unwrap_or((text, "")) };
+    html! { @if !sentence.is_empty() { p { (prose(sentence)) } } @if !rest.is_empty() { pre { (printable(rest)) } } }
+}
+
+/// A labelled block, at the full width of its card.
+fn block(label: &str, lines: &[String]) -> Markup {
+    html! {
+        @if lines.iter().any(|line| !line.is_empty()) {
+            h4 { (label) }
+            pre { @for line in lines { span.line { (printable(line)) "\n" } } }
+        }
+    }
+}
+
 fn badge(tone: &str, word: &str) -> Markup {
     html! { span.badge.(tone) { (word) } }
-}
-
-fn finding(finding: &Finding, view: &View) -> Markup {
-    let (tone, word) = if finding.severity == Severity::Error { ("bad", "error") } else { ("unsure", "warning") };
-    let step = |at: &Place, text: &str| {
-        html! { li { code { (printable(&view.in_repository(&at.file))) ":" (at.line) } " " (prose(text)) } }
-    };
-    html! {
-        article data-tone=(tone) {
-            h3 { (badge(tone, word)) " " span.quiet { (finding.rule) } " " (prose(&finding.message)) }
-            ul {
-                @if let Some(place) = &finding.place { (step(place, &finding.label)) }
-                @for it in &finding.trail { (step(&it.place, &it.text)) }
-            }
-            @for note in &finding.notes { pre { (printable(note)) } }
-            @if let Some(command) = &finding.reproduce { p { "Reproduce: " code { (printable(command)) } } }
-            @if !finding.help.is_empty() { p { "Help: " (prose(&finding.help)) } }
-        }
-    }
-}
-
-fn members(members: &[Member]) -> Markup {
-    let several = members.iter().any(|member| member.program != members[0].program);
-    let tone = |state| match state {
-        State::Proven | State::Read => "good",
-        State::Broken => "bad",
-        State::Waived => "aside",
-        State::Unknown => "unsure",
-    };
-    html! {
-        section {
-            h2 { "Members" }
-            table.counts {
-                tr { td {} @for state in State::ALL { th { (state.word()) } } }
-                @for (kind, counts) in tally(members) {
-                    tr { th { (kind.noun()) "s" } @for count in counts { td.quiet[count == 0] { (count) } } }
-                }
-            }
-            table {
-                tr { th { "State" } @if several { th { "Program" } } th { "Kind" } th { "Member" } th { "Evidence" } }
-                @for member in members {
-                    tr data-tone=(tone(member.state)) {
-                        td { (badge(tone(member.state), member.state.word())) }
-                        @if several { td { (printable(&member.program)) } }
-                        td.quiet { (member.kind.noun()) }
-                        td.name { code { (printable(&member.title())) } }
-                        td.evidence { (evidence(&member.evidence)) }
-                    }
-                }
-            }
-        }
-    }
-}
-
-/// A sentence, and the diff below it.
-fn evidence(text: &str) -> Markup {
-    let (sentence, diff) = text.split_once('\n').unwrap_or((text, ""));
-    html! { (prose(sentence)) @if !diff.is_empty() { pre { (printable(diff)) } } }
 }

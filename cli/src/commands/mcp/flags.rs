@@ -171,6 +171,13 @@ impl From<FailOn> for Level {
 }
 
 impl Common {
+    /// The files that may stand for the subject: its script, the registry that saves it, and its ledger.
+    pub fn subject_files(&self) -> Vec<PathBuf> {
+        let registry = self.saved.as_ref().map(|_| self.registry.clone().unwrap_or_default());
+        let registry = registry.map(|path| if path.is_file() { path } else { path.join("upheld.toml") });
+        self.command.iter().map(PathBuf::from).chain(registry).chain(self.requirements.clone()).collect()
+    }
+
     pub fn apply(&self, options: &mut Options) -> Result<()> {
         if let Some(name) = &self.saved {
             super::saved::apply(self.registry.as_deref().unwrap_or(Path::new(".")), name, options)?;

@@ -73,7 +73,7 @@ impl Mcp {
 }
 
 fn judge(role: Role, common: &Common, apply_own: impl FnOnce(&mut Options) -> Result<()>) -> Result<Outcome> {
-    common.judging.run(Path::new("."), &role.check_ids(), |selection| {
+    common.judging.run_on(Path::new("."), &common.subject_files(), &role.check_ids(), |selection| {
         let mut options = Options::new(role);
         options.invocation = ["upheld", "mcp", role.noun()].map(String::from).into();
         common.apply(&mut options)?;

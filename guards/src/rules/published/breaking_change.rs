@@ -1,7 +1,7 @@
 //! `breaking-change`: a break that no new epoch owns up to.
 
 use upheld_registry::{Difference, Effect};
-use upheld_report::Finding;
+use upheld_report::{Finding, Place};
 
 use super::{Rule, showing};
 use crate::Subject;
@@ -11,8 +11,10 @@ pub(crate) const RULE: Rule = Rule {
     commands: &["diff"],
     summary: "Something was removed, renamed or narrowed, without an epoch above the base's.",
     explanation: "A break is a member or spelling that was removed or renamed, a flag, argument or field that is newly \
-        required, a narrowed set of choices, or a changed default or type. A rename that keeps the old name as an \
+        required, a narrowed set of choices, or a changed default, delimiter or type. A rename that keeps the old name as an \
         alias is none, and neither is a change of help text.\n\n\
+        Where the program's own code may make up for a change, as for a default that is no longer declared, it is a \
+        possible break. That is a warning, which says what to look for.\n\n\
         Breaks are allowed when `epoch` under `[program]` is above the base's. An epoch that is behind the base's, or \
         that another branch took first, is reported with the number to take.\n\n\
         Keep the old behaviour, or raise the epoch.",
@@ -35,7 +37,13 @@ impl Epochs {
     }
 }
 
-pub(crate) fn judge(subject: &Subject, differences: &[Difference], base: &str, epochs: &Epochs) -> Vec<Finding> {
+pub(crate) fn judge(
+    subject: &Subject,
+    differences: &[Difference],
+    place_of: &dyn Fn(&Difference) -> Option<Place>,
+    base: &str,
+    epochs: &Epochs,
+) -> Vec<Finding> {
     if epochs.is_raised() {
         return Vec::new();
     }
@@ -46,12 +54,15 @@ pub(crate) fn judge(subject: &Subject, differences: &[Difference], base: &str, e
         None => format!("keep it working, or own up to the break with `epoch = {next}` under [program]"),
     };
     let finding = |it: &Difference| {
-        let place = subject.place(&it.path.iter().map(String::as_str).collect::<Vec<_>>());
-        let finding = Finding::new(RULE.id, &it.name, &it.message).on(&it.command).help(&help);
-        showing(finding, [(place, "as it is now"), (epoch.clone(), "not above the base's")])
+        let mut finding = Finding::new(RULE.id, &it.name, &it.message).on(&it.command).help(&help);
+        if let Some(doubt) = &it.doubt {
+            finding = finding.certain(false).note(format!("this may break nothing: {doubt}"));
+        }
+        showing(finding, [(place_of(it), "declared here"), (epoch.clone(), "not above the base's")])
     };
-    let mut findings: Vec<_> = differences.iter().filter(|it| it.effect == Effect::Break).map(finding).collect();
-    let numbering = misnumbered(epochs, base, !findings.is_empty());
+    let breaks = differences.iter().filter(|it| matches!(it.effect, Effect::Break | Effect::PossibleBreak));
+    let mut findings: Vec<_> = breaks.map(finding).collect();
+    let numbering = misnumbered(epochs, base, differences.iter().any(|it| it.effect == Effect::Break));
     findings.extend(numbering.map(|finding| showing(finding, [(epoch, "this number")])));
     findings
 }

@@ -8,7 +8,7 @@ use upheld_report::{Finding, Place};
 
 pub(super) const RULE: Rule = Rule {
     id: "registry-drift",
-    commands: &["check", "probe"],
+    commands: &["check", "probe", "diff"],
     summary: "The registry and the code disagree about a member.",
     explanation: "A command, flag, argument, setting or route is in the code and not in the registry, or the reverse, \
         or the two describe it differently. Variables have `env-undeclared` and `env-unread`, and a route \

@@ -30,6 +30,8 @@ pub(super) struct CommandDraft {
     pub is_only_built: bool,
     /// Its own flags are refused together with a subcommand.
     pub excludes_subcommands: bool,
+    /// Each flag of it, and of the commands below, may be given again.
+    pub last_wins: bool,
     pub has_version: bool,
     pub lacks_help: bool,
     pub abbreviates: bool,
@@ -78,6 +80,8 @@ pub(super) struct ArgDraft {
     pub has_unknown_short: bool,
     pub hyphen_values: HyphenValues,
     pub extra_values: usize,
+    /// It takes one word each time, whatever `multiple` says.
+    pub is_one_word: bool,
     pub last: bool,
     /// The parser itself acts on it, as on `--help`.
     pub built_in: bool,
@@ -168,6 +172,7 @@ impl ArgDraft {
         let first = args.first().unwrap_or(&Value::Nothing);
         let is_on = first.truth() != Some(false);
         let flag = &mut self.declared;
+        flag.is_validated |= matches!(method, "possible_values" | "value_parser" | "validator" | "parse");
         match method {
             "long" if first.text().is_none() => self.unnamed |= !matches!(first, Value::Nothing),
             "short" if first.text().is_none() => self.has_unknown_short |= !matches!(first, Value::Nothing),
@@ -211,6 +216,12 @@ impl ArgDraft {
             "trailing_var_arg" | "greedy" if is_on => {
                 self.hyphen_values = self.hyphen_values.max(HyphenValues::AfterAValue)
             }
+            "value_delimiter" => flag.delimiter = first.text().and_then(|text| text.chars().next()),
+            "use_delimiter" | "use_value_delimiter" => flag.delimiter = flag.delimiter.or(Some(',')).filter(|_| is_on),
+            "require_delimiter" | "require_value_delimiter" if is_on => {
+                (flag.delimiter, self.is_one_word) = (flag.delimiter.or(Some(',')), true)
+            }
+            "require_equals" => self.is_one_word |= is_on,
             "last" | "raw" => self.last = is_on,
             "overrides_with" | "overrides_with_all" => self.overrides.extend(first.texts()),
             "conflicts_with" | "conflicts_with_all" => self.conflicts.extend(first.texts()),
@@ -229,6 +240,7 @@ impl ArgDraft {
         let is_exact = !matches!(count, Value::Range(_)) && method != "min_values";
         let most = least.filter(|_| is_exact).and_then(|count| count.parse::<usize>().ok());
         self.extra_values = most.map_or(usize::MAX, |most| most.saturating_sub(1));
+        self.is_one_word |= most == Some(1);
         if least == Some("0") && is_exact {
             self.declared.value = None;
         } else {
@@ -292,6 +304,7 @@ impl CommandDraft {
             }
             "allow_hyphen_values" if is_on => self.hyphen_values = HyphenValues::Always,
             "trailing_var_arg" if is_on => self.hyphen_values = self.hyphen_values.max(HyphenValues::AfterAValue),
+            "args_override_self" => self.last_wins = is_on,
             "infer_long_args" => self.abbreviates = is_on,
             "ignore_errors" | "args_from_usage" | "arg_from_usage" => self.open_flags |= is_on,
             _ if let Some(dashes) = dashes_of(method) => {
@@ -319,6 +332,7 @@ impl CommandDraft {
             "AllowExternalSubcommands" | "InferSubcommands" => self.open_commands = true,
             "AllowLeadingHyphen" | "AllowHyphenValues" => self.hyphen_values = HyphenValues::Always,
             "TrailingVarArg" => self.hyphen_values = self.hyphen_values.max(HyphenValues::AfterAValue),
+            "AllArgsOverrideSelf" => self.last_wins = true,
             "Hidden" => self.declared.hidden = true,
             _ => {}
         }

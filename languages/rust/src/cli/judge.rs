@@ -152,6 +152,11 @@ impl<'a> Judge<'a> {
                 .map(|long| format!("--{long}"))
         };
         declared.requires = arg.requires.iter().filter_map(spelt).collect();
+        let in_kebab_case = arg.requires.iter().filter(|id| spelt(id).is_none());
+        declared.also_requires = in_kebab_case.filter_map(|id| spelt(&id.replace('-', "_"))).collect();
+        declared.last_wins =
+            !declared.repeatable && (arg.is_among(&arg.overrides) || path.iter().any(|it| it.last_wins));
+        declared.multiple_values = declared.value.is_some() && arg.extra_values > 0 && !arg.is_one_word;
         let spellings = if positional { Vec::new() } else { declared.spellings(&key) };
         let everywhere = self.follow(arg, self.scope.reach);
         // An id says nothing about its command, so a namesake's reads must not count for this one.

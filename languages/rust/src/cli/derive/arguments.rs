@@ -24,6 +24,8 @@ impl Reader<'_> {
         arg.declared.cfg.clone_from(&attributes.cfg);
         arg.describe(&attributes.doc, true);
         self.shape(&mut arg, &field.ty, attributes);
+        // The derive goes by the spelling, so `Option<std::option::Option<T>>` is how one opts out.
+        arg.declared.value_optional &= field.syntax.ty.args.first().is_some_and(|inner| inner.path.len() == 1);
         // The derive works out `short`, `long` and `env` when it comes to them, from what it has read so far.
         let mut assigned: Option<String> = None;
         let mut style = self.style(container, "rename_all", "kebab-case");
@@ -54,6 +56,7 @@ impl Reader<'_> {
                     .apply(key, &self.values(entry).into_iter().map(|value| self.as_typed(value)).collect::<Vec<_>>()),
             }
         }
+        arg.declared.is_validated |= !field.ty.adts().is_empty();
         // No value fits an enum without variants, so the parser refuses every one.
         arg.built_in |= field.ty.adts().iter().any(|adt| code.adt(*adt).variants.is_empty());
         if arg.declared.choices.is_empty()

@@ -208,6 +208,7 @@ impl<'a> Reader<'a> {
                 part.describe(&mut own, part.own(), &part.place());
                 command.excludes_subcommands |= own.excludes_subcommands;
                 command.has_version |= own.has_version;
+                command.last_wins |= own.last_wins;
                 command.hyphen_values = command.hyphen_values.max(own.hyphen_values);
                 command.absorb(own);
                 part.fill(command);
