@@ -5,7 +5,7 @@ use std::process::{Command, Stdio};
 use serde_json::{Value, json};
 use upheld_guards::Guards;
 
-use crate::support::Project;
+use crate::support::{Project, fixtures};
 
 const HOSTILE: &str =
     "</pre><script>alert(1)</script>]]> ##[error]x 100%\n::set-env name=A::b\n\x1b[2J\u{9b}\u{202e}\u{ffff}";
@@ -56,11 +56,121 @@ fn sarif_has_what_fails_the_run_and_nothing_else() {
     let results = sarif_results(&project, &["check", "crates/my shelf,1"]);
     let place = json!({
         "artifactLocation": { "uri": "crates/my%20shelf%2C1/upheld.toml" },
-        "region": { "startLine": 4, "startColumn": 1, "endColumn": 5 },
+        "region": { "startLine": 4, "startColumn": 1, "endLine": 4, "endColumn": 5 },
     });
     assert_eq!((results.len(), &results[0]["locations"][0]["physicalLocation"]), (1, &place));
     let denied = sarif_results(&project, &["check", "crates/my shelf,1", "--deny=unknown"]);
     assert_eq!(denied[1]["ruleId"], "unknown-member");
+}
+
+/// A copy of a small server that fails some checks, and the arguments that judge it.
+fn failing_server(format: &str) -> (Project, Vec<&str>) {
+    let script = std::fs::read_to_string(fixtures().join("self/server.sh")).unwrap();
+    let project = Project::new(&[(".git/HEAD", ""), ("README.md", "A server."), ("src/server.sh", &script)]);
+    (
+        project,
+        vec![
+            "mcp",
+            "server",
+            "--timeout=2",
+            "--only",
+            "ping-answered,unknown-method-refused,unknown-tool-refused",
+            "--format",
+            format,
+            "--",
+            "sh",
+            "src/server.sh",
+        ],
+    )
+}
+
+/// What GitHub's documentation marks as required, and a file that is there.
+fn assert_github_takes(project: &Project, log: &Value) {
+    let (run, mut seen) = (&log["runs"][0], Vec::new());
+    assert!(!run["results"].as_array().unwrap().is_empty(), "{log:#}");
+    for result in run["results"].as_array().unwrap() {
+        let rules = run["tool"]["driver"]["rules"].as_array().unwrap();
+        let rule = rules.iter().find(|rule| rule["id"] == result["ruleId"]).unwrap();
+        for (field, longest) in [("shortDescription", 1024), ("fullDescription", 1024), ("help", usize::MAX)] {
+            let text = rule[field]["text"].as_str().unwrap();
+            assert!((1..=longest).contains(&text.chars().count()) && !text.contains("says what it asks"), "{rule:#}");
+        }
+        let place = &result["locations"][0]["physicalLocation"];
+        let file = place["artifactLocation"]["uri"].as_str().unwrap().replace("%20", " ").replace("%2C", ",");
+        assert!(project.path().join(file).is_file(), "{place}");
+        assert!(
+            ["startLine", "startColumn", "endLine", "endColumn"]
+                .iter()
+                .all(|it| place["region"][it].as_u64() > Some(0))
+        );
+        let alert = (&result["ruleId"], result["partialFingerprints"]["primaryLocationLineHash"].as_str().unwrap());
+        assert!(!seen.contains(&alert), "two results would be one alert: {alert:?}");
+        seen.push(alert);
+    }
+}
+
+#[test]
+fn sarif_has_what_github_requires_of_findings_members_and_checks() {
+    let project = member();
+    assert_github_takes(
+        &project,
+        &project.upheld(&["check", "crates/my shelf,1", "--deny=unknown", "--format=sarif"]).json(),
+    );
+    let (project, args) = failing_server("sarif");
+    let log = project.upheld(&args).json();
+    assert_github_takes(&project, &log);
+    assert_eq!(
+        log["runs"][0]["results"][0]["locations"][0]["physicalLocation"]["artifactLocation"]["uri"],
+        "src/server.sh"
+    );
+}
+
+#[test]
+fn fingerprints_tell_findings_on_one_line_apart_and_survive_a_move() {
+    let waiver = |name: &str| format!("{{ rule = 'doc-ghost', name = '{name}', reason = 'Was there.' }}");
+    let registry = format!(
+        "program.name = 'p'\nwaiver = [{}, {},\n{}]\n[flag.all]\n",
+        waiver("--x"),
+        waiver("--y"),
+        waiver("--z")
+    );
+    let fingerprints = |registry: &str| {
+        let project = Project::new(&[("upheld.toml", registry)]);
+        assert_github_takes(&project, &project.upheld(&["check", "--format=sarif"]).json());
+        Vec::from_iter(sarif_results(&project, &["check"]).iter().map(|it| it["partialFingerprints"].clone()))
+    };
+    let first = fingerprints(&registry);
+    assert_eq!((first.len(), &first), (3, &fingerprints(&format!("# Moved.\n\n{registry}"))));
+}
+
+#[cfg(unix)]
+#[test]
+fn sarif_names_the_file_behind_a_link() {
+    let project = member();
+    std::os::unix::fs::symlink("crates/my shelf,1/upheld.toml", project.path().join("upheld.toml")).unwrap();
+    let results = sarif_results(&project, &["check"]);
+    let uri = &results[0]["locations"][0]["physicalLocation"]["artifactLocation"]["uri"];
+    assert_eq!(uri, "crates/my%20shelf%2C1/upheld.toml");
+}
+
+#[test]
+fn the_page_leads_with_the_subject_and_the_failures_and_folds_the_passes() {
+    let (project, args) = failing_server("html");
+    let page = project.upheld(&args).stdout;
+    let (open, folded) = page.split_once("<details").unwrap();
+    let name = project.upheld(&failing_server("json").1).json()["subject"].as_str().unwrap().to_owned();
+    let at = |text: &str| open.find(text).unwrap_or_else(|| panic!("no {text} in {open}"));
+    assert!(at(&format!("{name}</h1>")) < at("<h2>Failures") && at("unknown-method-refused") < at("<h4>Exchange"));
+    assert!(!open.contains("ping-answered") && folded.contains("ping-answered") && !page.contains(" open"), "{page}");
+    assert!(!open.contains("<table"), "a table would narrow the evidence");
+}
+
+#[test]
+fn the_page_quotes_a_findings_line_as_text() {
+    let registry =
+        "[flag.all]\n[[waiver]]\nrule = \"doc-ghost\"\nname = \"--x\" # <img onerror=x>\nreason = \"Was there.\"\n";
+    let page = Project::new(&[("upheld.toml", registry)]).upheld(&["check", "--format=html"]).stdout;
+    assert!(page.contains("<mark>name</mark> = &quot;--x&quot; # &lt;img onerror=x&gt;"), "{page}");
 }
 
 #[test]

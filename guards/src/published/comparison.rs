@@ -106,9 +106,12 @@ fn in_source(before: &Side, old: &Registry, now: &Side, new: &Registry) -> Vec<D
     let mut all = source_differences(old, new);
     let lost = registry::drift(old, new).into_iter().filter(|it| it.change == registry::Change::Removed);
     for lost in lost.filter(|it| it.kind != MemberKind::Env) {
-        let certainties = (registry_drift::certainty(before, &lost), registry_drift::certainty(now, &lost));
+        // The question is whether any member could hide there. A namesake elsewhere in the source is no doubt.
+        let mut any = lost.clone();
+        any.name.push('?');
+        let certainties = (registry_drift::certainty(before, &any), registry_drift::certainty(now, &any));
         if let (Certainty::Certain, Certainty::Doubtful(doubt)) = certainties {
-            for it in all.iter_mut().filter(|it| it.effect == Effect::Break && it.path == lost.path) {
+            for it in all.iter_mut().filter(|it| it.effect == Effect::Break && is_about(&lost, it)) {
                 (it.effect, it.doubt) = (Effect::PossibleBreak, Some(format!("it may still be there: {doubt}")));
             }
         }

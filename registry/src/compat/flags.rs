@@ -71,9 +71,11 @@ impl Changes<'_> {
             member.path = MemberKind::Flag.path(new, new_key.unwrap_or(main));
             let (mut spelt, mut spells) = (before.spellings(name), now.spellings(main));
             if !understands.contains_key(name) {
-                member.gone(Some(main));
-                spelt.retain(|it| it != name);
-                spells.retain(|it| it != main);
+                let others = spelt.extract_if(.., |it| !spells.contains(it)).filter(|it| it != name);
+                let also = Some(quoted(others)).filter(|others| !others.is_empty());
+                let also = also.map(|others| format!(", and can no longer be written as {others}")).unwrap_or_default();
+                member.say(Effect::Break, format!("was renamed to `{main}`{also}"));
+                spells.retain(|it| it != main || spelt.contains(it));
             }
             // Where two flags were merged, neither gained the other's spellings.
             spells.retain(|it| spelt.contains(it) || !understood.contains_key(it));

@@ -34,7 +34,19 @@ fn standing(check: &Check) -> (&'static str, &'static str) {
 /// `None` for a check that needs no action.
 pub(super) fn card(check: &Check, view: &View) -> Option<Card> {
     let fails = Problem::of_check(check, view)?.fails;
-    Some(Card { fails, rule: check.id.clone(), message: check.detail.clone(), evidence: evidence(check) })
+    Some(Card {
+        fails,
+        rule: check.id.clone(),
+        message: check.detail.clone(),
+        setting: column(check),
+        evidence: evidence(check),
+    })
+}
+
+/// Why the count of failed checks may be above that of the failures.
+pub(super) fn tolerated(checks: &[Check]) -> Markup {
+    let count = checks.iter().filter(|check| check.status == Status::Fail && !check.fails_run).count();
+    html! { @if count > 0 { span.quiet { " (" (count) " of the failed are warnings, or excused)" } } }
 }
 
 fn evidence(check: &Check) -> Markup {

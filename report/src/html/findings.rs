@@ -25,6 +25,7 @@ pub(super) fn cards(findings: &[Finding], view: &View) -> Vec<Card> {
         fails: finding.severity == Severity::Error || view.gate.deny_warnings,
         rule: finding.rule.to_owned(),
         message: finding.message.clone(),
+        setting: String::new(),
         evidence: html! {
             @if let Some(place) = &finding.place { (quote(place, &finding.label)) }
             @for step in &finding.trail { (quote(&step.place, &step.text)) }

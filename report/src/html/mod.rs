@@ -21,6 +21,8 @@ struct Card {
     fails: bool,
     rule: String,
     message: String,
+    /// The revision and transport of a check, which may fail in several.
+    setting: String,
     evidence: Markup,
 }
 
@@ -44,8 +46,8 @@ pub(crate) fn render(report: &Report, view: &View) -> String {
             }
             body {
                 header {
-                    h1 { (subject) }
-                    p { (badge(tone, verdict)) " upheld: " (headline) }
+                    h1.long[subject.len() > 60] { (subject) }
+                    p { (badge(tone, verdict)) " upheld: " (headline) (checks::tolerated(&report.checks)) }
                     (filter())
                 }
                 @if let Some(error) = &report.error { pre.bad { (printable(error)) } }
@@ -92,6 +94,7 @@ fn cards(report: &Report, view: &View) -> Vec<Card> {
         rule: problem.rule.to_owned(),
         evidence: html! { @for detail in &problem.details { (evidence(detail)) } },
         message: problem.message,
+        setting: String::new(),
     });
     let checks = report.checks.iter().filter_map(|check| checks::card(check, view));
     findings::cards(&report.findings, view).into_iter().chain(checks).chain(denied).collect()
@@ -106,7 +109,10 @@ fn problems(title: &str, tone: &str, cards: &[Card]) -> Markup {
                 @if cards.len() > FEW {
                     ol.index {
                         @for (index, card) in cards.iter().enumerate() {
-                            li { a href={ "#" (id(index)) } { code.(tone) { (printable(&card.rule)) } " " (prose(&card.message)) } }
+                            li { a href={ "#" (id(index)) } {
+                                code.(tone) { (printable(&card.rule)) } " " (prose(&card.message))
+                                " " small.quiet { (card.setting) }
+                            } }
                         }
                     }
                 }
@@ -167,7 +173,7 @@ fn block(label: &str, lines: &[String]) -> Markup {
     html! {
         @if lines.iter().any(|line| !line.is_empty()) {
             h4 { (label) }
-            pre { @for line in lines { span.line { (printable(line)) "\n" } } }
+            pre { @for line in lines { span.line.json[line.contains("{\"")] { (printable(line)) "\n" } } }
         }
     }
 }

@@ -6,6 +6,7 @@ mod generated;
 pub mod mcp;
 pub mod probe;
 mod python;
+mod releases;
 mod schemas;
 
 use anyhow::Result;
@@ -18,6 +19,7 @@ pub enum Peers {
     Gateway(gateway::Gateway),
     Mcp(mcp::Mcp),
     Probe(probe::Probe),
+    Releases(releases::Releases),
     Schemas(schemas::Schemas),
 }
 
@@ -29,6 +31,7 @@ impl Peers {
             Self::Gateway(task) => task.run(),
             Self::Mcp(task) => task.run(),
             Self::Probe(task) => task.run(),
+            Self::Releases(task) => task.run(),
             Self::Schemas(task) => task.run(),
         }
     }

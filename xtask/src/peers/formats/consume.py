@@ -1,10 +1,12 @@
 """Runs in an empty directory. The arguments are the repository's root, upheld, and the SARIF schema."""
 
+import json
 import os
 import shutil
 import subprocess
 import sys
 from pathlib import Path
+from urllib.parse import unquote
 
 import yaml
 from junitparser import JUnitXml
@@ -34,6 +36,8 @@ def reports() -> None:
     for name, (words, status) in RUNS.items():
         run([UPHELD, *words, f"--report={name}.sarif", f"--report={name}.xml"], status)
         run([TOOLS / "check-jsonschema", "--schemafile", SCHEMA, "--default-filetype=json", "--regex-variant=python", f"{name}.sarif"])
+        for result in json.loads(Path(f"{name}.sarif").read_text())["runs"][0]["results"]:
+            assert Path(unquote(result["locations"][0]["physicalLocation"]["artifactLocation"]["uri"])).is_file(), result
         junit = JUnitXml.fromfile(f"{name}.xml")
         assert (junit.failures > 0, junit.errors > 0) == (status == 1, status == 2), name
     print(f"SARIF and JUnit: {len(RUNS)} reports of each validate, and fail as their run did")
