@@ -18,7 +18,7 @@ STALE = '[flag.all]\n[[waiver]]\nrule = "doc-ghost"\nname = "<b>]]>\\u001b é"\n
 RUNS = {
     "finding": (["check", "my shelf", "--deny=unknown"], 1),
     "refusal": (["check", "nowhere"], 2),
-    "probe": (["probe", "fixtures/published/shelf"], 0),
+    "probe": (["probe", "fixtures/probe/inert"], 1),
     "mcp": (["mcp", "server", "--registry=fixtures/self/saved.toml", "--saved=server"], 1),
 }
 
@@ -31,8 +31,9 @@ def run(words: list[str | Path], status: int = 0, **variables: str) -> str:
 
 
 def reports() -> None:
-    for fixture in ["fixtures/self", "fixtures/published/shelf"]:
+    for fixture in ["fixtures/self", "fixtures/probe/inert"]:
         shutil.copytree(ROOT / fixture, fixture)
+    shutil.copy("fixtures/probe/inert/fails", "fixtures/probe/inert/program")
     for name, (words, status) in RUNS.items():
         run([UPHELD, *words, f"--report={name}.sarif", f"--report={name}.xml"], status)
         run([TOOLS / "check-jsonschema", "--schemafile", SCHEMA, "--default-filetype=json", "--regex-variant=python", f"{name}.sarif"])
