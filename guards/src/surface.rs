@@ -12,9 +12,7 @@ pub(crate) fn fill(subject: &mut Subject, found: &Registry) {
         let (surface, found) = (&mut subject.surface, found.clone());
         (surface.flags, surface.arguments, surface.commands) = (found.flags, found.arguments, found.commands);
         (surface.settings, surface.env, surface.routes) = (found.settings, found.env, found.routes);
-        if surface.program.about.is_empty() {
-            surface.program.about = found.program.about;
-        }
+        surface.program.add_help(&found.program.as_command());
     }
 }
 
@@ -29,8 +27,8 @@ pub(crate) fn found(subject: &Subject, facts: &Facts) -> Registry {
             }
         }
         if command.words.is_empty() {
-            (registry.program.about, registry.flags, registry.arguments) =
-                (declared.about, declared.flags, declared.arguments);
+            registry.program.add_help(&declared);
+            (registry.flags, registry.arguments) = (declared.flags, declared.arguments);
             registry.flags.extend(built_in(command));
         } else {
             registry.commands.insert(command.words.clone(), declared);
@@ -80,13 +78,8 @@ pub(crate) fn built_in(command: &Command) -> IndexMap<String, Flag> {
 }
 
 fn argument(option: &Opt) -> Argument {
-    let mut argument = Argument::default();
-    let flag = option.declared.clone();
+    let mut argument = option.declared.as_argument(&option.key);
     argument.last = option.last;
-    (argument.about, argument.default, argument.choices, argument.env) =
-        (flag.about, flag.default, flag.choices, flag.env);
-    (argument.required, argument.repeatable, argument.hidden, argument.cfg) =
-        (flag.required, flag.repeatable, flag.hidden, flag.cfg);
     argument
 }
 

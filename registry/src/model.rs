@@ -91,6 +91,30 @@ pub struct Program {
     /// What it does, in the words of the help text.
     #[serde(default, skip_serializing_if = "is_default")]
     pub about: String,
+    /// The whole help text, which the reference and the man page show in place of `about`.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub long_about: String,
+    /// Its usage lines, where the ones that are built from its members would be wrong.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub usage: String,
+    /// Examples of its use, laid out as they are to be shown.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub examples: String,
+    /// What its help says after the flags. A line such as `Exit status:` starts a section.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub after_help: String,
+    /// Who wrote it, for the man page.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub author: String,
+    /// One of the commands below it must be given.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub command_required: bool,
+    /// It takes `help COMMAND` for the commands below it.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub help_command: bool,
+    /// Sets of flags and arguments, as typed. At least one of each set must be given.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub one_of: Vec<Vec<String>>,
     /// The command that starts it; `{root}` is this file's directory. Left out for the cargo binary `name`.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub run: Vec<String>,
@@ -140,6 +164,30 @@ pub struct Command {
     /// What it does, in the words of the help text.
     #[serde(default, skip_serializing_if = "is_default")]
     pub about: String,
+    /// The whole help text, which the reference and the man page show in place of `about`.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub long_about: String,
+    /// Its usage lines, where the ones that are built from its members would be wrong.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub usage: String,
+    /// Examples of its use, laid out as they are to be shown.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub examples: String,
+    /// What its help says after the flags. A line such as `Exit status:` starts a section.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub after_help: String,
+    /// Who wrote it, for the man page.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub author: String,
+    /// One of the commands below it must be given.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub command_required: bool,
+    /// It takes `help COMMAND` for the commands below it.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub help_command: bool,
+    /// Sets of flags and arguments, as typed. At least one of each set must be given.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub one_of: Vec<Vec<String>>,
     /// Other names for it.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub aliases: Vec<String>,
@@ -174,6 +222,12 @@ pub struct Flag {
     /// What it does, in the words of the help text.
     #[serde(default, skip_serializing_if = "is_default")]
     pub about: String,
+    /// The whole help text, which the reference and the man page show in place of `about`.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub long_about: String,
+    /// The heading that the help lists it under.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub heading: String,
     /// Its one-letter form, without the dash.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub short: Option<char>,
@@ -186,12 +240,24 @@ pub struct Flag {
     /// The value may be left out.
     #[serde(default, skip_serializing_if = "is_default")]
     pub value_optional: bool,
+    /// Takes several words each time that it is given, as in `--size 3 4`.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub multiple_values: bool,
+    /// The value must be joined to it with `=`.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub require_equals: bool,
+    /// What a shell offers for its value.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub completes: Option<Completion>,
     /// The value when the flag is not given, as it would be typed.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub default: Option<String>,
     /// The only values that it takes.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub choices: Vec<String>,
+    /// What each choice means.
+    #[serde(default, skip_serializing_if = "IndexMap::is_empty")]
+    pub choice_about: IndexMap<String, String>,
     /// Choices that mean the same as another: alias to choice.
     #[serde(default, skip_serializing_if = "IndexMap::is_empty")]
     pub choice_aliases: IndexMap<String, String>,
@@ -210,6 +276,9 @@ pub struct Flag {
     /// Flags, as typed, that must be given with it.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub requires: Vec<String>,
+    /// Flags, as typed, that a shell no longer offers once it is given.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub conflicts: Vec<String>,
     /// Values for probes; derived from the type or choices when left out.
     #[serde(rename = "try", default, skip_serializing_if = "Vec::is_empty")]
     pub try_values: Vec<String>,
@@ -238,12 +307,27 @@ pub struct Argument {
     /// What it does, in the words of the help text.
     #[serde(default, skip_serializing_if = "is_default")]
     pub about: String,
+    /// The whole help text, which the reference and the man page show in place of `about`.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub long_about: String,
+    /// The heading that the help lists it under.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub heading: String,
+    /// Its name in a usage line, where that is not its key.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub value_name: String,
+    /// What a shell offers for its value.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub completes: Option<Completion>,
     /// The value when the argument is not given.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub default: Option<String>,
     /// The only values that it takes.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub choices: Vec<String>,
+    /// What each choice means.
+    #[serde(default, skip_serializing_if = "IndexMap::is_empty")]
+    pub choice_about: IndexMap<String, String>,
     /// A variable that supplies the value when the argument is not given.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub env: Option<String>,
@@ -281,15 +365,33 @@ pub struct Setting {
     /// What it does, in the words of the help text.
     #[serde(default, skip_serializing_if = "is_default")]
     pub about: String,
+    /// The whole help text, which the reference and the man page show in place of `about`.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub long_about: String,
     /// The type of its value.
     #[serde(rename = "type", default, skip_serializing_if = "Option::is_none")]
     pub value_type: Option<ValueType>,
+    /// A file may give it the value null.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub nullable: bool,
+    /// The least number that it takes.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub minimum: Option<i64>,
+    /// The greatest number that it takes.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub maximum: Option<i64>,
+    /// More keywords for its JSON Schema, such as the `items` of an array.
+    #[serde(default, skip_serializing_if = "IndexMap::is_empty")]
+    pub schema: IndexMap<String, Value>,
     /// The value when no channel gives one.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub default: Option<Value>,
     /// The only values that it takes.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub choices: Vec<Value>,
+    /// What each choice means.
+    #[serde(default, skip_serializing_if = "IndexMap::is_empty")]
+    pub choice_about: IndexMap<String, String>,
     /// Choices that mean the same as another: alias to choice.
     #[serde(default, skip_serializing_if = "IndexMap::is_empty")]
     pub choice_aliases: IndexMap<String, String>,
@@ -446,6 +548,19 @@ pub enum ValueType {
     Path,
     Array,
     Table,
+}
+
+/// What a shell offers for a value that has no choices.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "kebab-case")]
+#[non_exhaustive]
+pub enum Completion {
+    Path,
+    Directory,
+    Command,
+    User,
+    Host,
+    Nothing,
 }
 
 /// Which way a variable travels.

@@ -18,10 +18,10 @@ pub struct Generate {
     /// A directory for one man page for each command, or a file such as `shelf.1` for one page with all of them.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub man: Option<String>,
-    /// The date on the man pages, as `YYYY-MM-DD`. The clock is never read: it is 1970-01-01 when left out.
+    /// The date on the man pages, as `YYYY-MM-DD`. When left out, each page has the day on which it last changed.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub man_date: Option<String>,
-    /// A directory for the completion scripts of bash, zsh and fish.
+    /// A directory for the completion scripts of bash, zsh, fish, PowerShell and Elvish.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub completions: Option<String>,
     /// A JSON Schema of the program's configuration file.

@@ -199,9 +199,11 @@ impl Setting {
         };
         Flag {
             about: self.about.clone(),
+            long_about: self.long_about.clone(),
             value: value.map(str::to_owned),
             default: value.and(self.default.as_ref()).map(typed),
             choices: value.map(|_| self.choices.iter().map(typed).collect()).unwrap_or_default(),
+            choice_about: self.choice_about.clone(),
             choice_aliases: self.choice_aliases.clone(),
             env: self.env.clone(),
             repeatable: self.value_type == Some(ValueType::Array),

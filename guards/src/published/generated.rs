@@ -17,6 +17,7 @@ pub(super) fn plan(subject: &Subject) -> Result<Vec<Target>> {
         return Ok(Vec::new());
     };
     let version = versions::in_files(subject).into_iter().next().and_then(|stated| stated.version.ok());
+    let version = version.or_else(|| versions::in_manifest(subject));
     let mut surface = subject.surface.clone();
     // A name that was only guessed from the directory would make the output depend on where the project lies.
     if subject.target.is_none() && loaded.path.ends_with("upheld.toml") {

@@ -55,6 +55,14 @@ pub(super) fn in_files(subject: &Subject) -> Vec<Stated> {
     stated
 }
 
+/// The version in a manifest beside the registry.
+pub(super) fn in_manifest(subject: &Subject) -> Option<String> {
+    ["Cargo.toml", "pyproject.toml", "package.json"].into_iter().find_map(|file| {
+        let found = in_file(&Source::open(subject, file).ok()?, &subject.dir.join(file), &VersionPlace::default());
+        Some(found.ok()?.into_iter().next()?.0)
+    })
+}
+
 /// The versions in a text: every match of the user's pattern, or else the first version in it.
 pub(super) fn in_text<'a>(text: &'a str, written: Option<&str>) -> Result<Vec<&'a str>, String> {
     match written {

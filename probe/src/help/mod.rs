@@ -3,6 +3,7 @@
 mod drift;
 mod notes;
 mod options;
+mod prose;
 mod sections;
 #[cfg(test)]
 mod tests;
@@ -23,7 +24,8 @@ const DEEPEST: usize = 3;
 
 #[derive(Debug, Default, PartialEq)]
 struct Page {
-    about: String,
+    /// The help of its own command.
+    own: Command,
     /// The other names of its own command.
     aliases: Vec<String>,
     flags: IndexMap<String, Flag>,
@@ -51,13 +53,11 @@ fn parse(text: &str, program: &str) -> Page {
     flags
         .iter_mut()
         .for_each(|(key, flag)| flag.required |= flag.spellings(key).iter().any(|typed| required.contains(typed)));
-    Page {
-        about: sections::about(&lines, program),
-        aliases: sections::aliases(&lines),
-        flags,
-        arguments: sections::arguments(&lines),
-        commands: sections::commands(&lines, program),
-    }
+    let mut own = prose::read(&lines, sections::about(&lines, program));
+    let mut commands = sections::commands(&lines, program);
+    own.help_command = commands.shift_remove("help").is_some() && !commands.is_empty();
+    own.command_required &= !commands.is_empty();
+    Page { own, aliases: sections::aliases(&lines), flags, arguments: sections::arguments(&lines), commands }
 }
 
 /// How the program ends when it is given `flag` after `command`, and what it prints, without colours.
@@ -94,8 +94,8 @@ fn read_page(runner: &Runner, settings: &Registry, command: &str) -> Result<(Pag
         // A usage line alone may be the answer to a flag that it does not know, and another page may say more.
         lists_help |= text.lines().any(|line| line.split_whitespace().next() == Some("help"));
         if usage_only.is_none() && page.flags.iter().any(is_listed) {
-            let about = if output.succeeded() { page.about } else { String::new() };
-            usage_only = Some((Page { about, ..page }, text.clone()));
+            let own = if output.succeeded() { page.own } else { Command::default() };
+            usage_only = Some((Page { own, ..page }, text.clone()));
         }
         if complaint.is_empty() {
             let said = text.lines().find(|line| !line.trim().is_empty()).map(|line| format!(": {}", excerpt(line, 0)));
@@ -146,7 +146,8 @@ pub fn read(runner: &Runner, settings: &Registry, wanted: &dyn Fn(&Registry, &st
     let (top, text) = read_page(runner, settings, "")?;
     let mut help = Help { surface: Registry::new(&settings.program.name), unread: Vec::new(), pages: vec![text] };
     let registry = &mut help.surface;
-    (registry.program.about, registry.flags, registry.arguments) = (top.about, top.flags, top.arguments);
+    registry.program.add_help(&top.own);
+    (registry.flags, registry.arguments) = (top.flags, top.arguments);
     let mut level: Vec<(String, Command)> = top.commands.into_iter().collect();
     for depth in 0..=DEEPEST {
         level.retain(|(words, _)| wanted(registry, words));
@@ -160,14 +161,19 @@ pub fn read(runner: &Runner, settings: &Registry, wanted: &dyn Fn(&Registry, &st
             match page.filter(|(page, text)| !page.commands.contains_key(own) && *text != help.pages[0]) {
                 Some((page, text)) => {
                     level.extend(page.commands.into_iter().map(|(name, below)| (format!("{words} {name}"), below)));
+                    let listed = std::mem::replace(&mut command, page.own);
+                    command.aliases = listed.aliases;
                     command.flags =
                         page.flags.into_iter().filter(|(key, flag)| !inherit(registry, &words, key, flag)).collect();
                     command.arguments = page.arguments;
                     let aliases = page.aliases.into_iter().filter(|it| it != own && !command.aliases.contains(it));
                     command.aliases.extend(aliases.collect::<Vec<_>>());
                     // The list of commands may cut a description short.
-                    if page.about.starts_with(command.about.trim_end_matches(['.', '…', ' '])) {
-                        command.about = page.about;
+                    if !command.about.starts_with(listed.about.trim_end_matches(['.', '…', ' '])) {
+                        let on_its_page = std::mem::replace(&mut command.about, listed.about);
+                        if command.long_about.is_empty() {
+                            command.long_about = on_its_page;
+                        }
                     }
                     help.pages.push(text);
                 }

@@ -29,7 +29,43 @@ pub(super) fn aliases(text: &mut String) -> Vec<String> {
     note.map(|note| list(&note)).unwrap_or_default()
 }
 
-pub(super) fn describe(flag: &mut Flag, lines: &[&str]) {
+/// `- name: what it means`, which may go on in the lines below.
+fn choice_meanings(flag: &mut Flag, lines: &[&str]) {
+    let listed = lines.iter().skip_while(|line| **line != "Possible values:").skip(1);
+    let listed: Vec<&str> = listed.take_while(|line| !line.is_empty()).copied().collect();
+    for item in listed.chunk_by(|_, next| !next.starts_with("- ")).map(|item| item.join(" ")) {
+        if let Some((choice, about)) = item.strip_prefix("- ").and_then(|item| item.split_once(": ")) {
+            flag.choice_about.insert(choice.to_owned(), about.trim().to_owned());
+        }
+    }
+}
+
+/// The description line by line, where it has what `about` loses: a list, a table, or a default that is no value.
+fn laid_out(lines: &[&str], flag: &Flag) -> String {
+    let lines = &lines[..lines.iter().position(|line| line.trim() == "Possible values:").unwrap_or(lines.len())];
+    let mut text = lines.join("\n");
+    let describes_default =
+        flag.default.is_none() && take(&mut text.clone(), "[default:").is_some_and(|it| it.contains(' '));
+    if !describes_default {
+        take(&mut text, "[default:");
+    }
+    for opener in ["[possible values:", "[env:", "[aliases:", "[alias:", "[short aliases:"] {
+        take(&mut text, opener);
+    }
+    let text = upheld_registry::dedented(&text);
+    // GNU indents every line after the first, so an indented line counts only after a colon or an empty line.
+    let lines: Vec<&str> = text.lines().collect();
+    let starts_layout = |pair: &[&str]| {
+        pair[1].starts_with("- ")
+            || pair[1].starts_with("* ")
+            || pair[1].starts_with("  ") && (pair[0].is_empty() || pair[0].ends_with(':'))
+    };
+    if describes_default || lines.windows(2).any(starts_layout) { text } else { String::new() }
+}
+
+pub(super) fn describe(flag: &mut Flag, indented: &[&str]) {
+    let lines: Vec<&str> = indented.iter().map(|line| line.trim_start()).collect();
+    choice_meanings(flag, &lines);
     let listed =
         lines.iter().skip_while(|line| **line != "Possible values:").filter_map(|line| line.strip_prefix("- "));
     flag.choices
@@ -87,4 +123,5 @@ pub(super) fn describe(flag: &mut Flag, lines: &[&str]) {
     flag.default = default.filter(|default| flag.value.is_some() && !default.is_empty() && fits(default));
     let paragraphs = text.lines().map(|paragraph| paragraph.split_whitespace().collect::<Vec<_>>().join(" "));
     flag.about = paragraphs.filter(|paragraph| !paragraph.is_empty()).collect::<Vec<_>>().join("\n\n");
+    flag.long_about = laid_out(indented, flag);
 }

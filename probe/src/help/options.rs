@@ -3,13 +3,22 @@
 use indexmap::IndexMap;
 use upheld_registry::Flag;
 
-use super::notes;
+use super::{notes, prose};
 
 /// A line that is indented further belongs to a description.
 const DEEPEST_ENTRY: usize = 8;
 
 pub(super) fn indent(line: &str) -> usize {
     line.len() - line.trim_start().len()
+}
+
+/// `line` with only the indentation that goes past `column`.
+pub(super) fn from_column(line: &str, column: usize) -> &str {
+    line.get(indent(line).min(column)..).unwrap_or(line.trim_start())
+}
+
+pub(super) fn is_entry(line: &str) -> bool {
+    indent(line) <= DEEPEST_ENTRY && entry(line, None).is_some()
 }
 
 /// The left column of one entry.
@@ -105,6 +114,7 @@ fn entry(line: &str, usual: Option<usize>) -> Option<(Spec, &str)> {
 fn set_value(flag: &mut Flag, values: &[String]) {
     let Some(first) = values.first() else { return };
     flag.repeatable |= values.iter().any(|value| value.contains("..."));
+    flag.multiple_values = values.iter().any(|value| value.contains(">...") || value.ends_with("...]"));
     let inner = first
         .split(">[")
         .next()
@@ -129,6 +139,7 @@ fn set_value(flag: &mut Flag, values: &[String]) {
     let names =
         [name.replace(' ', "_")].into_iter().chain(further.map(|value| value.trim_matches(['<', '>']).to_owned()));
     flag.value = Some(names.collect::<Vec<_>>().join(" ")).filter(|name| !name.is_empty());
+    flag.multiple_values |= flag.value.as_ref().is_some_and(|names| names.contains(' '));
 }
 
 /// Such as `-NUM` or `--TYPE-format`.
@@ -136,7 +147,7 @@ fn is_pattern(name: &str) -> bool {
     name.trim_start_matches('-').chars().take_while(char::is_ascii_uppercase).count() > 2
 }
 
-fn add(flags: &mut IndexMap<String, Flag>, mut spec: Spec, description: &[&str]) {
+fn add(flags: &mut IndexMap<String, Flag>, mut spec: Spec, description: &[&str], heading: &str) {
     if let Some(base) = spec.names.iter_mut().find(|name| name.starts_with("--[no-]")) {
         let stem = base.split_off("--[no-]".len());
         *base = format!("--{stem}");
@@ -159,7 +170,7 @@ fn add(flags: &mut IndexMap<String, Flag>, mut spec: Spec, description: &[&str])
         free.sort_by_key(|name| !name.starts_with("--"));
         let Some((main, others)) = free.split_first() else { continue };
         let mut flag = Flag::default();
-        flag.repeatable = spec.repeatable;
+        (flag.repeatable, flag.heading) = (spec.repeatable, heading.to_owned());
         set_value(&mut flag, if stands_for_value { &[] } else { values });
         let short = others.iter().position(|name| name.chars().count() == 2);
         flag.short = short.and_then(|index| others[index].chars().nth(1));
@@ -191,8 +202,10 @@ pub(super) fn flags(lines: &[&str]) -> IndexMap<String, Flag> {
     let mut columns: Vec<usize> = described.filter(|(_, rest)| *rest > 0).map(|(all, rest)| all - rest).collect();
     columns.sort_unstable();
     let (usual, mut at) = (columns.get(columns.len() / 2).copied(), 0);
+    let mut heading = "";
     while let Some(line) = lines.get(at) {
         at += 1;
+        heading = prose::heading(line).unwrap_or(heading);
         let Some((spec, first)) = entry(line, usual).filter(|_| indent(line) <= DEEPEST_ENTRY) else { continue };
         let mut description = vec![first];
         let mut column = (!first.is_empty()).then(|| line.len() - first.len());
@@ -204,13 +217,13 @@ pub(super) fn flags(lines: &[&str]) -> IndexMap<String, Flag> {
                 break;
             }
             column = column.or((!next.is_empty()).then(|| indent(next)));
-            description.push(next.trim_start());
+            description.push(from_column(next, column.unwrap_or_default()));
             at += 1;
         }
-        add(&mut flags, spec, &description);
+        add(&mut flags, spec, &description, heading);
     }
     if flags.is_empty() {
-        in_usage(lines).into_iter().for_each(|spec| add(&mut flags, spec, &[]));
+        in_usage(lines).into_iter().for_each(|spec| add(&mut flags, spec, &[], ""));
     } else if flags.values().all(|flag| flag.value.is_none()) {
         // Such a list leaves the values to the usage line.
         for spec in in_usage(lines) {

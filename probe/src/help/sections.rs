@@ -1,9 +1,9 @@
 //! The summary, the positional arguments and the subcommands of a help text.
 
 use indexmap::IndexMap;
-use upheld_registry::{Argument, Command};
+use upheld_registry::{Argument, Command, Flag};
 
-use super::options::indent;
+use super::options::{from_column, indent};
 
 /// The first paragraph of prose.
 pub(super) fn about(lines: &[&str], program: &str) -> String {
@@ -49,6 +49,18 @@ fn entries<'a>(body: &[&'a str]) -> Vec<(&'a str, String)> {
         }
     }
     entries
+}
+
+/// The entries of `body` whose description stands below them, each with its lines.
+fn laid_out<'a>(body: &[&'a str]) -> Vec<(&'a str, Vec<&'a str>)> {
+    let margin = body.iter().filter(|line| !line.is_empty()).map(|line| indent(line)).min().unwrap_or_default();
+    let entries = body.chunk_by(|_, next| next.is_empty() || indent(next) > margin);
+    let lines = |entry: &[&'a str]| {
+        let column = entry[1..].iter().find(|line| !line.is_empty()).map(|line| indent(line))?;
+        (!entry[0].trim().contains("  ")).then_some(())?;
+        Some((entry[0].trim(), entry[1..].iter().map(|line| from_column(line, column)).collect()))
+    };
+    entries.filter_map(lines).collect()
 }
 
 /// The indented lines under each heading that `is_wanted`.
@@ -119,7 +131,6 @@ pub(super) fn commands(lines: &[&str], program: &str) -> IndexMap<String, Comman
             commands.entry(name.to_owned()).or_default();
         }
     }
-    commands.retain(|name, _| name != "help");
     commands
 }
 
@@ -150,11 +161,10 @@ pub(super) fn arguments(lines: &[&str]) -> IndexMap<String, Argument> {
     let usage = usage.copied().collect::<Vec<_>>().join(" ");
     let has_subparsers =
         |left: &str| left.starts_with('{') || (usage.contains(&format!(" {left} ...")) && subparsers(lines).is_some());
-    let mut listed: Vec<(&str, String)> =
-        sections(lines, |heading| ["arguments", "args", "positional arguments", "positionals"].contains(&heading))
-            .into_iter()
-            .flat_map(entries)
-            .collect();
+    let bodies =
+        sections(lines, |heading| ["arguments", "args", "positional arguments", "positionals"].contains(&heading));
+    let descriptions: IndexMap<_, _> = bodies.iter().flat_map(|body| laid_out(body)).collect();
+    let mut listed: Vec<(&str, String)> = bodies.into_iter().flat_map(entries).collect();
     if listed.is_empty() {
         // click and GNU name them only in the usage line.
         let first = lines
@@ -183,6 +193,16 @@ pub(super) fn arguments(lines: &[&str]) -> IndexMap<String, Argument> {
             .split_once("[default: ")
             .map_or((about.as_str(), None), |(about, rest)| (about, rest.split(']').next()));
         (argument.about, argument.default) = (about.trim_end().to_owned(), default.map(String::from));
+        let on_one_line = vec![argument.about.as_str()];
+        let mut read = Flag::default();
+        read.value = Some(name.to_owned());
+        super::notes::describe(&mut read, descriptions.get(left).unwrap_or(&on_one_line));
+        let (summary, more) = read.about.split_once("\n\n").unwrap_or((&read.about, ""));
+        if !more.is_empty() || read.env.is_some() || !read.choices.is_empty() {
+            argument.about = summary.to_owned();
+        }
+        argument.long_about = if read.long_about.is_empty() && !more.is_empty() { read.about } else { read.long_about };
+        (argument.env, argument.choices, argument.choice_about) = (read.env, read.choices, read.choice_about);
         let is_whole = left.starts_with('<') == left.contains('>');
         (name.starts_with(char::is_alphabetic) && !name.contains(' ') && is_whole && !has_subparsers(left))
             .then(|| (name.to_owned(), argument))

@@ -199,7 +199,10 @@ fn a_switch_that_is_on_by_default_can_be_turned_off() {
 fn descriptions_and_aliases_are_read_whole() {
     let text = "Keeps books,\nand lends them.\n\nAliases:\n  list, ls\n\nFlags:\n  --all\n      List all.\n\n      Lent ones too (default: no).\n";
     let page = parse(text, "shelf");
-    assert_eq!((page.about.as_str(), page.aliases.join(" ")), ("Keeps books, and lends them.", "list ls".to_owned()));
+    assert_eq!(
+        (page.own.about.as_str(), page.aliases.join(" ")),
+        ("Keeps books, and lends them.", "list ls".to_owned())
+    );
     assert_eq!(page.flags["all"].about, "List all.\n\nLent ones too (default: no).");
 }
 
@@ -234,4 +237,86 @@ proptest::proptest! {
     fn any_text_is_read_without_a_panic(text in r"( {0,4}(-|--|--\[no-\]|Commands:|usage:|é|[a-cA-C]{1,3}|\[default:|\(default |[\[\]<>{}=,|/.()]|\n)){0,60}") {
         parse(&text, "a");
     }
+}
+
+const LONG_HELP: &str = "Keeps books
+
+It lends them too.
+
+Usage: shelf [OPTIONS] [WHAT] <COMMAND>
+
+Commands:
+  list  List the books
+  help  Print this message
+
+Arguments:
+  [WHAT]
+          What to keep
+
+          Any kind will do.
+
+          [env: SHELF_WHAT=]
+
+Options:
+  -j, --jobs <N>
+          How many at once [default: one for each core]
+
+Looks:
+      --color <WHEN>
+          When to paint:
+
+              0   => never
+              1   => always
+
+          Possible values:
+          - always: Even on
+            a pipe
+          - never
+
+Examples:
+  shelf list
+  shelf --color never list
+
+Exit status:
+  0 if all went well.
+
+Use \"shelf [command] --help\" for more.
+";
+
+#[test]
+fn the_long_help_of_a_command_is_read_with_its_examples() {
+    let own = parse(LONG_HELP, "shelf").own;
+    assert_eq!((&*own.about, &*own.long_about), ("Keeps books", "Keeps books\n\nIt lends them too."));
+    assert_eq!(own.examples, "shelf list\nshelf --color never list");
+    assert_eq!(own.after_help, "Exit status:\n  0 if all went well.");
+    assert!(own.command_required && own.help_command);
+    assert!(!parse(&LONG_HELP.replace("<COMMAND>", "[COMMAND]"), "shelf").own.command_required);
+}
+
+#[test]
+fn members_keep_their_headings_layout_and_the_meanings_of_their_choices() {
+    let page = parse(LONG_HELP, "shelf");
+    let (jobs, color, what) = (&page.flags["jobs"], &page.flags["color"], &page.arguments["WHAT"]);
+    assert_eq!((&*jobs.heading, &*color.heading), ("", "Looks"));
+    assert_eq!((&jobs.default, &*jobs.long_about), (&None, "How many at once [default: one for each core]"));
+    assert_eq!(color.long_about, "When to paint:\n\n    0   => never\n    1   => always");
+    assert_eq!(Vec::from_iter(color.choice_about.values()), ["Even on a pipe"]);
+    assert_eq!((&*what.about, &*what.long_about), ("What to keep", "What to keep\n\nAny kind will do."));
+    assert_eq!(what.env.as_deref(), Some("SHELF_WHAT"));
+}
+
+#[test]
+fn examples_above_the_flags_are_no_part_of_the_description() {
+    let text =
+        "Keeps books.\n\nUsage:\n  shelf [flags]\n\nExamples:\n  # all\n  shelf -a\n\nFlags:\n  -a, --all   list all\n";
+    let own = parse(text, "shelf").own;
+    assert_eq!((&*own.long_about, &*own.examples, &*own.after_help), ("", "# all\nshelf -a", ""));
+}
+
+#[test]
+fn sentences_are_no_headings_and_end_the_examples() {
+    let text = "Examples:\n  shelf -a\n\n Output:\n  -f, --format=F   how\n\n F is one of the following:\n\n  --old   the old one\n\nReport bugs to us.\n";
+    let page = parse(text, "shelf");
+    assert_eq!(page.flags["old"].heading, "Output");
+    assert_eq!((&*page.own.examples, &*page.own.after_help), ("shelf -a", "Report bugs to us."));
 }

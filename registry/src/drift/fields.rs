@@ -64,10 +64,59 @@ fn compared(kind: MemberKind) -> &'static [(&'static str, Silence)] {
     }
 }
 
+/// The fields that only generated files need.
+fn details(kind: MemberKind) -> &'static [(&'static str, Silence)] {
+    use Silence::{Absent, Unknown};
+    match kind {
+        MemberKind::Command => &[
+            ("long-about", Unknown),
+            ("usage", Unknown),
+            ("examples", Unknown),
+            ("after-help", Unknown),
+            ("author", Unknown),
+            ("command-required", Absent),
+            ("help-command", Absent),
+            ("one-of", Unknown),
+        ],
+        MemberKind::Flag => &[
+            ("long-about", Unknown),
+            ("heading", Unknown),
+            ("multiple-values", Absent),
+            ("require-equals", Absent),
+            ("completes", Unknown),
+            ("choice-about", Unknown),
+            ("conflicts", Unknown),
+        ],
+        MemberKind::Argument => &[
+            ("long-about", Unknown),
+            ("heading", Unknown),
+            ("value-name", Unknown),
+            ("completes", Unknown),
+            ("choice-about", Unknown),
+        ],
+        MemberKind::Setting => &[
+            ("long-about", Unknown),
+            ("nullable", Unknown),
+            ("minimum", Unknown),
+            ("maximum", Unknown),
+            ("schema", Unknown),
+            ("choice-about", Unknown),
+        ],
+        MemberKind::Env | MemberKind::Route => &[],
+    }
+}
+
+fn is_detail(kind: MemberKind, field: &str) -> bool {
+    details(kind).iter().any(|(detail, _)| *detail == field)
+}
+
 /// What a registry takes the trouble to state. Leaving a field out misleads only where other members have it.
 pub(super) struct Stated<'a> {
     fields: HashSet<(MemberKind, String)>,
     variables: IndexSet<&'a str>,
+    has_details: bool,
+    /// Every detail that is left out counts as a difference.
+    pub(super) wants_details: bool,
 }
 
 impl<'a> Stated<'a> {
@@ -80,11 +129,13 @@ impl<'a> Stated<'a> {
             registry.flags_of(command).for_each(|(_, flag)| note(MemberKind::Flag, tree(flag)));
             registry.arguments_of(command).for_each(|(_, argument)| note(MemberKind::Argument, tree(argument)));
         }
+        note(MemberKind::Command, tree(&registry.program.as_command()));
         registry.commands.values().for_each(|command| note(MemberKind::Command, tree(command)));
         registry.settings.values().for_each(|setting| note(MemberKind::Setting, tree(setting)));
         let mut variables = registry.channel_variables();
         variables.extend(registry.env.keys().map(String::as_str));
-        Self { fields, variables }
+        let has_details = fields.iter().any(|(kind, field)| is_detail(*kind, field));
+        Self { fields, variables, has_details, wants_details: false }
     }
 
     /// Each difference, with the value that mends it.
@@ -96,8 +147,10 @@ impl<'a> Stated<'a> {
     ) -> Vec<(Change, Option<Value>)> {
         let (declared, found) = (tree(declared), tree(found));
         let is_described = declared.get("about").is_some();
+        let has_own_long_text = declared["about"].as_str().is_some_and(|about| about.contains("\n\n"))
+            && declared["about"] != found["about"];
         let mut differences = Vec::new();
-        for &(field, silence) in compared(kind) {
+        for &(field, silence) in compared(kind).iter().chain(details(kind)) {
             let (ours, theirs) = (declared.get(field), found.get(field).filter(|value| !value.is_null()));
             let differs = match (ours, theirs) {
                 (None, None) => false,
@@ -106,12 +159,21 @@ impl<'a> Stated<'a> {
                 (None, Some(theirs)) => match field {
                     "value" | "global" | "direction" => true,
                     "env" => !theirs.as_str().is_some_and(|name| self.variables.contains(name)),
+                    // A person's long `about` would no longer be shown.
+                    "long-about" if has_own_long_text => false,
+                    _ if self.wants_details && is_detail(kind, field) => true,
+                    // Registries without details come from a release that took `num_args(1..)` for one value.
+                    "repeatable" if kind == MemberKind::Argument && !self.has_details => self.wants_details,
                     _ => is_described && self.fields.contains(&(kind, field.to_owned())),
                 },
             };
             if differs {
                 let change = Change::Differs { field, declared: worded(field, ours), found: worded(field, theirs) };
-                differences.push((change, theirs.cloned()));
+                let mend = match (field, ours, theirs) {
+                    ("schema" | "choice-about", Some(ours), Some(theirs)) => Some(merged(ours, theirs)),
+                    _ => theirs.cloned(),
+                };
+                differences.push((change, mend));
             }
         }
         differences
@@ -131,14 +193,42 @@ pub(super) fn agree(field: &str, declared: &Value, found: &Value) -> bool {
         list.as_array().into_iter().flatten().map(item).collect()
     };
     match field {
-        "value" => true,
+        "value" | "value-name" | "completes" => true,
+        "long-about" | "usage" | "examples" | "after-help" | "author" => fills(&words(ours), &words(theirs)),
+        // A person may know of narrower limits than the type has.
+        "minimum" => declared.as_i64() >= found.as_i64(),
+        "maximum" => declared.as_i64() <= found.as_i64(),
+        "schema" | "choice-about" => includes(declared, found),
         "about" => words(ours) == words(theirs) || words(ours) == summary(theirs) || summary(ours) == words(theirs),
-        "aliases" | "choices" | "requires" => set(declared) == set(found),
+        "aliases" | "choices" | "requires" | "conflicts" => set(declared) == set(found),
         "type" => ours == theirs || [ours, theirs].iter().all(|name| ["string", "path"].contains(name)),
         "flag" => spelling(ours) == spelling(theirs),
         "cfg" => ours.replace(' ', "") == theirs.replace(' ', ""),
         _ => declared == found || declared.as_f64().is_some_and(|number| Some(number) == found.as_f64()),
     }
+}
+
+/// Whether `text` is `found` with any words for each `…`, which stands for a part that is computed.
+fn fills(text: &str, found: &str) -> bool {
+    let Some((first, rest)) = found.split_once('…') else { return text == found };
+    let (middle, last) = rest.rsplit_once('…').unwrap_or(("", rest));
+    let inner = text.strip_prefix(first).and_then(|text| text.strip_suffix(last));
+    inner.and_then(|inner| middle.split('…').try_fold(inner, |left, part| Some(left.split_once(part)?.1))).is_some()
+}
+
+/// Whether `ours` has all that `theirs` has, at any depth.
+fn includes(ours: &Value, theirs: &Value) -> bool {
+    match theirs.as_object() {
+        Some(entries) => entries.iter().all(|(key, inner)| includes(&ours[key], inner)),
+        None => ours == theirs,
+    }
+}
+
+/// `theirs`, and what only `ours` has, which a person may have written.
+fn merged(ours: &Value, theirs: &Value) -> Value {
+    let (Some(mut all), Some(entries)) = (ours.as_object().cloned(), theirs.as_object()) else { return theirs.clone() };
+    all.extend(entries.iter().map(|(key, inner)| (key.clone(), merged(&ours[key], inner))));
+    all.into()
 }
 
 fn worded(field: &str, value: Option<&Value>) -> String {
@@ -147,6 +237,7 @@ fn worded(field: &str, value: Option<&Value>) -> String {
         ("value", None) => "a switch".into(),
         ("direction", None) => "\"in\"".into(),
         ("global" | "required" | "repeatable" | "hidden" | "value-optional", None) => "false".into(),
+        ("command-required" | "help-command" | "multiple-values" | "require-equals", None) => "false".into(),
         (_, None) => "none".into(),
         (_, Some(value)) => value.to_string(),
     }

@@ -7,7 +7,7 @@ use serde::Serialize;
 use serde_json::Value;
 
 use crate::names::{argument_shape, is_within, route_shape};
-use crate::{Flag, MemberKind, Registry, spelling, validate, variable_matches};
+use crate::{Flag, Generate, MemberKind, Registry, spelling, validate, variable_matches};
 
 mod fields;
 mod renames;
@@ -46,18 +46,17 @@ pub fn drift(declared: &Registry, found: &Registry) -> Vec<Drift> {
     walk(declared, &validate::loadable(found), false)
 }
 
+/// The drifts, and the details that only generated files need and that the registry leaves out.
+pub(crate) fn drift_and_details(declared: &Registry, found: &Registry) -> Vec<Drift> {
+    let Generate { reference, man, completions, config_schema, .. } = &declared.generate;
+    let mut stated = fields::Stated::by(declared);
+    stated.wants_details = [reference, man, completions, config_schema].iter().any(|file| file.is_some());
+    Walk { declared, found: &validate::loadable(found), literal: false, stated, drifts: Vec::new() }.run()
+}
+
 /// With `literal`, a flag must be declared on the very command that the source declares it on.
 pub(crate) fn walk(declared: &Registry, found: &Registry, literal: bool) -> Vec<Drift> {
-    let mut walk = Walk { declared, found, literal, stated: fields::Stated::by(declared), drifts: Vec::new() };
-    walk.commands();
-    for command in declared.scopes().union(&found.scopes()) {
-        walk.flags(command);
-        walk.arguments(command);
-    }
-    walk.settings();
-    walk.variables();
-    walk.routes();
-    walk.drifts
+    Walk { declared, found, literal, stated: fields::Stated::by(declared), drifts: Vec::new() }.run()
 }
 
 struct Walk<'a> {
@@ -69,6 +68,19 @@ struct Walk<'a> {
 }
 
 impl Walk<'_> {
+    fn run(mut self) -> Vec<Drift> {
+        self.program();
+        self.commands();
+        for command in self.declared.scopes().union(&self.found.scopes()) {
+            self.flags(command);
+            self.arguments(command);
+        }
+        self.settings();
+        self.variables();
+        self.routes();
+        self.drifts
+    }
+
     fn push(&mut self, kind: MemberKind, command: &str, key: &str, change: Change) -> &mut Drift {
         let name = if kind == MemberKind::Flag { spelling(key) } else { key.to_owned() };
         let path = kind.path(command, key);
@@ -79,6 +91,21 @@ impl Walk<'_> {
         if ours != theirs {
             for (change, mend) in self.stated.differences(kind, ours, theirs) {
                 self.push(kind, command, key, change).mend = mend;
+            }
+        }
+    }
+
+    /// The program's `about` is its author's to word, so only its details are compared.
+    fn program(&mut self) {
+        let (ours, theirs) = (&self.declared.program, &self.found.program);
+        if crate::model::is_default(ours) {
+            return;
+        }
+        let differences = self.stated.differences(MemberKind::Command, &ours.as_command(), &theirs.as_command());
+        for (change, mend) in differences {
+            if !matches!(change, Change::Differs { field: "about", .. }) {
+                let drift = self.push(MemberKind::Command, "", &theirs.name, change);
+                (drift.path, drift.mend) = (vec!["program".to_owned()], mend);
             }
         }
     }
@@ -220,7 +247,20 @@ fn on_every_command(found: &Registry, command: &str, name: &str) -> Option<Flag>
         *words != command && is_within(words, command) && found.commands_below(words).next().is_none()
     };
     let flags = found.commands.keys().filter(is_leaf).map(|words| found.flags_taken(words).get(name).copied());
-    let essence = |flag: &Flag| Flag { about: String::new(), default: None, global: false, ..flag.clone() };
+    let essence = |flag: &Flag| {
+        let (about, long_about, heading, choice_about, conflicts, completes) = Default::default();
+        Flag {
+            about,
+            long_about,
+            heading,
+            choice_about,
+            conflicts,
+            completes,
+            default: None,
+            global: false,
+            ..flag.clone()
+        }
+    };
     let flags: Vec<_> = flags.map(|flag| flag.map(essence)).collect::<Option<_>>()?;
     flags.first().filter(|first| flags.iter().all(|flag| flag == *first)).cloned()
 }

@@ -30,16 +30,18 @@ pub(super) fn insert(document: &mut DocumentMut, path: &[String], member: Table)
 
 /// Sets or removes one field of the member at `path`. A comment beside the old value stays.
 pub(super) fn set(document: &mut DocumentMut, path: &[String], field: &str, value: Option<&Value>) {
+    let item = value.map(|value| layout::entry(field, value)).unwrap_or_default();
     let Some(mut value) = value.and_then(layout::field) else {
         return remove(document, &[path, &[field.to_owned()]].concat());
     };
+    let is_inline = path.iter().try_fold(document.as_item(), |item, part| item.get(part)).is_some_and(Item::is_value);
     let Some(member) = existing(document, path) else { return };
     match member.get_mut(field).and_then(Item::as_value_mut) {
         Some(old) => {
             *value.decor_mut() = old.decor().clone();
             *old = value;
         }
-        None => drop(member.insert(field, Item::Value(value))),
+        None => drop(member.insert(field, if is_inline { Item::Value(value) } else { item })),
     }
 }
 

@@ -44,15 +44,31 @@ pub(super) fn table(fields: &Map<String, Value>, is_command: bool) -> Table {
     for (key, value) in fields {
         table[key] = match value {
             Value::Object(members) if is_command => collection(members, false),
-            Value::Object(entries) if key != "default" && !entries.is_empty() => {
-                let mut dotted = Table::from_iter(entries.iter().filter_map(|(key, it)| Some((key, field(it)?))));
-                dotted.set_dotted(true);
-                Item::Table(dotted)
-            }
-            other => field(other).map_or(Item::None, Item::Value),
+            other => entry(key, other),
         };
     }
     table
+}
+
+/// One field of a member.
+pub(super) fn entry(key: &str, value: &Value) -> Item {
+    match value {
+        Value::Object(entries) if key != "default" && !entries.is_empty() => dotted(entries, key == "schema"),
+        other => field(other).map_or(Item::None, Item::Value),
+    }
+}
+
+/// With `is_deep`, an entry that is too wide for one line is split up in the same way.
+fn dotted(entries: &Map<String, Value>, is_deep: bool) -> Item {
+    let mut table = Table::new();
+    for (key, value) in entries {
+        table[key] = match value {
+            Value::Object(inner) if is_deep && value.to_string().len() > WIDEST_ARRAY => dotted(inner, true),
+            other => field(other).map_or(Item::None, Item::Value),
+        };
+    }
+    table.set_dotted(true);
+    Item::Table(table)
 }
 
 /// A value that stands after its own `=`.

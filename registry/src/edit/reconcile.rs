@@ -7,10 +7,10 @@ use serde_json::Value;
 use toml_edit::DocumentMut;
 
 use super::{document, editable, finish, read_back, rename, sync};
-use crate::drift::{Member, Sides};
+use crate::drift::{Member, Sides, drift_and_details};
 use crate::load::{interpret, normalized};
 use crate::names::is_within;
-use crate::{Change, Drift, Error, MemberKind, Registry, drift, spelling, validate};
+use crate::{Change, Drift, Error, MemberKind, Registry, spelling, validate};
 
 /// The keys that the source never gives.
 const HAND_WRITTEN: [&str; 4] = ["never-run", "try", "since", "deprecated"];
@@ -69,7 +69,7 @@ impl<'a> Step<'a> {
     fn new(text: &str, found: &'a Registry, judge: &dyn Fn(&Drift) -> Certainty) -> Result<Self, Error> {
         let declared = interpret(text)?.1;
         let (mut drifts, mut gone, mut added) = (Vec::new(), Vec::new(), Vec::new());
-        for drift in drift(&declared, found) {
+        for drift in drift_and_details(&declared, found) {
             match (judge(&drift), &drift.change) {
                 (Certainty::Harmless, _) => continue,
                 (Certainty::Doubtful(why), Change::Removed) => gone.push((Member::of(&drift), Some(why))),

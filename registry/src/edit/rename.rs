@@ -76,7 +76,11 @@ fn flag_references(document: &mut DocumentMut, declared: &Registry, old: &Member
     };
     for command in declared.scopes().into_iter().filter(|command| means(declared, old, Some(command))) {
         let table: &[&str] = if command.is_empty() { &[] } else { &["command", command] };
-        rewrite(root, &[table, &["flag", "*", "requires", "*"]].concat(), &named);
+        for list in ["requires", "conflicts"] {
+            rewrite(root, &[table, &["flag", "*", list, "*"]].concat(), &named);
+        }
+        let own = if command.is_empty() { &["program"] } else { table };
+        rewrite(root, &[own, &["one-of", "*", "*"]].concat(), &typed);
         for (index, _) in declared.scenarios.iter().enumerate().filter(|(_, scenario)| scenario.command == command) {
             for list in [&["before", "*"][..], &["args", "*"], &["modes", "*", "args", "*"]] {
                 rewrite(root, &[&["scenario", &index.to_string()], list].concat(), &typed);

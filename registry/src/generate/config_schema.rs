@@ -2,8 +2,8 @@
 
 use serde_json::{Value, json};
 
-use super::NOTICE;
-use crate::{Registry, Setting, ValueType};
+use super::{NOTICE, public};
+use crate::{ConfigFormat, Registry, Setting, ValueType};
 
 /// Hidden settings are in it, without their help: a file that uses one is valid.
 pub(super) fn render(surface: &Registry) -> Value {
@@ -24,6 +24,12 @@ pub(super) fn render(surface: &Registry) -> Value {
     for (key, setting) in settings {
         *key.split('.').fold(&mut root, slot) = described(setting);
     }
+    // TOML has no null.
+    if program.format_of_config() != Some(ConfigFormat::Toml) {
+        for (key, setting) in &surface.settings {
+            [key].into_iter().chain(&setting.aliases).for_each(|key| allow_nulls(&mut root, key, setting.nullable));
+        }
+    }
     root
 }
 
@@ -33,11 +39,44 @@ fn slot<'a>(schema: &'a mut Value, key: &str) -> &'a mut Value {
         *schema = json!({});
     }
     let table = if schema["type"] == "array" { &mut schema["items"] } else { schema };
+    // A setting's own `schema` may have put anything here.
+    if !table.is_object() {
+        *table = json!({});
+    }
+    if table.get("properties").is_some_and(|properties| !properties.is_object()) {
+        table["properties"] = json!({});
+    }
     table["type"] = "object".into();
     if table["additionalProperties"].is_null() {
         table["additionalProperties"] = false.into();
     }
     if key == "*" { &mut table["additionalProperties"] } else { &mut table["properties"][key] }
+}
+
+/// A table on the way to `key` may be null, as one is in YAML that has no key left in it.
+fn allow_nulls(table: &mut Value, key: &str, is_nullable: bool) {
+    let (first, rest) = key.split_once('.').map_or((key, None), |(first, rest)| (first, Some(rest)));
+    let holder = if table.get("items").is_some() { "/items" } else { "" };
+    let Some(table) = table.pointer_mut(holder) else { return };
+    let inner = match first {
+        "*" => table.get_mut("additionalProperties"),
+        name => table.get_mut("properties").and_then(|properties| properties.get_mut(name)),
+    };
+    let Some(inner) = inner else { return };
+    if is_nullable && rest.is_none() || rest.is_some() && inner["type"] == "object" {
+        allow_null(inner);
+    }
+    rest.into_iter().for_each(|rest| allow_nulls(inner, rest, is_nullable));
+}
+
+fn allow_null(schema: &mut Value) {
+    for (keyword, entry) in [("type", json!("null")), ("enum", Value::Null), ("anyOf", json!({ "type": "null" }))] {
+        match schema.get_mut(keyword) {
+            Some(Value::Array(list)) if !list.contains(&entry) => list.push(entry),
+            Some(one) if one.is_string() && *one != entry => *one = json!([one.take(), entry]),
+            _ => {}
+        }
+    }
 }
 
 pub(super) fn of_type(value_type: Option<ValueType>) -> Value {
@@ -52,8 +91,14 @@ pub(super) fn of_type(value_type: Option<ValueType>) -> Value {
 
 fn described(setting: &Setting) -> Value {
     let mut schema = of_type(setting.value_type);
-    if !setting.hidden && !setting.about.is_empty() {
-        schema["description"] = setting.about.as_str().into();
+    let about = public::longest(&setting.about, &setting.long_about);
+    let meanings = setting.choice_about.iter().map(|(choice, about)| format!("\n- `{choice}`: {about}"));
+    let description = format!("{about}\n{}", meanings.collect::<String>());
+    if !setting.hidden && !description.trim().is_empty() {
+        schema["description"] = description.trim().into();
+    }
+    for (keyword, limit) in [("minimum", setting.minimum), ("maximum", setting.maximum)] {
+        limit.into_iter().for_each(|limit| schema[keyword] = limit.into());
     }
     if let Some(default) = &setting.default {
         schema["default"] = default.clone();
@@ -63,6 +108,12 @@ fn described(setting: &Setting) -> Value {
         let choices: indexmap::IndexSet<_> = setting.choices.iter().cloned().chain(aliases).collect();
         let holder = if setting.value_type == Some(ValueType::Array) { &mut schema["items"] } else { &mut schema };
         holder["enum"] = choices.into_iter().collect();
+    }
+    for (keyword, value) in &setting.schema {
+        match (schema[keyword].as_object_mut(), value.as_object()) {
+            (Some(known), Some(more)) => known.extend(more.clone()),
+            _ => schema[keyword] = value.clone(),
+        }
     }
     if setting.deprecated.is_some() {
         schema["deprecated"] = true.into();

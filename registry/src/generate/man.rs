@@ -1,21 +1,15 @@
-//! Man pages. clap_mangen writes the command line, and its `roff` the sections that clap knows nothing of.
+//! Man pages. clap_mangen writes the title, the name and the lists of flags, and `roff` what it has no form for.
 
 use std::collections::HashSet;
 use std::io::{self, Write};
 
-use clap::Arg;
 use clap_mangen::Man;
-use clap_mangen::roff::{Roff, bold, roman};
 
-use super::NOTICE;
-use super::parser::{self, ONE_DASH};
-use super::public::{self, PRECEDENCE, Remarks};
+use super::public::{self, Entry, PRECEDENCE, Remarks};
+use super::roff::{self, bold, heading, portable};
+use super::text::{self, one_line, summary};
+use super::{NOTICE, parser, synopsis};
 use crate::{Registry, spelling};
-
-/// What mandoc's lint takes for the longest line of text.
-const WIDTH: usize = 78;
-/// Stands for a line break in help text while it passes through clap, which has no way to say one.
-const BREAK: &str = "\u{1}";
 
 pub(super) struct Edition<'a> {
     pub(super) version: Option<&'a str>,
@@ -41,186 +35,173 @@ pub(super) fn is_page(text: &str, program: &str, name: &str) -> bool {
 
 /// One page for each command, with its file name.
 pub(super) fn pages(public: &Registry, edition: &Edition) -> Vec<(String, String)> {
-    let page = |command: &str| {
-        let mut roff = head(public, command, edition, "1");
-        let below = public.commands_below(command).map(|(words, _)| {
-            (format!("{}(1)", page_name(public, words)), vec![vec![public::summary(public::about(public, words))]])
-        });
-        roff += &list("COMMANDS", None, below);
-        if command.is_empty() {
-            roff += &environment(public);
-        } else {
-            let above = page_name(public, crate::names::split_command(command).0);
-            roff += &written(|out| {
-                Roff::new().control("SH", ["SEE ALSO"]).text([bold(above), roman("(1)")]).to_writer(out)
-            });
-        }
-        (format!("{}.1", page_name(public, command)), tidy(public, &roff))
+    let page = |words: &str| {
+        let page = Page { public, words, is_part: false };
+        let end = if words.is_empty() { environment(public) } else { String::new() };
+        let sections =
+            [page.head(edition, "1"), page.command_line(), page.commands(), end, page.closing(), page.foot(edition)];
+        (format!("{}.1", page_name(public, words)), finish(public, &sections.concat()))
     };
     public.scopes().into_iter().map(page).collect()
 }
 
 /// One page with every command in it.
 pub(super) fn single_page(public: &Registry, edition: &Edition, section: &str) -> String {
-    let mut roff = head(public, "", edition, section);
+    let top = Page { public, words: "", is_part: false };
+    let mut text = top.head(edition, section) + &top.command_line();
     if !public.commands.is_empty() {
-        roff += ".SH COMMANDS\n";
+        text += &heading("SH", "COMMANDS");
     }
-    for command in public.commands.keys() {
-        let man = Man::new(clap_command(public, command, false));
-        let title = Roff::new().text([roman(public::full_name(public, command))]).to_roff();
-        roff += &format!(".SS \"{}\"\n", title.trim_end().replace('"', "\\(dq"));
-        for section in [Man::render_synopsis_section, Man::render_description_section, Man::render_options_section] {
-            let text = written(|out| section(&man, out));
-            roff.extend(text.lines().flat_map(|line| [if line.starts_with(".SH") { ".PP" } else { line }, "\n"]));
-        }
+    for words in public.commands.keys() {
+        let part = Page { public, words, is_part: true };
+        text.extend([heading("SS", &public::full_name(public, words)), part.command_line(), part.closing()]);
     }
-    tidy(public, &(roff + &environment(public)))
+    if public::has_help_command(public, "") {
+        text.extend([heading("SS", &public::full_name(public, "help")), roff::line(public::HELP_COMMAND)]);
+    }
+    finish(public, &[text, environment(public), top.closing(), top.foot(edition)].concat())
+}
+
+fn finish(public: &Registry, sections: &str) -> String {
+    stamp(&public.program.name) + &roff::tidy(sections)
 }
 
 fn page_name(public: &Registry, command: &str) -> String {
     public::full_name(public, command).replace(|c: char| !c.is_alphanumeric() && !"_.+".contains(c), "-")
 }
 
-fn written(render: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> String {
+fn written(man: &Man, section: fn(&Man, &mut dyn Write) -> io::Result<()>) -> String {
     let mut bytes = Vec::new();
-    render(&mut bytes).expect("writing to memory cannot fail");
+    section(man, &mut bytes).expect("writing to memory cannot fail");
     String::from_utf8_lossy(&bytes).into_owned()
 }
 
-fn head(public: &Registry, command: &str, edition: &Edition, section: &str) -> String {
-    let version = edition.version.unwrap_or_default().replace(['"', '\\'], "");
-    let man = Man::new(clap_command(public, command, true))
-        .title(page_name(public, command).to_uppercase())
-        .section(section)
-        .date(edition.date)
-        .source(public::one_line(&format!("{} {version}", public.program.name)));
-    let sections = [
-        Man::render_title,
-        Man::render_name_section,
-        Man::render_synopsis_section,
-        Man::render_description_section,
-        Man::render_options_section,
-    ];
-    sections.iter().map(|section| written(|out| section(&man, out))).collect()
+/// What is said of one command.
+struct Page<'a> {
+    public: &'a Registry,
+    words: &'a str,
+    /// It is a subsection of the page of the whole program.
+    is_part: bool,
 }
 
-fn help(paragraphs: &[Vec<String>]) -> String {
-    let paragraph = |lines: &Vec<String>| lines.join(&format!("\n{BREAK}\n"));
-    paragraphs.iter().map(paragraph).collect::<Vec<_>>().join("\n\n")
-}
-
-fn clap_command(public: &Registry, words: &str, with_inherited: bool) -> clap::Command {
-    let about = public::about(public, words);
-    let remarks = public.commands.get(words).map(Remarks::of_command).unwrap_or_default();
-    let summary =
-        Some(public::summary(about)).filter(|it| !it.is_empty()).unwrap_or_else(|| "command reference".into());
-    let mut command = parser::command(&page_name(public, words))
-        .bin_name(public::full_name(public, words))
-        .override_usage(public::usage(public, words))
-        .about(summary)
-        .long_about(help(&public::plain(about, &remarks)));
-    let explained = |arg: Arg, about: &str, remarks: Remarks, default: &Option<String>| {
-        arg.help(help(&public::plain(about, &remarks.list("Default:", default))))
-    };
-    for (arg, argument) in parser::arguments(public, words) {
-        let arg = explained(arg, &argument.about, Remarks::of_argument(argument), &argument.default);
-        command = command.arg(arg.help_heading("Arguments"));
+impl Page<'_> {
+    fn head(&self, edition: &Edition, section: &str) -> String {
+        let (public, name) = (self.public, page_name(self.public, self.words));
+        let version = edition.version.unwrap_or_default().replace(['"', '\\'], "");
+        let command = public::command(public, self.words);
+        let about = [&command.about, &command.long_about].into_iter().map(|it| summary(it)).find(|it| !it.is_empty());
+        let about = about.map_or("command reference".into(), |about| text::without_backticks(&about));
+        let man = Man::new(parser::command(&name).about(about))
+            .title(name.to_uppercase())
+            .section(section)
+            .date(edition.date)
+            .source(one_line(&format!("{} {version}", public.program.name)));
+        written(&man, Man::render_title) + &written(&man, Man::render_name_section)
     }
-    let own: HashSet<_> = public.flags_of(words).map(|(key, _)| spelling(key)).collect();
-    for (arg, flag) in parser::flags(public, words, |_| true) {
-        let is_own = own.contains(arg.get_id().as_str());
-        if is_own || with_inherited {
-            let arg = explained(arg, &flag.about, Remarks::of_flag(flag), &flag.default);
-            command = command.arg(arg.help_heading(if is_own { "Options" } else { "Global options" }));
+
+    /// Nothing for an empty `body`.
+    fn section(&self, title: &str, body: &str) -> String {
+        match (self.is_part, title) {
+            _ if body.is_empty() => String::new(),
+            (false, _) => heading("SH", &title.to_uppercase()) + body,
+            (true, "Synopsis" | "Description" | "Arguments" | "Options") => format!(".PP\n{body}"),
+            (true, _) => format!(".PP\n{}.PP\n{body}", roff::escaped(&bold(title))),
         }
     }
-    command
+
+    fn command_line(&self) -> String {
+        let (public, words) = (self.public, self.words);
+        let (command, name) = (public::command(public, words), public::full_name(public, words));
+        let form = |line: String| roff::escaped(&line.strip_prefix(&name).map_or(line.clone(), |it| bold(&name) + it));
+        let forms: Vec<_> = synopsis::lines(public, words).into_iter().map(form).collect();
+        let about = Entry::new(public::longest(&command.about, &command.long_about), Remarks::of_command(&command));
+        let mut page = self.section("Synopsis", &forms.join(".br\n"));
+        page += &self.section("Description", &roff::escaped(&roff::entry(about)));
+
+        let mut arguments = public::by_heading(public.arguments_of(words), |(_, it)| &it.heading);
+        let mut listed = |heading: &str| {
+            let group = arguments.shift_remove(heading).unwrap_or_default().into_iter();
+            list(group.map(|(key, it)| (synopsis::argument(key, it), Entry::of_argument(it))))
+        };
+        page += &self.section("Arguments", &listed(""));
+        let own: HashSet<_> = public.flags_of(words).map(|(key, _)| spelling(key)).collect();
+        let (own, inherited): (Vec<_>, Vec<_>) =
+            parser::flags(public, words, |_| true).into_iter().partition(|it| own.contains(it.0.get_id().as_str()));
+        for (heading, group) in public::by_heading(own.into_iter(), |(_, it)| &it.heading) {
+            let title = if heading.is_empty() { "Options" } else { &heading };
+            page += &self.section(title, &(listed(&heading) + &flags(group)));
+        }
+        for heading in public::by_heading(public.arguments_of(words), |(_, it)| &it.heading).keys() {
+            page += &self.section(heading, &listed(heading));
+        }
+        if self.is_part { page } else { page + &self.section("Global options", &flags(inherited)) }
+    }
+
+    fn commands(&self) -> String {
+        let public = self.public;
+        let below = public.commands_below(self.words).map(|(words, _)| {
+            (format!("{}(1)", page_name(public, words)), summary(&public::command(public, words).about))
+        });
+        let help = public::has_help_command(public, self.words).then(|| ("help".into(), public::HELP_COMMAND.into()));
+        let entries = below.chain(help).map(|(name, about)| (name, Entry::new(&about, Remarks::default())));
+        self.section("Commands", &list(entries))
+    }
+
+    fn closing(&self) -> String {
+        let sections = text::closing_sections(&public::command(self.public, self.words)).into_iter();
+        sections.map(|(title, blocks)| self.section(&title, &roff::escaped(&roff::prose(&blocks)))).collect()
+    }
+
+    fn foot(&self, edition: &Edition) -> String {
+        let above = page_name(self.public, crate::names::split_command(self.words).0);
+        let above = if self.words.is_empty() { String::new() } else { roff::escaped(&(bold(&above) + "(1)")) };
+        let version = edition.version.filter(|_| self.words.is_empty()).unwrap_or_default();
+        self.section("Version", &roff::line(version))
+            + &self.section("See also", &above)
+            + &self.section("Authors", &roff::line(&public::command(self.public, self.words).author))
+    }
 }
 
-fn list(title: &str, preface: Option<String>, entries: impl IntoIterator<Item = (String, Vec<Vec<String>>)>) -> String {
-    let mut roff = Roff::new();
-    roff.control("SH", [title]).text(Vec::from_iter(preface.map(roman)));
-    let mut is_empty = true;
-    for (name, paragraphs) in entries {
-        roff.control("TP", []).text([bold(public::one_line(&name))]).text([roman(help(&paragraphs))]);
-        is_empty = false;
-    }
-    if is_empty { String::new() } else { roff.render() }
+fn flags(flags: Vec<(clap::Arg, &crate::Flag)>) -> String {
+    let args = flags.into_iter().map(|(arg, flag)| arg.help(roff::entry(Entry::of_flag(flag))));
+    let section = written(&Man::new(parser::command("flags").args(args)), Man::render_options_section);
+    section.split_once(".SH OPTIONS\n").map(|(_, list)| list.to_owned()).unwrap_or_default()
+}
+
+fn list(entries: impl IntoIterator<Item = (String, Entry)>) -> String {
+    let item = |(name, entry): (String, Entry)| {
+        format!(".TP\n{}{}", roff::escaped(&bold(&name)), roff::escaped(&roff::entry(entry)))
+    };
+    entries.into_iter().map(item).collect()
 }
 
 fn environment(public: &Registry) -> String {
     let variable = |(name, it): (&str, public::Described)| {
-        (name.to_owned(), public::plain(&it.about, &it.remarks.list("Default:", it.default)))
+        (name.to_owned(), Entry { default: it.default, ..Entry::new(&it.about, it.remarks) })
     };
     let setting = |(key, it): (&String, &crate::Setting)| {
-        let remarks = Remarks::of_setting(it)
+        let mut entry = Entry::of_setting(it);
+        entry.remarks = (entry.remarks)
             .list("Type:", it.value_type.map(|value_type| value_type.name()))
-            .list("Default:", public::setting_default(it))
             .list("Variable:", &it.env)
             .list("Flag:", it.flag.as_deref().map(spelling));
-        (key.clone(), public::plain(&it.about, &remarks))
+        (key.clone(), entry)
     };
-    let file = public::one_line(public.program.config_file.as_deref().unwrap_or("the configuration file"));
-    let routes = public.routes.iter().map(|(key, it)| (key.clone(), public::plain(&it.about, &Remarks::of_route(it))));
+    let file = public.program.config_file.as_deref().unwrap_or("the configuration file");
+    let routes = public.routes.iter().map(|(key, it)| (key.clone(), Entry::new(&it.about, Remarks::of_route(it))));
+    let section = |title, preface: &str, list: String| match list.is_empty() {
+        true => list,
+        false => heading("SH", title) + &roff::line(preface) + &list,
+    };
     [
-        list("SETTINGS", Some(format!("Keys are read from {file}. {PRECEDENCE}")), public.settings.iter().map(setting)),
-        list("ROUTES", None, routes),
-        list("ENVIRONMENT", None, public::inbound(public).into_iter().map(variable)),
-        list("ENVIRONMENT OF CHILD PROCESSES", None, public::outbound(public).into_iter().map(variable)),
+        section(
+            "SETTINGS",
+            &format!("Keys are read from {file}. {PRECEDENCE}"),
+            list(public.settings.iter().map(setting)),
+        ),
+        section("ROUTES", "", list(routes)),
+        section("ENVIRONMENT", "", list(public::inbound(public).into_iter().map(variable))),
+        section("ENVIRONMENT OF CHILD PROCESSES", "", list(public::outbound(public).into_iter().map(variable))),
     ]
     .concat()
-}
-
-/// Joins the sections into one page that mandoc's lint has nothing to say about.
-fn tidy(public: &Registry, roff: &str) -> String {
-    let preamble = Roff::new().render();
-    let roff = roff.replace(&preamble, "").replace(&format!("\\-\\-{ONE_DASH}"), "\\-");
-    let mut lines: Vec<String> = Vec::new();
-    for line in roff.lines().map(str::trim_end) {
-        let line = match line {
-            "" => ".sp",
-            BREAK => ".br",
-            _ => line,
-        };
-        let is_space = |line: &str| [".sp", ".br", ".PP"].contains(&line);
-        let previous = lines.last().map_or("", String::as_str);
-        if is_space(line) && previous.starts_with('.') {
-            continue;
-        }
-        if line.starts_with('.') {
-            lines.pop_if(|last| is_space(last));
-            lines.pop_if(|last| last.starts_with(".SH") && line.starts_with(".SH"));
-            lines.push(portable(line));
-        } else if previous == ".TP" {
-            lines.push(portable(line));
-        } else {
-            lines.extend(wrapped(&portable(line)));
-        }
-    }
-    while lines.pop_if(|last| last.starts_with('.') && !last.starts_with(".SS")).is_some() {}
-    format!("{}{preamble}{}\n", stamp(&public.program.name), lines.join("\n"))
-}
-
-/// Spells out what formatters would change or misread.
-fn portable(line: &str) -> String {
-    let spell = |character: char| match character {
-        '`' => "\\(ga".to_owned(),
-        '^' => "\\(ha".to_owned(),
-        '~' => "\\(ti".to_owned(),
-        _ if character.is_ascii() => character.to_string(),
-        _ => format!("\\[u{:04X}]", u32::from(character)),
-    };
-    line.replace("\\\\", "\\e").chars().map(spell).collect()
-}
-
-fn wrapped(text: &str) -> Vec<String> {
-    let mut lines: Vec<String> = Vec::new();
-    for word in text.split(' ').filter(|word| !word.is_empty()) {
-        match lines.last_mut() {
-            Some(line) if line.len() + 1 + word.len() <= WIDTH => *line = format!("{line} {word}"),
-            _ => lines.push(if word.starts_with(['.', '\'']) { format!("\\&{word}") } else { word.to_owned() }),
-        }
-    }
-    lines
 }

@@ -1,9 +1,21 @@
-//! Writes text so that Markdown shows it as it is.
+//! Writes help text as Markdown. Its paragraphs, lists and code are kept, and no other markup has an effect.
 
-use super::public::paragraphs;
+use super::text::{Block, Span, blocks, spans};
 
-/// One line of text, for use inside a paragraph or a cell.
+/// One line of help for a cell. What stands between backticks is code.
 pub(super) fn text(line: &str) -> String {
+    inline(line, cell_code)
+}
+
+fn inline(line: &str, code: fn(&str) -> String) -> String {
+    let written = |span| match span {
+        Span::Text(words) => escaped(words),
+        Span::Code(typed) => code(typed),
+    };
+    spans(line).into_iter().map(written).collect()
+}
+
+fn escaped(line: &str) -> String {
     let characters: Vec<_> = line.chars().collect();
     let mut escaped = String::new();
     for (at, &character) in characters.iter().enumerate() {
@@ -21,8 +33,8 @@ pub(super) fn text(line: &str) -> String {
 }
 
 /// Text that starts a line, where more characters have a meaning.
-fn line(line: &str) -> String {
-    let mut escaped = text(line);
+pub(super) fn line(line: &str) -> String {
+    let mut escaped = inline(line, code);
     let digits = escaped.bytes().take_while(u8::is_ascii_digit).count();
     let is_special = if digits == 0 {
         escaped.starts_with(['#', '-', '+', '=', ':'])
@@ -35,16 +47,27 @@ fn line(line: &str) -> String {
     escaped
 }
 
-/// Help text as paragraphs.
-pub(super) fn prose(help: &str) -> String {
-    let paragraph = |lines: &Vec<String>| lines.iter().map(|it| line(it)).collect::<Vec<_>>().join("\\\n");
-    paragraphs(help).iter().map(paragraph).collect::<Vec<_>>().join("\n\n")
+pub(super) fn prose(blocks: &[Block]) -> String {
+    let written = |block: &Block| match block {
+        Block::Paragraph(words) => line(words),
+        Block::List(items) => Vec::from_iter(items.iter().map(|(mark, it)| format!("{mark} {}", line(it)))).join("\n"),
+        Block::Verbatim(lines) => code_block(lines),
+    };
+    blocks.iter().map(written).collect::<Vec<_>>().join("\n\n")
 }
 
-/// Help text for one cell.
+/// Help text for one cell, which can hold no block.
 pub(super) fn cell(help: &str) -> String {
-    let paragraph = |lines: &Vec<String>| lines.iter().map(|it| text(it)).collect::<Vec<_>>().join("<br>");
-    paragraphs(help).iter().map(paragraph).collect::<Vec<_>>().join("<br><br>")
+    let lines = |block: &Block| match block {
+        Block::Paragraph(words) => text(words),
+        Block::List(items) => {
+            Vec::from_iter(items.iter().map(|(mark, it)| format!("{mark} {}", text(it)))).join("<br>")
+        }
+        Block::Verbatim(lines) => {
+            Vec::from_iter(lines.iter().filter(|it| !it.is_empty()).map(|it| cell_code(it))).join("<br>")
+        }
+    };
+    blocks(help).iter().map(lines).collect::<Vec<_>>().join("<br><br>")
 }
 
 fn longest_backtick_run(text: &str) -> usize {
@@ -69,9 +92,10 @@ pub(super) fn cell_code(typed: &str) -> String {
     code(typed).replace('|', "\\|")
 }
 
-pub(super) fn code_block(line: &str) -> String {
-    let fence = "`".repeat(longest_backtick_run(line).max(2) + 1);
-    format!("{fence}text\n{line}\n{fence}")
+pub(super) fn code_block(lines: &[String]) -> String {
+    let lines = lines.join("\n");
+    let fence = "`".repeat(longest_backtick_run(&lines).max(2) + 1);
+    format!("{fence}text\n{lines}\n{fence}")
 }
 
 /// Leaves out the columns that are empty, and is empty without rows.
@@ -92,7 +116,7 @@ mod tests {
     use proptest::prelude::*;
     use pulldown_cmark::{Event, Options, Parser, Tag};
 
-    use super::super::public::one_line;
+    use super::super::text::one_line;
     use super::*;
     use crate::tests::seeded;
 
@@ -119,9 +143,11 @@ mod tests {
 
         #[test]
         fn any_text_is_shown_as_it_is(help in MARKUP.prop_map(|it| one_line(&it)).prop_filter("blank", |it| !it.is_empty())) {
-            prop_assert_eq!(shown(&prose(&help)), [help.as_str()]);
-            let table = table(["A", "B", "C"], [[cell(&help), cell_code(&help), "end".into()]]);
-            prop_assert_eq!(shown(&table), ["A", "B", "C", &help, &help, "end"]);
+            let words: String = spans(&help).into_iter().map(|(Span::Text(it) | Span::Code(it))| it).collect();
+            prop_assert_eq!(words.replace('`', ""), help.replace('`', ""));
+            prop_assert_eq!(shown(&line(&help)), [words.as_str()]);
+            let table = table(["A", "B", "C"], [[text(&help), cell_code(&help), "end".into()]]);
+            prop_assert_eq!(shown(&table), ["A", "B", "C", &words, &help, "end"]);
         }
     }
 }

@@ -1,8 +1,10 @@
-//! The files that `[generate]` names. They depend on the registry and the version alone.
+//! The files that `[generate]` names. But for the date of a man page, they depend on the registry and the version alone.
 
 mod completions;
 mod config_schema;
+mod date;
 mod env_example;
+mod fish;
 mod man;
 mod markdown;
 mod markers;
@@ -11,7 +13,10 @@ mod ownership;
 mod parser;
 mod public;
 mod reference;
+mod roff;
+mod synopsis;
 mod targets;
+mod text;
 
 use std::fs;
 use std::path::Path;
@@ -34,11 +39,12 @@ pub fn plan(loaded: &Loaded, surface: &Registry, version: Option<&str>, project:
     let public = public::visible(surface);
     let mut targets = Vec::new();
     if let Some(file) = &named.reference {
-        targets.push(project.reference(file, |level| reference::render(&public, level))?);
+        targets.push(project.reference(file, |level| reference::render(&public, version, level))?);
     }
     if let Some(place) = &named.man {
         require_plain_name(loaded, &public, "man")?;
-        let edition = man::Edition { version, date: named.man_date.as_deref().unwrap_or("1970-01-01") };
+        let edition = man::Edition { version, date: &named.man_date.clone().unwrap_or_else(date::today) };
+        let first = targets.len();
         if let Some(section) = man::section_of(place) {
             targets.push(project.target("man", place, Some(man::single_page(&public, &edition, section)))?);
         } else {
@@ -48,6 +54,9 @@ pub fn plan(loaded: &Loaded, surface: &Registry, version: Option<&str>, project:
             for (name, page) in wanted.chain(leftovers.into_iter().map(|name| (name, None))) {
                 targets.push(project.target("man", &format!("{place}/{name}"), page)?);
             }
+        }
+        if named.man_date.is_none() {
+            targets[first..].iter_mut().for_each(date::keep_if_unchanged);
         }
     }
     if let Some(directory) = &named.completions {

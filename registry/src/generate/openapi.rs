@@ -5,7 +5,7 @@ use std::collections::{HashMap, HashSet};
 use serde_json::{Value, json};
 
 use super::config_schema::of_type;
-use super::public::{paragraphs, summary};
+use super::text::{blocks, summary};
 use super::{NOTICE, markdown};
 use crate::{Registry, Route, RouteField};
 
@@ -97,14 +97,14 @@ fn explain(object: &mut Value, about: &str) {
     if !about.trim().is_empty() {
         object["summary"] = summary(about).into();
     }
-    if paragraphs(about).len() > 1 {
-        object["description"] = markdown::prose(about).into();
+    if blocks(about).len() > 1 {
+        object["description"] = markdown::prose(&blocks(about)).into();
     }
 }
 
 fn with_description(mut object: Value, field: &RouteField) -> Value {
     if !field.about.is_empty() {
-        object["description"] = markdown::prose(&field.about).into();
+        object["description"] = markdown::prose(&blocks(&field.about)).into();
     }
     object
 }

@@ -4,7 +4,8 @@ use std::collections::HashSet;
 
 use clap::{Arg, ArgAction, Command};
 
-use super::public::bare;
+use super::synopsis::{self, bare};
+use super::text::one_line;
 use crate::{Argument, Flag, Registry};
 
 /// clap has no long flag with one dash (`-name`). Such a flag gets this prefix, which each generator takes out again.
@@ -41,14 +42,17 @@ pub(super) fn flags<'a>(public: &'a Registry, command: &str, admits: fn(&str) ->
                 None => arg.visible_alias(long),
             };
         }
-        let arg = match (&flag.value, flag.repeatable) {
-            (None, false) => arg.action(ArgAction::SetTrue),
-            (None, true) => arg.action(ArgAction::Count),
-            (Some(value), repeatable) => arg
+        let names = synopsis::value_names(flag);
+        let least = if flag.value_optional { 0 } else { names.len() };
+        let most = if flag.multiple_values && names.len() == 1 { usize::MAX } else { names.len() };
+        let arg = match (names.is_empty(), flag.repeatable) {
+            (true, false) => arg.action(ArgAction::SetTrue),
+            (true, true) => arg.action(ArgAction::Count),
+            (false, repeatable) => arg
                 .action(if repeatable { ArgAction::Append } else { ArgAction::Set })
-                .value_name(super::public::one_line(bare(value)))
-                .num_args(usize::from(!flag.value_optional)..=1)
-                .require_equals(flag.value_optional),
+                .value_names(names)
+                .num_args(least..=most)
+                .require_equals((flag.require_equals || flag.value_optional) && least <= 1),
         };
         if !arg.is_positional() {
             args.push((arg, flag));
@@ -64,12 +68,13 @@ pub(super) fn arguments<'a>(public: &'a Registry, command: &str) -> Vec<(Arg, &'
     let mut ids = HashSet::new();
     let arg = |(index, &(key, argument)): (usize, &(&String, &'a Argument))| {
         // zsh shows the id. No flag has it, since theirs start with a dash.
-        let mut id = bare(key).replace(|character: char| !character.is_alphanumeric(), "_");
+        let mut id =
+            bare(synopsis::argument_name(key, argument)).replace(|character: char| !character.is_alphanumeric(), "_");
         while id.is_empty() || !ids.insert(id.clone()) {
             id.push('_');
         }
         let most = if argument.repeatable && index + 1 == all.len() { usize::MAX } else { 1 };
-        let arg = Arg::new(id).value_name(super::public::one_line(bare(key))).num_args(1..=most);
+        let arg = Arg::new(id).value_name(one_line(bare(key))).num_args(1..=most);
         (arg.required(index < leading_required), argument)
     };
     all.iter().enumerate().map(arg).collect()

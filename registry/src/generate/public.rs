@@ -1,10 +1,16 @@
 //! What every generated page says about a member, before it is put into a format.
 
+use std::borrow::Cow;
+
 use indexmap::IndexMap;
 
+use super::synopsis;
+use super::text::one_line;
 use crate::names::is_within;
 use crate::surface::typed;
 use crate::{Argument, Command, Direction, Flag, Registry, Route, Setting, Variable, spelling};
+
+const ONE_OF: &str = "One of";
 
 /// The surface without what is hidden.
 pub(super) fn visible(surface: &Registry) -> Registry {
@@ -15,6 +21,10 @@ pub(super) fn visible(surface: &Registry) -> Registry {
     for (flags, arguments) in below.chain([(&mut public.flags, &mut public.arguments)]) {
         flags.retain(|_, flag| !flag.hidden);
         arguments.retain(|_, argument| !argument.hidden);
+    }
+    // Parsers give each command a `--help`, which a registry declares once.
+    if let Some((_, help)) = public.flags.iter_mut().find(|(key, it)| spelling(key) == "--help" && it.value.is_none()) {
+        help.global = true;
     }
     public.settings.retain(|_, setting| !setting.hidden);
     public.env.retain(|_, variable| !variable.hidden);
@@ -58,10 +68,8 @@ impl Remarks {
     }
 
     fn choices(mut self, choices: impl IntoIterator<Item = String>, aliases: &IndexMap<String, String>) -> Self {
-        let others = |choice: &String| aliases.iter().filter(|it| it.1 == choice).map(|it| it.0.clone()).collect();
-        let main = choices.into_iter().filter(|choice| aliases.get(choice).is_none_or(|meant| meant == choice));
-        let typed: Vec<_> = main.map(|choice| (choice.clone(), others(&choice))).collect();
-        self.0.extend((!typed.is_empty()).then(|| Remark { words: "One of".to_owned(), typed }));
+        let typed = with_aliases(choices, aliases);
+        self.0.extend((!typed.is_empty()).then(|| Remark { words: ONE_OF.to_owned(), typed }));
         self
     }
 
@@ -88,13 +96,16 @@ impl Remarks {
     }
 
     pub(super) fn of_argument(argument: &Argument) -> Self {
-        let remarks = Self::default().list("One of", &argument.choices).list("Variable:", &argument.env);
+        let remarks = Self::default().list(ONE_OF, &argument.choices).list("Variable:", &argument.env);
         remarks.life(&argument.cfg, &argument.since, &argument.deprecated)
     }
 
     pub(super) fn of_setting(setting: &Setting) -> Self {
         Self::default()
             .choices(setting.choices.iter().map(typed), &setting.choice_aliases)
+            .list("At least", setting.minimum.filter(|least| *least > 0))
+            // The limits of a wide type tell a reader nothing.
+            .list("At most", setting.maximum.filter(|most| *most < i64::from(i32::MAX)))
             .list("Also", &setting.aliases)
             .list("The flag is on", setting.commands.iter().filter(|words| setting.flag.is_some() && !words.is_empty()))
             .life(&setting.cfg, &setting.since, &setting.deprecated)
@@ -118,7 +129,7 @@ pub(super) struct Described {
 
 fn described(variable: &Variable) -> Described {
     let Variable { about, default, choices, cfg, since, deprecated, .. } = variable;
-    let remarks = Remarks::default().list("One of", choices).life(cfg, since, deprecated);
+    let remarks = Remarks::default().list(ONE_OF, choices).life(cfg, since, deprecated);
     Described { about: about.clone(), default: default.clone(), remarks }
 }
 
@@ -134,7 +145,7 @@ pub(super) fn inbound(public: &Registry) -> IndexMap<&str, Described> {
     let mut variables: IndexMap<_, _> = read.map(|(name, variable)| (name.as_str(), described(variable))).collect();
     let mut channels: IndexMap<&str, Described> = IndexMap::new();
     let mut channel = |name, about: &String, default, choices: Vec<String>, member: String| {
-        let remarks = Remarks::default().list("One of", choices).list("Sets", [member]);
+        let remarks = Remarks::default().list(ONE_OF, choices).list("Sets", [member]);
         channels.entry(name).or_insert(Described { about: about.clone(), default, remarks });
     };
     for (key, it) in &public.settings {
@@ -148,7 +159,7 @@ pub(super) fn inbound(public: &Registry) -> IndexMap<&str, Described> {
         }
         for (key, it) in public.arguments_of(command) {
             let Some(name) = &it.env else { continue };
-            channel(name, &it.about, it.default.clone(), it.choices.clone(), argument_usage(key, it));
+            channel(name, &it.about, it.default.clone(), it.choices.clone(), synopsis::argument(key, it));
         }
     }
     for (name, channel) in channels {
@@ -172,80 +183,97 @@ pub(super) fn full_name(public: &Registry, command: &str) -> String {
     format!("{} {command}", public.program.name).trim().to_owned()
 }
 
-pub(super) fn about<'a>(public: &'a Registry, command: &str) -> &'a str {
-    public.commands.get(command).map_or(&public.program.about, |command| &command.about)
+/// A command without its flags and arguments. `""` is the program itself.
+pub(super) fn command<'a>(public: &'a Registry, words: &str) -> Cow<'a, Command> {
+    public.commands.get(words).map_or_else(|| Cow::Owned(public.program.as_command()), Cow::Borrowed)
 }
 
-pub(super) fn usage(public: &Registry, command: &str) -> String {
-    let flags = public.flags_taken(command);
-    let mut words = vec![full_name(public, command)];
-    words.extend(flags.values().any(|flag| !flag.required).then(|| "[OPTIONS]".to_owned()));
-    words.extend(flags.iter().filter(|(_, flag)| flag.required).map(|(name, flag)| name.clone() + &value_usage(flag)));
-    words.extend(public.arguments_of(command).map(|(key, argument)| argument_usage(key, argument)));
-    words.extend(public.commands_below(command).next().map(|_| "[COMMAND]".to_owned()));
-    one_line(&words.join(" "))
+/// What the parser's own `help` command is listed with.
+pub(super) const HELP_COMMAND: &str = "Print the help of a command.";
+
+pub(super) fn has_help_command(public: &Registry, words: &str) -> bool {
+    let below: Vec<_> = public.commands_below(words).map(|(_, last)| last).collect();
+    let is_help = |last: &&str| *last == "help";
+    let has_alias =
+        || public.commands_below(words).any(|(it, _)| public.commands[it].aliases.iter().any(|it| it == "help"));
+    command(public, words).help_command && !below.is_empty() && !below.iter().any(is_help) && !has_alias()
 }
 
-/// What follows a flag's name.
-pub(super) fn value_usage(flag: &Flag) -> String {
-    match flag.value.as_deref().map(bare) {
-        None => String::new(),
-        Some(value) if flag.value_optional => format!("[=<{value}>]"),
-        Some(value) => format!(" <{value}>"),
+/// The text that a page shows for a member.
+pub(super) fn longest<'a>(about: &'a str, long_about: &'a str) -> &'a str {
+    if long_about.trim().is_empty() { about } else { long_about }
+}
+
+/// The choices with what each means, or none where no choice is described.
+pub(super) fn described_choices(
+    choices: &[String],
+    about: &IndexMap<String, String>,
+    aliases: &IndexMap<String, String>,
+) -> Vec<(Vec<String>, String)> {
+    if !choices.iter().any(|choice| about.contains_key(choice)) {
+        return Vec::new();
+    }
+    let described = |(choice, others): (String, Vec<String>)| {
+        let about = one_line(about.get(&choice).map_or("", String::as_str));
+        ([choice].into_iter().chain(others).collect(), about)
+    };
+    with_aliases(choices.iter().cloned(), aliases).into_iter().map(described).collect()
+}
+
+fn with_aliases(
+    choices: impl IntoIterator<Item = String>,
+    aliases: &IndexMap<String, String>,
+) -> Vec<(String, Vec<String>)> {
+    let others = |choice: &String| aliases.iter().filter(|it| it.1 == choice).map(|it| it.0.clone()).collect();
+    let main = choices.into_iter().filter(|choice| aliases.get(choice).is_none_or(|meant| meant == choice));
+    main.map(|choice| (choice.clone(), others(&choice))).collect()
+}
+
+/// All that a page says about a flag, an argument or a setting, below its name.
+#[derive(Default)]
+pub(super) struct Entry {
+    pub(super) help: String,
+    /// Each with its spellings and its meaning.
+    pub(super) choices: Vec<(Vec<String>, String)>,
+    pub(super) remarks: Remarks,
+    pub(super) default: Option<String>,
+}
+
+impl Entry {
+    pub(super) fn new(help: &str, remarks: Remarks) -> Self {
+        Self { help: help.to_owned(), remarks, ..Self::default() }
+    }
+
+    fn of(help: &str, choices: Vec<(Vec<String>, String)>, mut remarks: Remarks, default: Option<String>) -> Self {
+        remarks.0.retain(|remark| choices.is_empty() || remark.words != ONE_OF);
+        Self { help: help.to_owned(), choices, remarks, default }
+    }
+
+    pub(super) fn of_flag(it: &Flag) -> Self {
+        let choices = described_choices(&it.choices, &it.choice_about, &it.choice_aliases);
+        // That a switch is off until it is given goes without saying.
+        let default = it.default.clone().filter(|default| it.value.is_some() || default != "false");
+        Self::of(longest(&it.about, &it.long_about), choices, Remarks::of_flag(it), default)
+    }
+
+    pub(super) fn of_argument(it: &Argument) -> Self {
+        let choices = described_choices(&it.choices, &it.choice_about, &IndexMap::new());
+        let default = it.default.clone().filter(|default| !default.is_empty());
+        Self::of(longest(&it.about, &it.long_about), choices, Remarks::of_argument(it), default)
+    }
+
+    pub(super) fn of_setting(it: &Setting) -> Self {
+        let choices = Vec::from_iter(it.choices.iter().map(typed));
+        let choices = described_choices(&choices, &it.choice_about, &it.choice_aliases);
+        Self::of(longest(&it.about, &it.long_about), choices, Remarks::of_setting(it), setting_default(it))
     }
 }
 
-pub(super) fn argument_usage(key: &str, argument: &Argument) -> String {
-    let (name, more) = (bare(key), if argument.repeatable { "..." } else { "" });
-    match (argument.required, argument.last) {
-        (true, true) => format!("-- <{name}>{more}"),
-        (false, true) => format!("[-- <{name}>{more}]"),
-        (true, false) => format!("<{name}>{more}"),
-        (false, false) => format!("[{name}]{more}"),
+/// `members` under their headings: those without one first, and the others as they first appear.
+pub(super) fn by_heading<T>(members: impl Iterator<Item = T>, heading: fn(&T) -> &str) -> IndexMap<String, Vec<T>> {
+    let mut groups = IndexMap::from([(String::new(), Vec::new())]);
+    for member in members {
+        groups.entry(one_line(heading(&member)).trim_end_matches(':').to_owned()).or_default().push(member);
     }
-}
-
-/// A value's name without the brackets that a help text puts around it.
-pub(super) fn bare(name: &str) -> &str {
-    name.strip_prefix('<').and_then(|name| name.strip_suffix('>')).unwrap_or(name)
-}
-
-pub(super) fn one_line(text: &str) -> String {
-    text.split(|c: char| c.is_whitespace() || c.is_control())
-        .filter(|word| !word.is_empty())
-        .collect::<Vec<_>>()
-        .join(" ")
-}
-
-/// Help text as paragraphs of lines. Wrapped lines are joined; one that is indented or starts an item stands alone.
-pub(super) fn paragraphs(text: &str) -> Vec<Vec<String>> {
-    let mut paragraphs: Vec<Vec<String>> = vec![Vec::new()];
-    let mut previous_indent = 0;
-    for line in text.lines() {
-        let (words, indent) = (one_line(line), line.len() - line.trim_start().len());
-        let is_item = words.starts_with("- ") || words.starts_with("* ");
-        let Some(paragraph) = paragraphs.last_mut() else { break };
-        match paragraph.last_mut() {
-            _ if words.is_empty() => paragraphs.push(Vec::new()),
-            Some(last) if !is_item && indent == 0 && previous_indent == 0 => *last = format!("{last} {words}"),
-            _ => paragraph.push(words),
-        }
-        previous_indent = indent;
-    }
-    paragraphs.retain(|paragraph| !paragraph.is_empty());
-    paragraphs
-}
-
-/// The first paragraph, on one line.
-pub(super) fn summary(text: &str) -> String {
-    paragraphs(text).first().map(|lines| lines.join(" ")).unwrap_or_default()
-}
-
-/// Help text and what follows it, as plain text.
-pub(super) fn plain(about: &str, remarks: &Remarks) -> Vec<Vec<String>> {
-    let mut paragraphs = paragraphs(about);
-    let remarks =
-        worded(&remarks.0, str::to_owned, |typed| if typed.is_empty() { "\"\"".into() } else { one_line(typed) });
-    paragraphs.extend((!remarks.is_empty()).then(|| vec![remarks]));
-    paragraphs
+    groups
 }

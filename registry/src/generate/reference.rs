@@ -1,20 +1,23 @@
 //! The Markdown reference.
 
-use super::markdown::{cell, cell_code, code, code_block, prose, table, text};
-use super::public::{self, Described, PRECEDENCE, Remarks, worded};
+use super::markdown::{cell, cell_code, code, code_block, line, prose, table, text};
+use super::public::{self, Described, Entry, PRECEDENCE, Remarks, worded};
+use super::synopsis;
+use super::text::{self as help, Block, blocks, one_line, summary};
 use crate::{Registry, Route, spelling};
 
 /// The whole page, or with `under` the part that goes below a heading of that level.
-pub(super) fn render(public: &Registry, under: Option<usize>) -> String {
+pub(super) fn render(public: &Registry, version: Option<&str>, under: Option<usize>) -> String {
     let mut page = Page { public, level: under.unwrap_or(1), blocks: Vec::new() };
     if under.is_none() {
-        let name = public::one_line(&public.program.name);
+        let name = one_line(&public.program.name);
         page.heading(0, &if name.is_empty() { "Reference".to_owned() } else { text(&name) });
-        page.blocks.push(prose(&public.program.about));
+        page.blocks.push(prose(&blocks(public::longest(&public.program.about, &public.program.long_about))));
+        page.blocks.extend(version.map(|version| format!("This is the reference of version {}.", code(version))));
     }
     if !(public.flags.is_empty() && public.arguments.is_empty() && public.commands.is_empty()) {
         page.heading(1, "Usage");
-        page.command_line("");
+        page.command_line("", 2);
     }
     page.commands();
     page.settings();
@@ -35,6 +38,25 @@ fn description(about: &str, remarks: &Remarks) -> String {
     parts.into_iter().filter(|part| !part.is_empty()).collect::<Vec<_>>().join("<br>")
 }
 
+fn entry_cell(entry: &Entry) -> String {
+    let choices = entry.choices.iter().map(|it| choice(it, text, cell_code));
+    let parts = [cell(&entry.help)].into_iter().chain(choices).chain([worded(&entry.remarks.0, text, cell_code)]);
+    parts.filter(|part| !part.is_empty()).collect::<Vec<_>>().join("<br>")
+}
+
+fn choice((names, about): &(Vec<String>, String), text: fn(&str) -> String, code: fn(&str) -> String) -> String {
+    let names = names.iter().map(|name| code(name)).collect::<Vec<_>>().join(", ");
+    if about.is_empty() { names } else { format!("{names}: {}", text(about)) }
+}
+
+/// A flag or an argument, with the ways to write it.
+struct Row<'a> {
+    is_flag: bool,
+    heading: &'a str,
+    names: Vec<String>,
+    entry: Entry,
+}
+
 fn optional(typed: Option<impl AsRef<str>>) -> String {
     typed.map(|typed| cell_code(typed.as_ref())).unwrap_or_default()
 }
@@ -46,34 +68,65 @@ impl Page<'_> {
 
     fn introduce(&mut self, name: &str, about: &str, remarks: &Remarks) {
         self.heading(2, &code(name));
-        self.blocks.extend([prose(about), worded(&remarks.0, text, code)]);
+        self.blocks.extend([prose(&blocks(about)), worded(&remarks.0, line, code)]);
     }
 
-    fn command_line(&mut self, command: &str) {
+    /// `depth` is that of the headings within it.
+    fn command_line(&mut self, words: &str, depth: usize) {
         let public = self.public;
-        self.blocks.push(code_block(&public::usage(public, command)));
-        let arguments = public.arguments_of(command).map(|(key, argument)| {
-            let usage = cell_code(&public::argument_usage(key, argument));
-            [
-                usage,
-                description(&argument.about, &Remarks::of_argument(argument)),
-                optional(argument.default.as_ref().filter(|default| !default.is_empty())),
-            ]
+        self.blocks.push(code_block(&synopsis::lines(public, words)));
+        let arguments = public.arguments_of(words).map(|(key, it)| Row {
+            is_flag: false,
+            heading: &it.heading,
+            names: vec![synopsis::argument(key, it)],
+            entry: Entry::of_argument(it),
         });
-        // Bare names would only repeat the usage line.
-        let arguments: Vec<_> = arguments.collect();
-        if arguments.iter().any(|[_, description, default]| !description.is_empty() || !default.is_empty()) {
-            self.blocks.push(table(["Argument", "Description", "Default"], arguments));
-        }
-        let has_commands = public.commands_below(command).next().is_some();
-        let flags = public.flags_of(command).map(|(key, flag)| {
+        let has_commands = public.commands_below(words).next().is_some();
+        let flags = public.flags_of(words).map(|(key, flag)| {
             let short = flag.short.map(|letter| format!("-{letter}")).filter(|short| *short != spelling(key));
-            let names = short.into_iter().chain([spelling(key) + &public::value_usage(flag)]);
-            let names = names.map(|name| cell_code(&name)).collect::<Vec<_>>().join(", ");
-            let remarks = Remarks::of_flag(flag).when(flag.global && has_commands, "Every command below takes it");
-            [names, description(&flag.about, &remarks), optional(flag.default.as_ref())]
+            let names = short.into_iter().chain([spelling(key) + &synopsis::value(flag)]).collect();
+            let mut entry = Entry::of_flag(flag);
+            entry.remarks = entry.remarks.when(flag.global && has_commands, "Every command below takes it");
+            Row { is_flag: true, heading: &flag.heading, names, entry }
         });
-        self.blocks.push(table(["Flag", "Description", "Default"], flags));
+        let mut rows: Vec<_> = arguments.chain(flags).collect();
+        // Bare names would only repeat the usage line.
+        if rows.iter().all(|row| row.is_flag || (entry_cell(&row.entry).is_empty() && row.entry.default.is_none())) {
+            rows.retain(|row| row.is_flag);
+        }
+        let fits_a_cell = |row: &Row| matches!(blocks(&row.entry.help)[..], [] | [Block::Paragraph(_)]);
+        let are_short = rows.iter().all(fits_a_cell);
+        for (heading, rows) in public::by_heading(rows.into_iter(), |row| row.heading) {
+            if !heading.is_empty() {
+                self.heading(depth, &line(&heading));
+            }
+            match are_short {
+                true => self.tables(&rows),
+                false => rows.into_iter().for_each(|row| self.entry(row, depth + usize::from(!heading.is_empty()))),
+            }
+        }
+        for (title, blocks) in help::closing_sections(&public::command(public, words)) {
+            self.heading(depth, &line(&title));
+            self.blocks.push(prose(&blocks));
+        }
+    }
+
+    fn tables(&mut self, rows: &[Row]) {
+        for (title, is_flag) in [("Argument", false), ("Flag", true)] {
+            let cells = rows.iter().filter(|row| row.is_flag == is_flag).map(|Row { names, entry, .. }| {
+                let names = names.iter().map(|name| cell_code(name)).collect::<Vec<_>>().join(", ");
+                [names, entry_cell(entry), optional(entry.default.as_ref())]
+            });
+            self.blocks.push(table([title, "Description", "Default"], cells));
+        }
+    }
+
+    fn entry(&mut self, Row { names, entry, .. }: Row, depth: usize) {
+        self.heading(depth, &code(&names.join(", ")));
+        let choices = Vec::from_iter(entry.choices.iter().map(|it| format!("- {}", choice(it, line, code)))).join("\n");
+        let choices = if choices.is_empty() { choices } else { format!("One of:\n\n{choices}") };
+        let remarks = entry.remarks.list("Default:", entry.default);
+        self.blocks.extend([prose(&blocks(&entry.help)), choices, worded(&remarks.0, line, code)]);
     }
 
     fn commands(&mut self) {
@@ -84,12 +137,14 @@ impl Page<'_> {
         self.heading(1, "Commands");
         let rows = public.commands.iter().map(|(words, command)| {
             let link = format!("[{}](#{})", cell_code(words), anchor(&public::full_name(public, words)));
-            [link, text(&public::summary(&command.about))]
+            [link, text(&summary(&command.about))]
         });
-        self.blocks.push(table(["Command", "Description"], rows));
+        let help = public::has_help_command(public, "").then(|| [code("help"), public::HELP_COMMAND.to_owned()]);
+        self.blocks.push(table(["Command", "Description"], rows.chain(help)));
         for (words, command) in &public.commands {
-            self.introduce(&public::full_name(public, words), &command.about, &Remarks::of_command(command));
-            self.command_line(words);
+            let about = public::longest(&command.about, &command.long_about);
+            self.introduce(&public::full_name(public, words), about, &Remarks::of_command(command));
+            self.command_line(words, 3);
         }
     }
 
@@ -107,7 +162,7 @@ impl Page<'_> {
                 optional(setting.env.as_ref()),
                 optional(setting.flag.as_deref().map(spelling)),
                 setting.value_type.map(|value_type| value_type.name().to_owned()).unwrap_or_default(),
-                description(&setting.about, &Remarks::of_setting(setting)),
+                entry_cell(&Entry::of_setting(setting)),
                 optional(public::setting_default(setting)),
             ]
         });

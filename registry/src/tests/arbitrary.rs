@@ -9,8 +9,16 @@ use serde_json::{Value, json};
 
 use crate::{Argument, Command, Direction, Flag, Registry, Route, RouteField, Setting, ValueType, Variable, validate};
 
+const LAID_OUT: &str = "(\n|  |- |1\\. |```|`|\\$ |Files:|\\.fi|a|\u{fdd0}|\u{a0}){1,12}";
+
 fn text() -> BoxedStrategy<String> {
-    prop_oneof![Just(String::new()), Just("Same.".to_owned()), "[a-c .#'\"\\\\\n\r\t\u{1b}`$|<\\[\\]é世]{1,12}"].boxed()
+    prop_oneof![
+        Just(String::new()),
+        Just("Same.".to_owned()),
+        "[a-c .#'\"\\\\\n\r\t\u{1b}`$|<\\[\\]é世]{1,12}",
+        LAID_OUT
+    ]
+    .boxed()
 }
 
 fn word(pool: &'static [&'static str]) -> BoxedStrategy<String> {
@@ -37,6 +45,12 @@ fn flags() -> BoxedStrategy<IndexMap<String, Flag>> {
     let flag = flag.prop_map(|(about, (short, aliases), (value, default, choices), env, switches)| {
         let [global, required, repeatable, hidden, value_optional] = switches;
         Flag {
+            long_about: about.repeat(2),
+            heading: about.chars().take(3).collect(),
+            choice_about: choices.iter().map(|choice| (choice.clone(), about.clone())).collect(),
+            conflicts: if required { vec!["--limit".into(), "--gone".into()] } else { Vec::new() },
+            multiple_values: global,
+            require_equals: repeatable,
             about,
             short,
             aliases,
@@ -79,6 +93,9 @@ fn setting() -> impl Strategy<Value = Setting> {
 pub(super) fn found() -> impl Strategy<Value = Registry> {
     let command =
         (text(), words(&["ls", "add"]), flags(), arguments()).prop_map(|(about, aliases, flags, arguments)| Command {
+            examples: about.clone(),
+            after_help: about.clone(),
+            help_command: !aliases.is_empty(),
             about,
             aliases,
             flags,

@@ -18,10 +18,12 @@ proptest! {
         let path = project.path().join("upheld.toml");
         fs::write(&path, EVERYTHING).unwrap();
         let targets = generate::plan(&Loaded::open(&path).unwrap(), &surface, None, project.path()).unwrap();
-        prop_assert!(targets.len() >= 8);
+        prop_assert!(targets.len() >= 10);
         for target in targets {
             let text = target.wanted.unwrap();
             prop_assert!(!text.contains(|c: char| c.is_control() && !"\n\t".contains(c)), "{}", text);
+            let is_roff = target.key == "man";
+            prop_assert!(!(is_roff && (text.contains("uFDD") || text.matches("\n.nf\n").count() != text.matches("\n.fi\n").count())), "{}", text);
             prop_assert!(!text.contains("upheldonedash"), "{}", text);
         }
     }

@@ -1,11 +1,15 @@
 use std::fs;
 
+use serde_json::json;
+
 use super::{edit, files, findings, shelf};
 use crate::support::Project;
 
+const MARCH_2026: &str = "1772323200";
+
 fn awkward() -> Project {
     let project = Project::from_fixture("published/awkward");
-    assert_eq!(project.upheld(&["docs"]).code, 0);
+    project.command().env("SOURCE_DATE_EPOCH", MARCH_2026).arg("docs").assert().success();
     project
 }
 
@@ -46,11 +50,94 @@ fn bash_completes_below_a_name_with_a_dash_and_runs_nothing() {
     assert!(!project.path().join("ran").exists());
 }
 
+#[cfg(unix)]
+#[test]
+fn bash_offers_help_on_every_command_and_file_names_whole() {
+    let project = awkward();
+    project.write("two words.txt", "");
+    let script = "source out/completions/book-shelf.bash; compopt() { :; }
+        offer() { COMP_WORDS=(\"$@\"); COMP_CWORD=$(($# - 1)); _book__shelf $1 \"${@: -1}\" \"${@: -2:1}\"; printf '<%s>' \"${COMPREPLY[@]}\"; }
+        offer book-shelf remote add --h; offer book-shelf list --out tw; offer book-shelf -name tw";
+    let mut bash = std::process::Command::new("bash");
+    let output =
+        bash.env_clear().env("PATH", "/usr/bin:/bin").current_dir(project.path()).args(["-c", script]).output();
+    assert_eq!(String::from_utf8(output.unwrap().stdout).unwrap(), "<--help><two words.txt><two words.txt>");
+}
+
+#[test]
+fn a_man_page_has_the_day_on_which_it_last_changed() {
+    let project = awkward();
+    let date = |page: &str| {
+        let page = project.read(&format!("out/man/{page}.1"));
+        page.lines().find(|line| line.starts_with(".TH")).unwrap().split(' ').nth(3).unwrap().to_owned()
+    };
+    assert_eq!(project.upheld(&["docs", "--check"]).code, 0);
+    edit(&project, "upheld.toml", "Where it is.", "Its address.");
+    project.command().env("SOURCE_DATE_EPOCH", "1798675200").arg("docs").assert().success();
+    assert_eq!([date("book-shelf"), date("book-shelf-remote-add")], ["2026-03-01", "2026-12-31"]);
+    edit(&project, "upheld.toml", "[generate]", "[generate]\nman-date = '2020-02-02'");
+    assert_eq!(project.upheld(&["docs"]).code, 0);
+    assert_eq!(date("book-shelf"), "2020-02-02");
+}
+
+#[test]
+fn the_help_in_the_source_reaches_the_pages_with_or_without_declared_members() {
+    let source = r#"use clap::{Arg, Command};
+        fn main() {
+            let files = Arg::new("files").num_args(1..).required(true).help("Inputs").long_help("Inputs, in `order`.");
+            let add = Command::new("add").about("Add").arg(files).after_help("Examples:\n  shelf add a b");
+            Command::new("shelf").about("Keeps").subcommand_required(true).subcommand(add).get_matches();
+        }"#;
+    let manifest =
+        "[package]\nname = 'shelf'\nversion = '1.2.3'\nedition = '2021'\n[dependencies]\nclap = '4'\n[workspace]\n";
+    let generate = "\n[generate]\nreference = 'r.md'\nman = 'shelf.1'\n";
+    for declares in [false, true] {
+        let project = Project::new(&[("Cargo.toml", manifest), ("src/main.rs", source)]);
+        let members = declares.then(|| {
+            assert_eq!(project.upheld(&["init", "--no-scenarios"]).code, 0);
+            project.read("upheld.toml")
+        });
+        project.write("upheld.toml", members.unwrap_or_default() + generate);
+        assert_eq!(project.upheld(&["docs"]).code, 0);
+        let (reference, man) = (project.read("r.md"), project.read("shelf.1"));
+        for said in
+            ["\nshelf <COMMAND>\n", "\nshelf add <files>...\n", "Inputs, in `order`.", "```text\nshelf add a b\n"]
+        {
+            assert!(reference.contains(said), "{said} is not in {reference}");
+        }
+        for said in ["\"shelf 1.2.3\"", "\\fR <files>...\n", "Inputs, in \\fBorder\\fR.", ".nf\n  shelf add a b\n.fi"] {
+            assert!(man.contains(said), "{said} is not in {man}");
+        }
+    }
+}
+
+#[test]
+fn the_schema_takes_null_only_where_a_file_can_hold_one() {
+    let members =
+        "[generate]\nconfig-schema = 's.json'\n[setting.'a.b']\ntype = 'string'\nnullable = true\nchoices = ['x']
+        [setting.'a.n']\ntype = 'integer'\nminimum = 0\n";
+    let table = |file: &str| {
+        let project = Project::new(&[("upheld.toml", &format!("program.config-file = '{file}'\n{members}"))]);
+        assert_eq!(project.upheld(&["docs"]).code, 0);
+        serde_json::from_str::<serde_json::Value>(&project.read("s.json")).unwrap()["properties"]["a"].take()
+    };
+    let yaml = table("c.yaml");
+    assert_eq!(yaml["type"], json!(["object", "null"]));
+    assert_eq!(yaml["properties"]["b"], json!({ "type": ["string", "null"], "enum": ["x", null] }));
+    assert_eq!(yaml["properties"]["n"], json!({ "type": "integer", "minimum": 0 }));
+    assert_eq!(table("c.toml")["properties"]["b"], json!({ "type": "string", "enum": ["x"] }));
+}
+
 #[test]
 fn the_output_does_not_depend_on_directory_locale_time_zone_or_environment() {
     let elsewhere = Project::from_fixture("published/awkward");
-    let settings =
-        [("LC_ALL", "tr_TR.UTF-8"), ("TZ", "Pacific/Kiritimati"), ("COLUMNS", "20"), ("SHELF_ORDER", "year")];
+    let settings = [
+        ("LC_ALL", "tr_TR.UTF-8"),
+        ("TZ", "Pacific/Kiritimati"),
+        ("COLUMNS", "20"),
+        ("SHELF_ORDER", "year"),
+        ("SOURCE_DATE_EPOCH", MARCH_2026),
+    ];
     elsewhere.command().current_dir("/").envs(settings).arg("docs").arg(elsewhere.path()).assert().success();
     assert_eq!(files(&elsewhere), files(&awkward()));
 }

@@ -53,6 +53,7 @@ impl Dependency {
 pub(crate) struct Package {
     pub name: String,
     pub description: String,
+    pub authors: String,
     pub dir: PathBuf,
     pub readme: Option<PathBuf>,
     pub edition_2015: bool,
@@ -169,12 +170,14 @@ impl Package {
             own => Some(own),
         };
         let text = |key: &str| field(key)?.as_str();
+        let authors = field("authors").and_then(Value::as_array).into_iter().flatten();
         let name = text("name")?.to_owned();
         let edition_2015 = text("edition").is_none_or(|edition| edition == "2015");
         let mut targets = targets::find(dir, &name, manifest, package, edition_2015);
         targets.retain(|target| is_member || target.kind != TargetKind::Binary);
         Some(Self {
             description: text("description").unwrap_or_default().to_owned(),
+            authors: authors.filter_map(Value::as_str).collect::<Vec<_>>().join(", "),
             readme: package.get("readme").and_then(Value::as_str).map(|file| normalize(&dir.join(file))),
             edition_2015,
             is_member,

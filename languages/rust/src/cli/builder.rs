@@ -1,10 +1,11 @@
 //! Command lines that are put together with clap's builder.
 
 use rustc_hash::{FxHashMap, FxHashSet};
+use upheld_registry::Completion;
 
 use super::budget::Budget;
 use super::derive::{self, enum_choices};
-use super::draft::{ArgDraft, CommandDraft};
+use super::draft::{ArgDraft, CommandDraft, summary};
 use super::mixed;
 use super::usage::{usage_line, usage_tokens};
 use crate::Scope;
@@ -131,6 +132,13 @@ pub(super) fn command(scope: &Scope, budget: &Budget, chain: &Chain) -> CommandD
     };
     command.has_version = chain.head.parent == "!" || chain.head.parent == "App";
     command.open_flags = chain.head.name.starts_with("from");
+    if chain.head.parent == "!" {
+        command.declared.author.clone_from(&scope.package().authors);
+        // One that is given a name is a subcommand, which the package's description is not about.
+        if command.name.is_empty() {
+            command.declared.about = summary(&scope.package().description);
+        }
+    }
     chain.steps[1..].iter().for_each(|step| apply(scope, budget, &mut command, step));
     command
 }
@@ -227,6 +235,24 @@ pub(super) fn argument(scope: &Scope, chain: &Chain) -> ArgDraft {
         {
             enum_choices(scope, *adt, &mut arg);
         }
+        if let ("value_parser", Value::Chain(parser)) = (step.name.as_str(), step.arg(0))
+            && names_a_path(scope, parser.first().site)
+        {
+            arg.declared.completes.get_or_insert(Completion::Path);
+        }
+    }
+    // The builder shows an argument by its id, as it is written.
+    if arg.is_positional() && arg.value_names.is_empty() && matches!(chain.head.name.as_str(), "new" | "with_name") {
+        arg.declared.value = arg.declared.value.take().map(|_| arg.id.clone());
     }
     arg
+}
+
+/// Whether the call at `site` is `value_parser!(PathBuf)` or the like.
+fn names_a_path(scope: &Scope, site: Site) -> bool {
+    let body = scope.code.body(site.function);
+    body.subtree(site.expr).into_iter().any(|id| match &body[id].kind {
+        Kind::Word(word) => *word == "PathBuf",
+        _ => matches!(body.last_name(id), Some("PathBuf" | "path_buf")),
+    })
 }

@@ -5,6 +5,7 @@ use upheld_facts::HyphenValues;
 use upheld_registry as registry;
 use upheld_report::Place;
 
+use super::help;
 use crate::code::{Code, Site};
 use crate::eval::{UNSEEN_STEP, Value};
 use crate::flow::Node;
@@ -38,6 +39,7 @@ pub(super) struct CommandDraft {
     /// The enum variant that stands for it.
     pub variant: Option<(AdtId, u32)>,
     pub groups: Vec<Group>,
+    pub pending: help::Pending,
 }
 
 #[derive(Debug, Default)]
@@ -69,6 +71,9 @@ pub(super) struct ArgDraft {
     pub declared: registry::Flag,
     pub place: Place,
     pub help: String,
+    /// `None` for the one that its command has at that point.
+    pub heading: Option<String>,
+    pub value_names: Vec<String>,
     /// Where its value shows up, besides under its id.
     pub starts: Vec<Node>,
     /// The call that declares it.
@@ -98,7 +103,7 @@ pub(super) fn word(value: &Value) -> &str {
 }
 
 /// Help may have holes; they are shown as `…`.
-fn prose(value: &Value) -> Option<String> {
+pub(super) fn prose(value: &Value) -> Option<String> {
     let texts = value
         .alternatives()
         .iter()
@@ -158,15 +163,14 @@ impl ArgDraft {
     }
 
     pub fn describe(&mut self, text: &str, is_short: bool) {
-        if is_short || self.declared.about.is_empty() {
-            self.declared.about = summary(text);
-        }
+        help::describe(&mut self.declared.about, &mut self.declared.long_about, text, is_short);
         self.help = format!("{}\n{text}", self.help);
     }
 
     pub fn apply(&mut self, method: &str, args: &[Value]) {
         let first = args.first().unwrap_or(&Value::Nothing);
         let is_on = first.truth() != Some(false);
+        self.apply_help(method, first);
         let flag = &mut self.declared;
         match method {
             "long" if first.text().is_none() => self.unnamed |= !matches!(first, Value::Nothing),
@@ -267,6 +271,7 @@ impl CommandDraft {
     pub fn apply(&mut self, code: &Code, method: &str, args: &[Value]) {
         let first = args.first().unwrap_or(&Value::Nothing);
         let is_on = first.truth() != Some(false);
+        self.apply_help(method, first);
         match method {
             "name" => self.name = first.text().unwrap_or(&self.name).to_owned(),
             "about" | "description" | "long_about" | "after_help" | "after_long_help" | "before_help"
@@ -274,11 +279,6 @@ impl CommandDraft {
                 let (Some(text), Some(Value::Text(_, site))) = (prose(first), first.alternatives().first()) else {
                     return;
                 };
-                if matches!(method, "about" | "description")
-                    || (method == "long_about" && self.declared.about.is_empty())
-                {
-                    self.declared.about = summary(&text);
-                }
                 self.texts.push((text, code.place_of(*site)));
             }
             "alias" | "aliases" | "visible_alias" | "visible_aliases" => self.declared.aliases.extend(first.texts()),
@@ -332,7 +332,8 @@ impl CommandDraft {
     }
 
     /// Under different `cfg`s or branches, one thing may be declared twice.
-    pub fn add_arg(&mut self, arg: ArgDraft) {
+    pub fn add_arg(&mut self, mut arg: ArgDraft) {
+        arg.heading.get_or_insert_with(|| self.pending.heading.clone());
         self.open_flags |= arg.unnamed || arg.has_unknown_short;
         let is_same = |known: &&mut ArgDraft| {
             known.long == arg.long

@@ -7,6 +7,7 @@ mod builder;
 mod completeness;
 mod derive;
 mod draft;
+mod help;
 mod judge;
 mod manual;
 mod merge;
@@ -22,6 +23,7 @@ use super::Scope;
 use super::eval::Value;
 use draft::CommandDraft;
 pub(super) use draft::summary;
+pub(super) use help::long_text;
 
 pub(super) fn extract(scope: &Scope, help: &mut Vec<HelpText>) -> Cli {
     let built = builder::roots(scope);
@@ -41,6 +43,7 @@ pub(super) fn extract(scope: &Scope, help: &mut Vec<HelpText>) -> Cli {
     }
     let mut root = roots.remove(0);
     root.share_globals(&[]);
+    root.settle_help(!is_manual);
     // A built command without a name is a subcommand whose name is computed, and no second parser.
     let (nameless, seconds): (Vec<_>, Vec<_>) =
         roots.iter().partition(|other| other.name.is_empty() && other.args.iter().all(|arg| arg.starts.is_empty()));

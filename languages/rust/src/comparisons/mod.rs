@@ -5,12 +5,14 @@ mod doubts;
 mod with_axum;
 mod with_cargo;
 mod with_clap;
+mod with_clap_help;
 mod with_serde;
 
 #[expect(dead_code, reason = "they only declare")]
 mod programs {
     pub mod command_line;
     pub mod configuration;
+    pub mod help;
     pub mod router;
 }
 

@@ -174,6 +174,7 @@ impl Evaluator<'_> {
             }
             ("env", Some("CARGO_PKG_NAME")) | ("crate_name", _) => text(&package.name),
             ("env", Some("CARGO_PKG_DESCRIPTION")) | ("crate_description", _) => text(&package.description),
+            ("env", Some("CARGO_PKG_AUTHORS")) | ("crate_authors", _) => text(&package.authors),
             ("env", Some("CARGO_BIN_NAME")) => text(&package.targets[self.code.crates[krate].target].name),
             ("env", Some("CARGO_CRATE_NAME")) => {
                 text(&package.targets[self.code.crates[krate].target].name.replace('-', "_"))

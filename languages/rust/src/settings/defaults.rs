@@ -89,7 +89,7 @@ pub(super) fn in_default_impl(scope: &Scope, id: FieldId) -> Option<(Json, Site)
     Some((as_json(scope, &value.1, &field.ty)?, *site))
 }
 
-fn named_function(scope: &Scope, adt: AdtId, path: &str) -> Option<FnId> {
+pub(super) fn named_function(scope: &Scope, adt: AdtId, path: &str) -> Option<FnId> {
     let segments: Vec<Name> = path.split("::").map(Name::from).collect();
     match scope.code.resolve(scope.code.adt(adt).module, &segments, Space::Value)? {
         (Def::Function(function), []) => {

@@ -7,7 +7,10 @@ mod formats;
 mod keys;
 mod overwrite;
 mod roots;
+mod schema;
 mod tables;
+#[cfg(test)]
+mod tests;
 mod variants;
 
 use rustc_hash::FxHashSet;

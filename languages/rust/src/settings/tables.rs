@@ -3,9 +3,9 @@
 use rustc_hash::{FxHashMap, FxHashSet};
 use upheld_facts::{Fate, Setting, SettingShape};
 
-use super::{defaults, overwrite};
+use super::{defaults, overwrite, schema};
 use crate::Scope;
-use crate::cli::summary;
+use crate::cli::{long_text, summary};
 use crate::fallbacks::Fallbacks;
 use crate::flow::{self, Node};
 use crate::index::{AdtId, FieldId, Ty};
@@ -149,10 +149,11 @@ impl<'a> Walk<'a> {
         let Some((name, aliases)) = names.split_first() else { return };
         let field = code.field(id);
         let attributes = &field.syntax.attributes;
-        let is_custom = is_custom(attributes);
+        let is_custom = is_custom(attributes) || schema::is_adapted(attributes);
         let mut setting = above.setting(name, code.place(code.field_loc(id)), self.fate(id, above));
         setting.declared.aliases = aliases.iter().map(|alias| format!("{}{alias}", above.prefix)).collect();
         setting.declared.about = summary(&attributes.doc);
+        setting.declared.long_about = long_text(&attributes.doc);
         setting.declared.cfg.clone_from(&attributes.cfg);
         setting.declared.value_type = defaults::value_type(scope, &field.ty).filter(|_| !is_custom);
         (setting.doc, setting.identifier) = (attributes.doc.clone(), field.syntax.name.to_string());
@@ -167,6 +168,9 @@ impl<'a> Walk<'a> {
                 };
             }
             None => self.describe_value(id, &mut setting, is_custom),
+        }
+        if setting.is_member() && !setting.repeated {
+            schema::describe(scope, id, &mut setting.declared);
         }
         self.add(setting);
     }
@@ -202,6 +206,12 @@ impl<'a> Walk<'a> {
                     (known.declared.default, known.declared.value_type, known.declared.choices) =
                         (None, None, Vec::new());
                 }
+                let (ours, theirs) = (&mut known.declared, &setting.declared);
+                ours.nullable |= theirs.nullable;
+                if (ours.minimum, ours.maximum, &ours.schema) != (theirs.minimum, theirs.maximum, &theirs.schema) {
+                    (ours.minimum, ours.maximum, ours.schema) = Default::default();
+                }
+                ours.choice_about.retain(|choice, _| ours.choices.iter().any(|it| it == choice));
                 if known.shape != setting.shape {
                     let are_members = known.is_member() && is_member;
                     known.shape = if are_members { SettingShape::Value } else { SettingShape::OpenTable };

@@ -1,3 +1,3 @@
-# Prints what fish offers at the end of the command line $argv[1].
-source out/completions/book-shelf.fish
-complete --do-complete $argv[1]
+# Prints what fish offers at the end of the command line $argv[2], with the scripts in the directory $argv[1].
+source $argv[1]/*.fish
+complete --do-complete $argv[2]

@@ -9,7 +9,7 @@ from jsonschema import Draft7Validator, Draft202012Validator
 from openapi_spec_validator import OpenAPIV31SpecValidator
 
 GOOD = "[output]\nwidth = 100\nstyle = 'fancy'\n[[mirrors]]\nurl = 'a'"
-BAD = ["output.width = 'wide'", "output.style = 'loud'", "output.widht = 1", "colour = true", "[[mirrors]]\nurl = 1"]
+BAD = ["output.width = 'wide'", "output.style = 'loud'", "output.widht = 1", "colour = true", "[[mirrors]]\nurl = 1", "output.width = -1", "tags = [1]"]
 
 
 def configuration() -> None:

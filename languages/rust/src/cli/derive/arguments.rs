@@ -1,5 +1,7 @@
 //! A field of a derived type as a flag or a positional argument.
 
+use upheld_registry::Completion;
+
 use super::{Reader, choice_name, entries, enum_choices, has};
 use crate::casing::recase;
 use crate::cli::draft::{ArgDraft, word};
@@ -110,6 +112,7 @@ impl Reader<'_> {
         if !is_switch {
             arg.take_value();
         }
+        arg.declared.completes = ty.any(&|ty| ty.is("PathBuf")).then_some(Completion::Path);
         arg.declared.value_optional = ty.is("Option") && inner.is("Option");
         arg.declared.repeatable = inner.is("Vec");
         arg.extra_values = if inner.is("Vec") && self.is_old() { usize::MAX } else { 0 };

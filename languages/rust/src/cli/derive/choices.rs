@@ -4,7 +4,7 @@ use super::{Reader, entries, has};
 use crate::Scope;
 use crate::casing::recase;
 use crate::cli::budget::Budget;
-use crate::cli::draft::ArgDraft;
+use crate::cli::draft::{ArgDraft, summary};
 use crate::index::AdtId;
 
 pub(in crate::cli) fn choice_name(scope: &Scope, adt: AdtId, number: u32) -> Option<String> {
@@ -33,8 +33,12 @@ fn choice_names(scope: &Scope, adt: AdtId, number: usize) -> Option<Vec<String>>
 }
 
 pub(in crate::cli) fn enum_choices(scope: &Scope, adt: AdtId, arg: &mut ArgDraft) {
-    for names in (0..scope.code.adt(adt).variants.len()).filter_map(|number| choice_names(scope, adt, number)) {
+    let reader = Reader { scope, adt, budget: Budget::default() };
+    for (number, variant) in scope.code.adt(adt).syntax.variants.iter().enumerate() {
+        let names = choice_names(scope, adt, number).unwrap_or_default();
         let Some((name, aliases)) = names.split_first() else { continue };
+        let help = reader.text(&variant.attributes, &["help"]);
+        arg.declared.choice_about.insert(name.clone(), summary(help.as_ref().unwrap_or(&variant.attributes.doc)));
         arg.declared.choices.push(name.clone());
         arg.declared.choice_aliases.extend(aliases.iter().map(|alias| (alias.clone(), name.clone())));
     }

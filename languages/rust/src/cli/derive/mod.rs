@@ -10,7 +10,7 @@ pub(super) use self::choices::{choice_name, enum_choices};
 pub(super) use self::roots::{PARSE_CALLS, is_parser, roots};
 use super::budget::Budget;
 use super::draft::{CommandDraft, Group, summary};
-use super::{borrowed, builder};
+use super::{borrowed, builder, long_text};
 use crate::Scope;
 use crate::casing::recase;
 use crate::code::Site;
@@ -26,6 +26,7 @@ pub(super) fn command(scope: &Scope, budget: &Budget, adt: AdtId) -> CommandDraf
     let reader = Reader { scope, adt, budget: budget.clone() };
     let mut command = CommandDraft { place: reader.place(), ..CommandDraft::default() };
     augment(scope, budget, adt, &mut command);
+    command.declared.command_required |= scope.code.adt(adt).syntax.is_enum;
     command.has_version |= reader.is_old() && reader.own().entry("structopt", "no_version").is_none();
     command
 }
@@ -104,12 +105,15 @@ impl<'a> Reader<'a> {
     /// `place` is the item that has the attributes.
     fn describe(&self, command: &mut CommandDraft, attributes: &Attributes, place: &Place) {
         if !attributes.doc.is_empty() {
-            command.declared.about = summary(&attributes.doc);
+            (command.declared.about, command.declared.long_about) =
+                (summary(&attributes.doc), long_text(&attributes.doc));
             command.texts.push((attributes.doc.clone(), place.clone()));
         }
         for entry in entries(attributes) {
             match entry.key.as_str() {
                 "about" if entry.args.is_empty() => command.declared.about = summary(&self.scope.package().description),
+                "author" if entry.args.is_empty() => command.declared.author.clone_from(&self.scope.package().authors),
+                "long_about" if entry.args.is_empty() => {}
                 "id" => command.apply(self.scope.code, "name", &self.values(entry)),
                 "arg" | "args" | "subcommand" | "subcommands" if !entry.args.is_empty() => builder::add(
                     self.scope,
@@ -121,6 +125,13 @@ impl<'a> Reader<'a> {
                 ),
                 key => command.apply(self.scope.code, key, &self.values(entry)),
             }
+        }
+    }
+
+    /// A `next_help_heading` comes before the arguments that `attributes` bring.
+    fn start_heading(&self, command: &mut CommandDraft, attributes: &Attributes) {
+        for entry in entries(attributes).filter(|entry| entry.key == "next_help_heading") {
+            command.apply(self.scope.code, &entry.key, &self.values(entry));
         }
     }
 
@@ -181,6 +192,7 @@ impl<'a> Reader<'a> {
             ..CommandDraft::default()
         };
         command.declared.cfg.clone_from(&attributes.cfg);
+        self.start_heading(&mut command, attributes);
         match inner {
             Some(inner) => {
                 inner.describe(&mut command, inner.own(), &inner.place());
@@ -189,6 +201,7 @@ impl<'a> Reader<'a> {
                     command.name = name;
                 }
                 inner.fill(&mut command);
+                command.declared.command_required |= code.adt(inner.adt).syntax.is_enum;
             }
             None if is_wrapper => (command.open_flags, command.open_commands) = (true, true),
             None => fields.for_each(|field| self.field(&mut command, field, attributes)),
@@ -201,6 +214,7 @@ impl<'a> Reader<'a> {
         let field = self.scope.code.field(id);
         let attributes = &field.syntax.attributes;
         let is_flattened = has(attributes, "flatten");
+        self.start_heading(command, attributes);
         match self.part(&field.ty) {
             _ if has(attributes, "skip") || has(attributes, "from_global") => {}
             Some(part) if is_flattened || has(attributes, "subcommand") => {
@@ -210,7 +224,9 @@ impl<'a> Reader<'a> {
                 command.has_version |= own.has_version;
                 command.hyphen_values = command.hyphen_values.max(own.hyphen_values);
                 command.absorb(own);
+                part.start_heading(command, part.own());
                 part.fill(command);
+                command.declared.command_required |= !is_flattened && !field.ty.is("Option");
             }
             None if is_flattened => match borrowed::flags(self.scope, id) {
                 Some(flags) => flags.into_iter().for_each(|arg| command.add_arg(arg)),
