@@ -13,6 +13,7 @@ pub(crate) fn fill(subject: &mut Subject, found: &Registry) {
         (surface.flags, surface.arguments, surface.commands) = (found.flags, found.arguments, found.commands);
         (surface.settings, surface.env, surface.routes) = (found.settings, found.env, found.routes);
         surface.program.add_help(&found.program.as_command());
+        surface.program.open_tables.extend(found.program.open_tables);
     }
 }
 
@@ -43,6 +44,8 @@ pub(crate) fn found(subject: &Subject, facts: &Facts) -> Registry {
         }
         registry.settings.insert(setting.key.clone(), declared);
     }
+    let open = facts.settings.iter().filter(|setting| !setting.repeated && setting.shape == SettingShape::OpenTable);
+    registry.program.open_tables = open.map(|table| table.key.clone()).collect();
     let is_listed = |name: &str| {
         !well_known::is_variable(name, &subject.name)
             && !facts.variables.accesses.iter().any(|access| access.way == Way::Flag && access.name == name)

@@ -77,6 +77,7 @@ fn details(kind: MemberKind) -> &'static [(&'static str, Silence)] {
             ("command-required", Absent),
             ("help-command", Absent),
             ("one-of", Unknown),
+            ("open-tables", Unknown),
         ],
         MemberKind::Flag => &[
             ("long-about", Unknown),
@@ -129,7 +130,7 @@ impl<'a> Stated<'a> {
             registry.flags_of(command).for_each(|(_, flag)| note(MemberKind::Flag, tree(flag)));
             registry.arguments_of(command).for_each(|(_, argument)| note(MemberKind::Argument, tree(argument)));
         }
-        note(MemberKind::Command, tree(&registry.program.as_command()));
+        note(MemberKind::Command, tree(&registry.program));
         registry.commands.values().for_each(|command| note(MemberKind::Command, tree(command)));
         registry.settings.values().for_each(|setting| note(MemberKind::Setting, tree(setting)));
         let mut variables = registry.channel_variables();
@@ -198,6 +199,7 @@ pub(super) fn agree(field: &str, declared: &Value, found: &Value) -> bool {
         // A person may know of narrower limits than the type has.
         "minimum" => declared.as_i64() >= found.as_i64(),
         "maximum" => declared.as_i64() <= found.as_i64(),
+        "open-tables" => set(declared).is_superset(&set(found)),
         "schema" | "choice-about" => includes(declared, found),
         "about" => words(ours) == words(theirs) || words(ours) == summary(theirs) || summary(ours) == words(theirs),
         "aliases" | "choices" | "requires" | "conflicts" => set(declared) == set(found),

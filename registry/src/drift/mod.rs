@@ -101,7 +101,7 @@ impl Walk<'_> {
         if crate::model::is_default(ours) {
             return;
         }
-        let differences = self.stated.differences(MemberKind::Command, &ours.as_command(), &theirs.as_command());
+        let differences = self.stated.differences(MemberKind::Command, ours, theirs);
         for (change, mend) in differences {
             if !matches!(change, Change::Differs { field: "about", .. }) {
                 let drift = self.push(MemberKind::Command, "", &theirs.name, change);

@@ -24,6 +24,14 @@ pub(super) fn render(surface: &Registry) -> Value {
     for (key, setting) in settings {
         *key.split('.').fold(&mut root, slot) = described(setting);
     }
+    for key in &program.open_tables {
+        let table = key.split('.').filter(|part| !part.is_empty()).fold(&mut root, slot);
+        if !table.is_object() {
+            *table = json!({});
+        } else if table.get("additionalProperties") == Some(&Value::Bool(false)) {
+            table["additionalProperties"] = true.into();
+        }
+    }
     // TOML has no null.
     if program.format_of_config() != Some(ConfigFormat::Toml) {
         for (key, setting) in &surface.settings {

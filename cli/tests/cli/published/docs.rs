@@ -129,6 +129,26 @@ fn the_schema_takes_null_only_where_a_file_can_hold_one() {
 }
 
 #[test]
+fn the_schema_takes_any_key_in_a_table_that_serde_leaves_open() {
+    let source = r#"use std::collections::HashMap;
+        #[derive(serde::Deserialize)]
+        struct Config { width: u8, plugins: Plugins, rest: Rest }
+        #[derive(serde::Deserialize)]
+        struct Plugins { on: bool, #[serde(flatten)] more: HashMap<String, String> }
+        #[derive(serde::Deserialize)]
+        struct Rest { #[serde(flatten)] all: HashMap<String, String> }
+        fn main() { let _: Config = toml::from_str(&std::fs::read_to_string("config.toml").unwrap()).unwrap(); }"#;
+    let manifest = "[package]\nname = 'shelf'\nedition = '2021'\n[dependencies]\ntoml = '1'\n[workspace]\n";
+    let registry = "[generate]\nconfig-schema = 's.json'\n";
+    let project = Project::new(&[("Cargo.toml", manifest), ("src/main.rs", source), ("upheld.toml", registry)]);
+    assert_eq!(project.upheld(&["docs"]).code, 0);
+    let schema: serde_json::Value = serde_json::from_str(&project.read("s.json")).unwrap();
+    assert_eq!(schema["additionalProperties"], false);
+    assert_eq!(schema["properties"]["plugins"]["additionalProperties"], true);
+    assert_eq!(schema["properties"]["rest"], json!({}));
+}
+
+#[test]
 fn the_output_does_not_depend_on_directory_locale_time_zone_or_environment() {
     let elsewhere = Project::from_fixture("published/awkward");
     let settings = [

@@ -17,13 +17,40 @@ struct Program {
     /// The file that declares its command line, and the expression that builds it.
     file: &'static str,
     command: &'static str,
+    /// Words that only the others have, for the reason that stands with them.
+    excused: &'static str,
 }
 
 const PROGRAMS: [Program; 3] = [
-    Program { spec: "oxipng@10.1.1", name: "oxipng", file: "src/cli.rs", command: "cli::build_command()" },
-    Program { spec: "convco@0.7.0", name: "convco", file: "src/cli.rs", command: "cli::Opt::command()" },
-    Program { spec: "television@0.15.9", name: "tv", file: "television/cli/args.rs", command: "cli::Cli::command()" },
+    Program {
+        spec: "oxipng@10.1.1",
+        name: "oxipng",
+        file: "src/cli.rs",
+        command: "cli::build_command()",
+        // A list that it computes for its help, which the source does not show.
+        excused: "acTL cICP fcTL fdAT pHYs sRGB",
+    },
+    Program {
+        spec: "convco@0.7.0",
+        name: "convco",
+        file: "src/cli.rs",
+        command: "cli::Opt::command()",
+        // usage shows a hidden argument and a hidden default.
+        excused: "call case dir editmsg error msg recover store 18446744073709551615",
+    },
+    Program {
+        spec: "television@0.15.9",
+        name: "tv",
+        file: "television/cli/args.rs",
+        command: "cli::Cli::command()",
+        // usage gives a switch these as its choices.
+        excused: "true false",
+    },
 ];
+
+/// The others' labels, and clap's own words for `--help`.
+const LABELS: &str =
+    "aliases arguments choices flags global may possible see specified subcommand subcommands summary usage values";
 
 const DEPENDENCIES: &str = r#"
 [workspace]
@@ -63,7 +90,7 @@ pub(super) fn compare() -> Result<()> {
             fs::write(&registry, fs::read_to_string(&registry)? + GENERATE)?;
             Project(project).succeed(&upheld, &["docs"])?;
             println!("  from its {}", project.file_name().unwrap_or_default().display());
-            pages(&dir, project)?;
+            pages(program, &dir, project)?;
         }
         command_lines(program, &dir, &binary)?;
     }
@@ -107,9 +134,17 @@ fn words(text: &str) -> BTreeSet<String> {
     text.split(|c: char| !c.is_alphanumeric()).filter(|word| !word.is_empty()).map(str::to_lowercase).collect()
 }
 
-fn pages(dir: &Path, project: &Path) -> Result<()> {
+fn pages(program: &Program, dir: &Path, project: &Path) -> Result<()> {
     Project(project).lint_man_pages()?;
     let (man, reference) = (manual(&project.join("out/man"))?, fs::read_to_string(project.join("out/reference.md"))?);
+    let mut excused = words(&format!("{LABELS} {}", program.excused));
+    let manifest: toml::Table = fs::read_to_string(dir.join("source/Cargo.toml"))?.parse()?;
+    let stated = |key| manifest["package"].get(key).map(ToString::to_string).unwrap_or_default().replace('"', "");
+    // clap_mangen writes a `v` before the version. A help text has neither that nor the authors.
+    excused.extend(words(&format!("v{}", stated("version"))).into_iter().filter(|word| word.starts_with('v')));
+    if project.ends_with("help") {
+        excused.extend(words(&format!("authors {} {}", stated("version"), stated("authors"))));
+    }
     for (what, ours, theirs) in [
         ("man, clap_mangen", &man, manual(&dir.join("clap/man"))?),
         ("man, usage", &man, manual(&dir.join("usage/man"))?),
@@ -118,6 +153,10 @@ fn pages(dir: &Path, project: &Path) -> Result<()> {
         let missing = Vec::from_iter(words(&theirs).difference(&words(ours)).cloned());
         let [ours, theirs] = [ours, &theirs].map(|text| text.split_whitespace().count());
         println!("    {what}: {ours} words to their {theirs}; only in theirs: {}", missing.join(" "));
+        ensure!(
+            missing.iter().all(|word| excused.contains(word)),
+            "the generated pages lack words that the others have"
+        );
     }
     Ok(())
 }
