@@ -12,9 +12,8 @@ pub(crate) fn fill(subject: &mut Subject, found: &Registry) {
         let (surface, found) = (&mut subject.surface, found.clone());
         (surface.flags, surface.arguments, surface.commands) = (found.flags, found.arguments, found.commands);
         (surface.settings, surface.env, surface.routes) = (found.settings, found.env, found.routes);
-        if surface.program.about.is_empty() {
-            surface.program.about = found.program.about;
-        }
+        surface.program.add_help(&found.program.as_command());
+        surface.program.open_tables.extend(found.program.open_tables);
     }
 }
 
@@ -29,8 +28,8 @@ pub(crate) fn found(subject: &Subject, facts: &Facts) -> Registry {
             }
         }
         if command.words.is_empty() {
-            (registry.program.about, registry.flags, registry.arguments) =
-                (declared.about, declared.flags, declared.arguments);
+            registry.program.add_help(&declared);
+            (registry.flags, registry.arguments) = (declared.flags, declared.arguments);
             registry.flags.extend(built_in(command));
         } else {
             registry.commands.insert(command.words.clone(), declared);
@@ -45,6 +44,8 @@ pub(crate) fn found(subject: &Subject, facts: &Facts) -> Registry {
         }
         registry.settings.insert(setting.key.clone(), declared);
     }
+    let open = facts.settings.iter().filter(|setting| !setting.repeated && setting.shape == SettingShape::OpenTable);
+    registry.program.open_tables = open.map(|table| table.key.clone()).collect();
     let is_listed = |name: &str| {
         !well_known::is_variable(name, &subject.name)
             && !facts.variables.accesses.iter().any(|access| access.way == Way::Flag && access.name == name)
@@ -80,13 +81,9 @@ pub(crate) fn built_in(command: &Command) -> IndexMap<String, Flag> {
 }
 
 fn argument(option: &Opt) -> Argument {
-    let mut argument = Argument::default();
-    let flag = option.declared.clone();
-    (argument.last, argument.delimiter, argument.is_validated) = (option.last, flag.delimiter, flag.is_validated);
-    (argument.about, argument.default, argument.choices, argument.env) =
-        (flag.about, flag.default, flag.choices, flag.env);
-    (argument.required, argument.repeatable, argument.hidden, argument.cfg) =
-        (flag.required, flag.repeatable, flag.hidden, flag.cfg);
+    let (mut argument, flag) = (option.declared.as_argument(&option.key), &option.declared);
+    (argument.last, argument.delimiter, argument.is_validated) =
+        (option.last, flag.delimiter.clone(), flag.is_validated);
     argument
 }
 

@@ -342,6 +342,7 @@ pub(super) fn finish(scope: &Scope, draft: &OptionDraft, excluded: Option<&Frame
     declared.short = short.and_then(|short| short.chars().nth(1));
     declared.aliases = others.filter(|it| Some(*it) != short).cloned().collect();
     declared.about = summary(&draft.help);
+    declared.multiple_values = declared.value.is_some() && draft.extra_values > 0;
     declared
         .default
         .take_if(|default| default.is_empty() || declared.value.is_none() && !draft.positional && default == "false");

@@ -8,7 +8,10 @@ mod keys;
 mod lookups;
 mod overwrite;
 mod roots;
+mod schema;
 mod tables;
+#[cfg(test)]
+mod tests;
 mod variants;
 
 use rustc_hash::FxHashSet;
