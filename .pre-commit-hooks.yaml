@@ -1,8 +1,8 @@
-# `language: rust` cannot install from a workspace, so a script builds the pinned revision.
+# `language: rust` cannot install from a workspace, so a script downloads or builds the pinned revision.
 - id: upheld
   name: upheld check
-  description: Holds the source, the docs and the registry against each other. Built with cargo on first use.
-  entry: scripts/run-from-source check
+  description: Holds the source, the docs and the registry against each other. On first use, a release is downloaded and any other revision is built with cargo.
+  entry: scripts/run check
   language: script
   pass_filenames: false
   always_run: true

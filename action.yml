@@ -10,10 +10,14 @@ inputs:
   working-directory:
     description: Where it runs.
     default: "."
+  binary:
+    description: An upheld that is already installed, as a path or a name on PATH. Nothing is then downloaded or built.
+    default: ""
 runs:
   using: composite
   steps:
     - name: Identify this version
+      if: inputs.binary == ''
       id: version
       shell: bash
       run: |
@@ -21,26 +25,35 @@ runs:
         sources=$(find Cargo.* cli conformance guards languages probe registry report sandbox -type f | sort | git hash-object --stdin-paths)
         echo "hash=$(git hash-object --stdin <<<"$sources")" >>"$GITHUB_OUTPUT"
     - uses: actions/cache@v4
+      if: inputs.binary == ''
       with:
         path: ${{ runner.temp }}/upheld
         key: upheld-${{ runner.os }}-${{ runner.arch }}-${{ steps.version.outputs.hash }}
-    - name: Build upheld
+    - name: Download or build upheld
+      if: inputs.binary == ''
       shell: bash
+      env:
+        REPOSITORY: ${{ github.server_url }}/${{ github.action_repository }}
+        REVISION: ${{ github.action_ref }}
       run: |
         cd "$GITHUB_ACTION_PATH"
-        [ -x "$RUNNER_TEMP/upheld/bin/upheld" ] || cargo install --locked --path cli --root "$RUNNER_TEMP/upheld"
+        # A cached binary may come from an image with a newer C library.
+        "$RUNNER_TEMP/upheld/bin/upheld" --version 2>/dev/null && exit
+        rm -rf "$RUNNER_TEMP/upheld"
+        scripts/install "$RUNNER_TEMP/upheld" "$REPOSITORY" "$REVISION"
     - name: Run upheld
       shell: bash
       working-directory: ${{ inputs.working-directory }}
       env:
         COMMAND: ${{ inputs.command }}
         ARGS: ${{ inputs.args }}
+        BINARY: ${{ inputs.binary }}
       run: |
         scratch=$(mktemp -d "$RUNNER_TEMP/upheld-run.XXXXXX")
         printf '%s --report "%s" %s' "$COMMAND" "$scratch/summary.md" "$ARGS" | xargs printf '%s\0' >"$scratch/words"
         words=()
         while IFS= read -r -d '' word; do words+=("$word"); done <"$scratch/words"
         status=0
-        "$RUNNER_TEMP/upheld/bin/upheld" "${words[@]}" || status=$?
+        "${BINARY:-$RUNNER_TEMP/upheld/bin/upheld}" "${words[@]}" || status=$?
         [ ! -f "$scratch/summary.md" ] || cat "$scratch/summary.md" >>"$GITHUB_STEP_SUMMARY"
         exit "$status"

@@ -3,6 +3,7 @@
 mod bench;
 mod conformance;
 mod corpus;
+mod dist;
 mod docs;
 mod guards;
 mod package;
@@ -20,6 +21,7 @@ enum Task {
     Corpus(corpus::Corpus),
     /// Generate this repository's reference pages.
     Docs(docs::Docs),
+    Dist(dist::Dist),
     Package(package::Package),
     /// Run upheld against real programs and consumers, which it installs.
     Peers(suite::Suite<peers::Peers>),
@@ -33,6 +35,7 @@ fn main() -> Result<()> {
         Task::Conformance(task) => task.run(),
         Task::Corpus(task) => task.run(),
         Task::Docs(task) => task.run(),
+        Task::Dist(task) => task.run(),
         Task::Package(task) => task.run(),
         Task::Peers(task) => task.run(peers::Peers::run),
         Task::Bench(task) => task.run(bench::Bench::run),

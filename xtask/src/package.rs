@@ -10,15 +10,19 @@ use upheld_sandbox::ScratchDir;
 
 use crate::repo;
 
-const LIBRARIES: [&str; 8] = [
+const LIBRARIES: [&str; 12] = [
     "upheld-conformance",
     "upheld-facts",
+    "upheld-go",
     "upheld-guards",
     "upheld-probe",
+    "upheld-python",
     "upheld-registry",
     "upheld-report",
     "upheld-rust",
     "upheld-sandbox",
+    "upheld-tree",
+    "upheld-typescript",
 ];
 const VERSION: &str = env!("CARGO_PKG_VERSION");
 
