@@ -20,7 +20,19 @@ struct Cli {
     command: commands::Command,
 }
 
+/// What Linux and macOS give the main thread. Windows gives an eighth of it.
+const STACK_BYTES: usize = 8 << 20;
+
 fn main() -> ExitCode {
+    if cfg!(windows)
+        && let Ok(thread) = std::thread::Builder::new().stack_size(STACK_BYTES).spawn(run)
+    {
+        return thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic));
+    }
+    run()
+}
+
+fn run() -> ExitCode {
     let matches = Cli::command().get_matches();
     let cli = Cli::from_arg_matches(&matches).unwrap_or_else(|error| error.exit());
     let outcome = cli.command.run(&matches).unwrap_or_else(|error| output::refuse(&error));

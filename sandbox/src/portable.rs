@@ -20,6 +20,10 @@ impl Tree {
     }
 
     pub(crate) fn list(&self) -> Vec<ProcessInfo> {
+        // Windows has no `ps`, and would look for this path on the current drive.
+        if cfg!(windows) {
+            return Vec::new();
+        }
         let mut ps = Command::new("/bin/ps");
         let listing = ps.args(["-axo", "pid=,ppid=,pgid=,rss=,stat=,command="]).stdin(Stdio::null()).output();
         let listing = listing.map(|output| String::from_utf8_lossy(&output.stdout).into_owned()).unwrap_or_default();

@@ -12,7 +12,7 @@ mod sync;
 
 use std::time::Duration;
 
-use anyhow::Result;
+use anyhow::{Result, bail};
 use clap::Subcommand;
 use upheld_report::Outcome;
 
@@ -31,6 +31,12 @@ pub enum Command {
 
 impl Command {
     pub fn run(self, matches: &clap::ArgMatches) -> Result<Outcome> {
+        if let Some(name) = self.needs_unix().filter(|_| cfg!(windows)) {
+            bail!(
+                "`upheld {name}` does not run on Windows, where upheld cannot end all that a program starts\n\
+                 help: run it on Linux or in WSL; `check`, `init`, `sync`, `docs` and `diff` work here"
+            );
+        }
         match self {
             Self::Check(command) => command.run(),
             Self::Sync(command) => command.run(),
@@ -41,6 +47,15 @@ impl Command {
             Self::Docs(command) => command.run(),
             Self::Diff(command) => command.run(),
             Self::Mcp(command) => command.run(matches),
+        }
+    }
+
+    fn needs_unix(&self) -> Option<&'static str> {
+        match self {
+            Self::Probe(_) => Some("probe"),
+            Self::Record(_) => Some("record"),
+            Self::Mcp(_) => Some("mcp"),
+            _ => None,
         }
     }
 }

@@ -11,6 +11,7 @@ use crate::Error;
 pub(super) const STARTED: u8 = b'p';
 pub(super) const STDIN: u8 = b'i';
 pub(super) const STDIN_CLOSED: u8 = b'z';
+#[cfg(unix)]
 pub(super) const SIGTERM: u8 = b't';
 // From the mock.
 pub(super) const STDOUT: u8 = b'o';

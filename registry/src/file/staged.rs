@@ -57,6 +57,7 @@ impl<'a> Staged<'a> {
 }
 
 fn beside(target: &Path, text: &str, #[cfg_attr(not(unix), allow(unused))] mode: u32) -> io::Result<NamedTempFile> {
+    #[cfg_attr(not(unix), allow(unused_mut))]
     let mut builder = leftovers::names();
     #[cfg(unix)]
     builder.permissions(std::os::unix::fs::PermissionsExt::from_mode(mode));

@@ -111,7 +111,7 @@ impl Trial {
         fs::write(&main, MAIN)?;
         upheld("init --no-scenarios", 0, "upheld.toml")?;
         fs::write(&registry, fs::read_to_string(&registry)? + "\n[generate]\nenv-example = \"env.example\"\n")?;
-        upheld("docs", 0, "env.example")?;
+        upheld("docs", 0, "wrote env.example")?;
         git("init --quiet")?;
         git("add .")?;
         git("-c user.name=trial -c user.email=trial@example.com -c commit.gpgsign=false commit --message=first")?;
