@@ -1,7 +1,10 @@
 //! MCP conformance checks for any server, client, gateway or agent.
 //!
-//! [`judge`] starts the subject, finds out what it speaks and runs the checks that apply. What a check is worth,
+//! `judge` starts the subject, finds out what it speaks and runs the checks that apply. What a check is worth,
 //! and in which revisions it runs, is not in its code: the catalogue of requirements says that.
+//!
+//! [`testing`] and [`Revision`] are the interface. The hidden items serve the `upheld` command, and may change in any
+//! release.
 
 mod about;
 mod agent;
@@ -35,9 +38,13 @@ mod wire;
 
 use upheld_report::{Report, Secrets, Selection, Status};
 
+#[doc(hidden)]
 pub use error::Error;
+#[doc(hidden)]
 pub use explain::{checked_requirements, describe_rule, explain, reference};
+#[doc(hidden)]
 pub use mock::relay::relay;
+#[doc(hidden)]
 pub use options::{Options, Progress, Role, ToolCall};
 pub use revision::Revision;
 
@@ -46,6 +53,7 @@ use crate::ledger::Ledger;
 use crate::run::Run;
 
 /// Every check's id.
+#[doc(hidden)]
 pub fn check_ids() -> Vec<&'static str> {
     Role::ALL.into_iter().flat_map(Role::own_checks).map(|about| about.id).collect()
 }
@@ -73,6 +81,7 @@ impl Role {
 }
 
 /// Runs the selected checks on the subject. Nothing that it starts outlives the call.
+#[doc(hidden)]
 pub fn judge(options: &Options, selection: &Selection, progress: &dyn Fn(Progress)) -> Result<Report, Error> {
     let judged = || {
         options.validate()?;

@@ -1,4 +1,6 @@
 //! Guards that hold a program to its flags, settings, variables and routes.
+//!
+//! [`Guards`] is the interface. The hidden items serve the `upheld` command, and may change in any release.
 
 mod admissions;
 mod check;
@@ -11,8 +13,10 @@ mod keyed;
 mod languages;
 mod mentions;
 #[cfg(feature = "effect")]
+#[doc(hidden)]
 pub mod probe;
 mod project_files;
+#[doc(hidden)]
 pub mod published;
 mod rules;
 #[cfg(test)]
@@ -25,12 +29,17 @@ mod testing;
 mod verdict;
 mod well_known;
 
+#[doc(hidden)]
 pub use check::{check, fix, subjects};
 #[cfg(feature = "effect")]
+#[doc(hidden)]
 pub use init::{Adoption, Steps, init};
+#[doc(hidden)]
 pub use rules::{Rule, rules};
+#[doc(hidden)]
 pub use subject::{CargoBinary, Subject};
 #[cfg(feature = "effect")]
+#[doc(hidden)]
 pub use sync::{Synced, sync};
 pub use testing::Guards;
 use verdict::{Undecided, Verdicts, settle};

@@ -3,6 +3,8 @@
 //! `members` walks a registry, has the `runner` run the program, and compares the runs by the rules of `evidence`.
 //! The result is [`facts`], which the rules of `upheld-guards` turn into findings. `scenarios` makes scenarios from a
 //! project's tests and examples, and `help` reads members from `--help`.
+//!
+//! This crate is internal to upheld: any release may change it.
 
 mod evidence;
 mod example;

@@ -1,4 +1,6 @@
 //! The declarations in `upheld.toml`: what a program promises.
+//!
+//! This crate is internal to upheld: any release may change it.
 
 mod compat;
 mod drift;

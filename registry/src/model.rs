@@ -126,7 +126,7 @@ pub struct Program {
     pub config_file: Option<String>,
     /// The format of `config-file`, where its name does not end in `.toml`, `.json`, `.yaml` or `.yml`.
     #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub config_format: Option<ConfigFormat>,
+    pub(crate) config_format: Option<ConfigFormat>,
     /// Tables of the configuration that take keys besides their settings; `""` is the top level.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub open_tables: Vec<String>,

@@ -20,19 +20,19 @@ pub struct Generate {
     pub man: Option<String>,
     /// The date on the man pages, as `YYYY-MM-DD`. When left out, each page has the day on which it last changed.
     #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub man_date: Option<String>,
+    pub(crate) man_date: Option<String>,
     /// A directory for the completion scripts of bash, zsh, fish, PowerShell and Elvish.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub completions: Option<String>,
     /// A JSON Schema of the program's configuration file.
     #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub config_schema: Option<String>,
+    pub(crate) config_schema: Option<String>,
     /// An OpenAPI 3.1 description of the routes. It is JSON, which YAML readers take too.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub openapi: Option<String>,
     /// An example env file.
     #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub env_example: Option<String>,
+    pub(crate) env_example: Option<String>,
 }
 
 /// A place that states the version: a `file`, or what the program prints for `args`. The first one is the reference.

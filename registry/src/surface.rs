@@ -83,7 +83,7 @@ impl Registry {
     }
 
     /// The global flags that this command has from those above it, nearest first.
-    pub fn inherited_flags<'a>(&'a self, command: &str) -> impl Iterator<Item = (&'a String, &'a Flag)> {
+    pub(crate) fn inherited_flags<'a>(&'a self, command: &str) -> impl Iterator<Item = (&'a String, &'a Flag)> {
         ancestors(command).flat_map(|above| self.flags_of(above)).filter(|(_, flag)| flag.global)
     }
 
@@ -216,7 +216,7 @@ impl Setting {
     }
 
     /// Its flag as typed, if this command takes it.
-    pub fn flag_on(&self, command: &str) -> Option<String> {
+    pub(crate) fn flag_on(&self, command: &str) -> Option<String> {
         let taken = self.commands.is_empty()
             || self.commands.iter().any(|named| named == command || (!named.is_empty() && is_within(command, named)));
         self.flag.as_deref().filter(|_| taken).map(spelling)

@@ -1,4 +1,6 @@
 //! What a run found, and how it is shown.
+//!
+//! This crate is internal to upheld: any release may change it.
 
 mod change;
 mod check;

@@ -135,7 +135,7 @@ impl Report {
         [self.finding_totals(), checks, unknown].into_iter().flatten().collect::<Vec<_>>().join(", ")
     }
 
-    pub fn to_json(&self) -> String {
+    pub(crate) fn to_json(&self) -> String {
         let mut json = serde_json::to_string_pretty(self).expect("a report has only string keys");
         json.push('\n');
         json

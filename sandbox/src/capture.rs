@@ -17,7 +17,7 @@ pub struct Limits {
     /// The most bytes kept of stdout and stderr together; a run that writes more is ended.
     pub output: usize,
     /// The time between SIGTERM and SIGKILL.
-    pub grace: Duration,
+    pub(crate) grace: Duration,
     /// How long children may outlive the command before they count as survivors.
     pub linger: Duration,
 }

@@ -3,6 +3,8 @@
 //! [`Process`] and [`run`] supervise a command as it is; a [`Sandbox`] also keeps it from acting for real.
 //! The first use of any of them, or of [`ScratchDir`], removes the scratch directories that killed runs left, and
 //! installs a handler that ends every tree and removes every scratch directory on Ctrl-C, SIGTERM and SIGHUP.
+//!
+//! This crate is internal to upheld: any release may change it.
 
 mod capture;
 mod cell;

@@ -12,7 +12,7 @@ const WIDEST_ARRAY: usize = 100;
 
 impl Registry {
     /// The content of an `upheld.toml` that loads as this registry.
-    pub fn to_toml(&self) -> String {
+    pub(crate) fn to_toml(&self) -> String {
         let mut document = DocumentMut::new();
         for (key, value) in serde_json::to_value(self).unwrap_or_default().as_object().into_iter().flatten() {
             document[key] = match value {
