@@ -168,6 +168,16 @@ impl<'t> Syntax<'t> {
         self.child(kind).is_some()
     }
 
+    /// Whether the variable `name` stands only in `allowed` and in conditions that single out no key by a string.
+    pub fn only_tests(self, name: &str, allowed: &[Self]) -> bool {
+        let is_general =
+            |it: &Self| it.text().contains("typeof") || it.descendants().all(|inner| inner.kind() != "string");
+        let conditions = self.descendants().filter(|it| it.role() == "condition" || it.kind() == "if_clause");
+        let spans: Vec<Span> = conditions.filter(is_general).chain(allowed.iter().copied()).map(Self::span).collect();
+        let mut mentions = self.descendants().filter(|it| it.kind().ends_with("identifier") && it.text() == name);
+        mentions.all(|mention| spans.iter().any(|span| span.contains(mention.span())))
+    }
+
     /// The text of an escape sequence or of the plain part of a string. Only those that matter in a name or in help
     /// are decoded.
     pub fn unescaped(self) -> String {

@@ -32,7 +32,11 @@ pub fn copy(from: &Path, to: &Path) -> Result<()> {
     for entry in WalkDir::new(from) {
         let entry = entry?;
         let target = to.join(entry.path().strip_prefix(from)?);
-        if entry.file_type().is_dir() { fs::create_dir_all(target)? } else { _ = fs::copy(entry.path(), target)? }
+        if entry.file_type().is_dir() {
+            fs::create_dir_all(target)?;
+        } else if entry.path().is_file() {
+            fs::copy(entry.path(), target)?;
+        }
     }
     Ok(())
 }
@@ -46,6 +50,7 @@ pub fn rust_files(dir: &Path) -> Vec<PathBuf> {
 pub struct Report {
     pub findings: Vec<Finding>,
     pub members: Vec<Member>,
+    pub coverage: Vec<Member>,
     error: Option<String>,
 }
 
@@ -70,9 +75,14 @@ pub struct Member {
 }
 
 impl Report {
-    /// The gravest finding of `rule` about `name`, which may be the last part of a setting's key.
+    /// The gravest finding of `rule` about `name`, which may be the last part of a setting's key, or a flag
+    /// with one dash.
     pub fn severity(&self, rule: &str, name: &str) -> Option<Severity> {
-        let is_named = |finding: &Finding| finding.name == name || finding.name.ends_with(&format!(".{name}"));
+        let is_named = |finding: &Finding| {
+            finding.name == name
+                || name.strip_prefix('-') == Some(&finding.name)
+                || finding.name.ends_with(&format!(".{name}"))
+        };
         self.findings
             .iter()
             .filter(|finding| finding.rule == rule && is_named(finding))

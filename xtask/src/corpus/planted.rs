@@ -7,18 +7,65 @@ use std::path::{Path, PathBuf};
 use anyhow::Result;
 use syn::visit::{self, Visit};
 
-use super::crates::{self, Checker};
+use super::crates::{self, Checker, Report};
 
 const LEAST_FOUND: f64 = 90.0;
 
-/// One insertion into a file, and the finding that it deserves.
-struct Fault {
-    kind: &'static str,
-    file: PathBuf,
-    offset: usize,
-    text: String,
-    rule: &'static str,
-    name: String,
+/// What is inserted into a file and where, and the finding that it deserves.
+pub struct Fault {
+    pub kind: &'static str,
+    pub file: PathBuf,
+    pub insertions: Vec<(usize, String)>,
+    pub rule: &'static str,
+    pub name: String,
+}
+
+impl Fault {
+    pub fn in_readme(dir: &Path, kind: &'static str, text: String, rule: &'static str, name: String) -> Option<Self> {
+        let file =
+            ["README.md", "readme.md", "Readme.md"].iter().map(|name| dir.join(name)).find(|file| file.exists())?;
+        Some(Self { kind, insertions: vec![(fs::read(&file).ok()?.len(), text)], file, rule, name })
+    }
+}
+
+/// How many faults of each kind were found, and how many planted.
+#[derive(Default)]
+pub struct Tally(BTreeMap<&'static str, (usize, usize)>);
+
+impl Tally {
+    /// Plants `fault` in the copy at `dir`, checks that, and takes the fault out again.
+    pub fn try_fault(
+        &mut self,
+        checker: &Checker,
+        dir: &Path,
+        before: &Report,
+        title: &str,
+        mut fault: Fault,
+    ) -> Result<()> {
+        let clean = fs::read_to_string(&fault.file)?;
+        let mut faulty = clean.clone();
+        fault.insertions.sort();
+        fault.insertions.iter().rev().for_each(|(offset, text)| faulty.insert_str(*offset, text));
+        fs::write(&fault.file, faulty)?;
+        let is_found = checker.check(dir)?.severity(fault.rule, &fault.name).is_some()
+            && before.severity(fault.rule, &fault.name).is_none();
+        fs::write(&fault.file, clean)?;
+        if !is_found {
+            println!("{:24}{title:36}{:22}{}", "MISS (planted)", fault.rule, fault.name);
+        }
+        let (found, planted) = self.0.entry(fault.kind).or_default();
+        (*found, *planted) = (*found + usize::from(is_found), *planted + 1);
+        Ok(())
+    }
+
+    /// Prints the counts, and says whether at least that share was found.
+    pub fn meets(&self, least: f64) -> bool {
+        self.0.iter().for_each(|(kind, (found, planted))| println!("{kind}: {found} of {planted}"));
+        let (found, planted) = self.0.values().fold((0, 0), |sum, one| (sum.0 + one.0, sum.1 + one.1));
+        let share = 100.0 * found as f64 / planted as f64;
+        println!("planted faults: {found} of {planted} found, {share:.0}% (at least {least}%)");
+        share >= least
+    }
 }
 
 /// A struct that declares flags.
@@ -134,27 +181,31 @@ impl Survey {
                 (file, offset, format!(".arg(clap::Arg::new(\"{long}\").long(\"{long}\").help(\"Tune the run.\"))"))
             }
         };
-        Some(Fault { kind, file, offset, text, rule: "flag-unread", name: format!("--{long}") })
+        Some(Fault { kind, file, insertions: vec![(offset, text)], rule: "flag-unread", name: format!("--{long}") })
     }
 
     fn variable(&self, program: &str) -> Option<Fault> {
         let name = format!("{}_SPOOL_DIR", program.to_uppercase().replace('-', "_"));
         let text = format!("\nif let Ok(dir) = std::env::var(\"{name}\") {{ eprintln!(\"{{dir}}\"); }}");
         let (file, offset) = self.main.clone()?;
-        Some(Fault { kind: "undeclared variable", file, offset, text, rule: "env-undeclared", name })
+        Some(Fault {
+            kind: "undeclared variable",
+            file,
+            insertions: vec![(offset, text)],
+            rule: "env-undeclared",
+            name,
+        })
     }
 }
 
-fn ghost(dir: &Path, program: &str) -> Option<Fault> {
-    let file = dir.join("README.md");
-    let offset = fs::read(&file).ok()?.len();
+pub fn ghost(dir: &Path, program: &str) -> Option<Fault> {
     let text = format!("\n\n## Spooling\n\n```sh\n{program} --spool-ahead\n```\n");
-    Some(Fault { kind: "ghost in the README", file, offset, text, rule: "doc-ghost", name: "--spool-ahead".into() })
+    Fault::in_readme(dir, "ghost in the README", text, "doc-ghost", "--spool-ahead".into())
 }
 
 /// Plants each kind of fault in each of `specs` that is a program, and says whether enough are found.
 pub fn score<'a>(checker: &Checker, specs: impl Iterator<Item = &'a str>) -> Result<bool> {
-    let mut tally: BTreeMap<&str, (usize, usize)> = BTreeMap::new();
+    let mut tally = Tally::default();
     for spec in specs {
         let scratch = tempfile::tempdir()?;
         crates::copy(&crates::unpacked(spec)?, scratch.path())?;
@@ -168,21 +219,8 @@ pub fn score<'a>(checker: &Checker, specs: impl Iterator<Item = &'a str>) -> Res
             ghost(scratch.path(), &member.program),
         ];
         for fault in faults.into_iter().flatten() {
-            let clean = fs::read_to_string(&fault.file)?;
-            fs::write(&fault.file, [&clean[..fault.offset], &fault.text, &clean[fault.offset..]].concat())?;
-            let is_found = checker.check(scratch.path())?.severity(fault.rule, &fault.name).is_some()
-                && before.severity(fault.rule, &fault.name).is_none();
-            fs::write(&fault.file, clean)?;
-            if !is_found {
-                println!("{:24}{spec:26}{:22}{}", "MISS (planted)", fault.rule, fault.name);
-            }
-            let (found, planted) = tally.entry(fault.kind).or_default();
-            (*found, *planted) = (*found + usize::from(is_found), *planted + 1);
+            tally.try_fault(checker, scratch.path(), &before, spec, fault)?;
         }
     }
-    tally.iter().for_each(|(kind, (found, planted))| println!("{kind}: {found} of {planted}"));
-    let (found, planted) = tally.values().fold((0, 0), |sum, one| (sum.0 + one.0, sum.1 + one.1));
-    let share = 100.0 * found as f64 / planted as f64;
-    println!("planted faults: {found} of {planted} found, {share:.0}% (at least {LEAST_FOUND}%)");
-    Ok(share >= LEAST_FOUND)
+    Ok(tally.meets(LEAST_FOUND))
 }

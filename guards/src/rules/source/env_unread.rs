@@ -49,9 +49,17 @@ pub(super) fn may_be_read(case: &Case, name: &str) -> Option<&'static str> {
         Some("its prefix is given to a library")
     } else {
         let is_of_a_library = case.is_well_known(name) && !case.reads_family_of(name)
-            || dependencies.any(|it| name.starts_with(&prefix_of(it)));
+            || dependencies.any(|it| name.starts_with(&prefix_of(it)) && !is_closer_to_own(case, name, it));
         is_of_a_library.then_some("a library may read it")
     }
+}
+
+/// Whether `name` has more in common with the program's name or variables than the prefix of `dependency`.
+fn is_closer_to_own(case: &Case, name: &str, dependency: &str) -> bool {
+    let start = prefix_of(dependency).len();
+    let Some(longer) = name[start..].find('_').map(|end| &name[..=start + end]) else { return false };
+    let read = case.facts.variables.accesses.iter().filter(|access| access.way == Way::Read);
+    prefix_of(&case.subject.name).starts_with(longer) || read.filter(|it| it.name.starts_with(longer)).count() > 2
 }
 
 fn prefix_of(package: &str) -> String {

@@ -263,7 +263,7 @@ pub struct Slot {
     pub default: Option<Var>,
     /// Its own fields and methods count as those of the class.
     pub is_embedded: bool,
-    /// Its type says that it holds no instance of a class.
+    /// Its type says that it holds no table and no instance of a class.
     pub is_plain: bool,
 }
 

@@ -98,7 +98,9 @@ impl Graph<'_> {
             Builtin::Then | Builtin::Settle => !matches!(kind, Kind::Unknown | Kind::Foreign(_)),
             Builtin::Apply => matches!(kind, Kind::Function(..)),
             Builtin::Text(_) => false,
-            Builtin::Print => return kind == Kind::Unknown && self.call_builtin(id, builtin),
+            Builtin::Print => {
+                return matches!(kind, Kind::Unknown | Kind::Foreign(_)) && self.call_builtin(id, builtin);
+            }
             Builtin::Read => matches!(kind, Kind::Unknown | Kind::Data(_)),
             _ if self.language.is_python => matches!(kind, Kind::List | Kind::Table | Kind::Record | Kind::Data(_)),
             Builtin::Has if matches!(kind, Kind::Record | Kind::Data(Data::Word)) => true,

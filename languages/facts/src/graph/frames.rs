@@ -78,7 +78,7 @@ impl<'a> Graph<'a> {
         let mut names = FxHashSet::default();
         for round in 0..3 {
             let is_new = |(key, function): &&((usize, usize), &Function)| match round {
-                0 => function.names().any(|name| declares(&name)),
+                0 => function.names().any(|name| declares(&name)) || copies_tables(function),
                 _ if function.ops.len() > SHORT || self.frames.declaring.contains(key) => false,
                 _ => function.names().any(|name| names.contains(&name)),
             };
@@ -306,4 +306,11 @@ impl<'a> Graph<'a> {
     pub fn spread_into(&mut self, targets: NodeId, from: NodeId, site: Site) {
         self.watch(targets, Action::SpreadFrom(from), site);
     }
+}
+
+/// Whether it is a helper such as `merge` or `pick`, which would mix the tables of all its callers.
+fn copies_tables(function: &Function) -> bool {
+    function.ops.len() <= SHORT
+        && function.ops().any(|op| matches!(op, Op::Table { .. }))
+        && function.ops().any(|op| matches!(op, Op::LoadKey { key: None, .. } | Op::Spread { .. }))
 }

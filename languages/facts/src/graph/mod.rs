@@ -188,7 +188,7 @@ impl Graph<'_> {
         let (own, added) = (&mut self.nodes[node as usize], &self.objects[object as usize]);
         let is_refused = || match added.kind {
             Kind::Place(_) | Kind::Library(_) | Kind::Data(Data::Unordered) => false,
-            kind => self.language.is_typed || matches!(kind, Kind::Instance(_)),
+            kind => self.language.is_typed || matches!(kind, Kind::Instance(_) | Kind::Table),
         };
         if own.values.contains(&object) || (own.is_exact && is_refused()) {
             return;

@@ -1,7 +1,7 @@
 //! The commands and flags of one program, and what becomes of each flag on each command.
 
 use rustc_hash::{FxHashMap, FxHashSet};
-use upheld_registry::is_within;
+use upheld_registry::{dedented, is_within};
 
 use super::{CommandDraft, Declarations, OptionDraft, Scope, by_hand};
 use crate::graph::{Frames, ObjectId, Search, Site, Target};
@@ -263,7 +263,12 @@ fn describe(scope: &Scope, command: &Placed, all: &[Placed]) -> Command {
             || before.clone().any(|it| it.draft.declared.aliases.contains(alias))
     };
     declared.aliases.retain(|alias| !is_taken(alias) && !alias.is_empty());
-    declared.about = summary(&declared.about);
+    let long = if declared.long_about.is_empty() { &declared.about } else { &declared.long_about };
+    (declared.about, declared.long_about) =
+        (summary(if declared.about.is_empty() { long } else { &declared.about }), declared.long_about.clone());
+    declared.long_about =
+        if declared.long_about.is_empty() { in_full(&draft.declared.about) } else { dedented(&declared.long_about) };
+    declared.long_about = Some(declared.long_about).filter(|long| *long != declared.about).unwrap_or_default();
     Command {
         words: words.clone(),
         declared,
@@ -341,7 +346,7 @@ pub(super) fn finish(scope: &Scope, draft: &OptionDraft, excluded: Option<&Frame
     let short = others.clone().find(|it| it.chars().count() == 2);
     declared.short = short.and_then(|short| short.chars().nth(1));
     declared.aliases = others.filter(|it| Some(*it) != short).cloned().collect();
-    declared.about = summary(&draft.help);
+    (declared.about, declared.long_about) = (summary(&draft.help), in_full(&draft.help));
     declared.multiple_values = declared.value.is_some() && draft.extra_values > 0;
     declared
         .default
@@ -365,6 +370,13 @@ pub(super) fn finish(scope: &Scope, draft: &OptionDraft, excluded: Option<&Frame
         gaps: Vec::new(),
         fallbacks: if takes_fallback { scope.flow.fallbacks(&draft.sources) } else { Vec::new() },
     }
+}
+
+/// All of a help text, if it has more than its summary.
+fn in_full(help: &str) -> String {
+    let (first, rest) = help.trim().split_once('\n').unwrap_or_default();
+    let whole = format!("{first}\n{}{}", if rest.starts_with('\n') { "\n" } else { "" }, dedented(rest));
+    if whole.split_whitespace().eq(summary(help).split(' ')) || first.is_empty() { String::new() } else { whole }
 }
 
 /// The first paragraph, on one line.

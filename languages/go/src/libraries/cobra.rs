@@ -129,6 +129,8 @@ impl Models<'_> {
         draft.declared.aliases = field("Aliases").and_then(|it| graph.strings(it)).unwrap_or_default();
         draft.declared.hidden = graph.truth(field("Hidden")) || field("Deprecated").is_some();
         draft.help = ["Long", "Example"].map(|name| graph.prose(field(name))).into();
+        (draft.declared.long_about, draft.declared.examples) =
+            (draft.help[0].clone(), upheld_registry::dedented(&draft.help[1]));
         draft.handlers =
             HANDLERS.iter().filter_map(|name| field(name)).flat_map(|node| graph.functions(node)).collect();
         draft.takes_arguments = field("Run").or(field("RunE")).is_some();

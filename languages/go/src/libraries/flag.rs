@@ -8,6 +8,8 @@ use upheld_facts::interface::OptionDraft;
 
 use super::{About, Models, fill_through};
 
+/// A call with more names is in a library of the project's own, which has them for all commands.
+const MOST_NAMES: usize = 12;
 const TYPES: &[&str] = &["String", "Bool", "Int", "Uint", "Float", "Duration", "Count", "IP", "Bytes", "Text", "Time"];
 
 /// What the name of a function says of the flag that it declares, as `StringSliceVarP` does.
@@ -112,6 +114,7 @@ impl Models<'_> {
                 _ => {}
             }
         }
+        self.declared.commands.values_mut().for_each(|command| join_short_forms(&mut command.options));
         self.sets_as_commands(graph);
     }
 
@@ -121,7 +124,9 @@ impl Models<'_> {
         let short = form.has_short.then(|| graph.text(args.next()?)).flatten().filter(|short| !short.is_empty());
         let has_default = !matches!(form.kind, "" | "Count") && !form.kind.ends_with("Func");
         let (default, help) = (has_default.then(|| args.next()).flatten(), graph.prose(args.next()));
-        let names = graph.strings(name).filter(|names| !names.is_empty() && names.iter().all(|it| !it.is_empty()))?;
+        let names = graph
+            .strings(name)
+            .filter(|names| (1..=MOST_NAMES).contains(&names.len()) && names.iter().all(|it| !it.is_empty()))?;
         let describe = |own: &String| {
             let spellings = [format!("{}{own}", if is_standard { "-" } else { "--" })]
                 .into_iter()
@@ -205,15 +210,13 @@ impl Models<'_> {
     /// A set is a subcommand's where it is named after a word that the program looks for.
     fn sets_as_commands(&mut self, graph: &mut Graph) {
         let compared: FxHashSet<String> = graph.compared_literals().collect();
-        for (invocation, set, call) in self.calls_of(graph, &["flag", "pflag"]) {
-            let name = call
-                .arg(0)
-                .filter(|_| invocation.name == "NewFlagSet")
-                .and_then(|name| graph.text(name))
-                .unwrap_or_default();
+        for (invocation, set, call) in
+            self.calls_of(graph, &["flag", "pflag"]).into_iter().filter(|(it, ..)| it.name == "NewFlagSet")
+        {
+            let name = call.arg(0).and_then(|name| graph.text(name)).unwrap_or_default();
             let mut words = name.split(' ').skip_while(|word| self.programs.contains(word));
             let (Some(set), Some(word), None) =
-                (set, words.next().filter(|word| compared.contains(*word)), words.next())
+                (set, words.next().filter(|word| !word.is_empty() && compared.contains(*word)), words.next())
             else {
                 continue;
             };
@@ -229,6 +232,23 @@ impl Models<'_> {
             top.site = if top.site == Default::default() { call.site } else { top.site };
             top.parsed_at.extend(parsed_at);
             (top.open_commands, top.has_single_dashes) = (true, has_single_dashes);
+        }
+    }
+}
+
+/// The `flag` package has no short forms. Programs declare a second flag with the same variable.
+fn join_short_forms(options: &mut Vec<OptionDraft>) {
+    let is_letter =
+        |option: &OptionDraft| option.is_object && matches!(&option.spellings[..], [only] if only.len() == 2);
+    for short in options.extract_if(.., |option| is_letter(option)).collect::<Vec<_>>() {
+        let is_same =
+            |long: &&mut OptionDraft| long.spellings.len() == 1 && long.sources.first() == short.sources.first();
+        match options.iter_mut().find(is_same) {
+            Some(long) => {
+                long.spellings.extend(short.spellings);
+                long.sources.extend(short.sources);
+            }
+            None => options.push(short),
         }
     }
 }

@@ -159,9 +159,10 @@ impl<'m> Models<'m> {
 
     /// Lets code find the value of `option` by `name`.
     fn list_by_name(&mut self, graph: &mut Graph, name: &str, option: &mut OptionDraft, has_variable: bool) {
-        let node = graph.node();
+        let known = self.by_name.iter().find(|own| own.0 == name && own.2 == has_variable).map(|own| own.1);
+        let node = known.unwrap_or_else(|| graph.node());
         option.sources.push(node);
-        self.by_name.push((name.to_owned(), node, has_variable));
+        self.by_name.extend(known.is_none().then(|| (name.to_owned(), node, has_variable)));
     }
 
     /// Copies the flags that `key` names to `to`. If it is not known, any that has no variable may be meant.

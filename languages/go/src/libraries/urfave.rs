@@ -86,6 +86,7 @@ impl Models<'_> {
                 ["Aliases", "ShortName"].iter().filter_map(|it| graph.strings(field(it)?)).flatten().collect();
             draft.declared.hidden = graph.truth(field("Hidden"));
             draft.help = ["Description", "UsageText"].map(|name| graph.prose(field(name))).into();
+            draft.declared.long_about.clone_from(&draft.help[0]);
             draft.handlers =
                 HANDLERS.iter().filter_map(|name| field(name)).flat_map(|node| graph.functions(node)).collect();
             draft.takes_arguments = field("Action").is_some();

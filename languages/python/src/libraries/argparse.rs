@@ -186,6 +186,8 @@ impl Models {
         draft.declared.about =
             Some(prose("help")).filter(|help| !help.is_empty()).unwrap_or_else(|| prose("description"));
         draft.help = ["description", "epilog", "usage"].map(prose).into();
+        draft.declared.long_about.clone_from(&draft.help[0]);
+        draft.declared.set_closing_help(&draft.help[1]);
         draft.abbreviates = keyword_text(graph, call, "allow_abbrev").as_deref() != Some("false");
         draft.lacks_help = keyword_text(graph, call, "add_help").as_deref() == Some("false");
         draft.has_version = keyword(graph, call, "version").is_some();

@@ -8,8 +8,7 @@ use super::expressions::last_name;
 
 const DATA_DECORATORS: &[&str] = &["dataclass", "define", "frozen", "mutable", "s", "attrs"];
 const PROPERTIES: &[&str] = &["property", "cached_property", "abstractproperty"];
-const PLAIN: &[&str] =
-    &["str", "int", "float", "bool", "None", "list", "dict", "set", "tuple", "List", "Dict", "Optional"];
+const PLAIN: &[&str] = &["str", "int", "float", "bool", "None", "list", "set", "tuple", "List", "Optional"];
 /// These leave a function as it is.
 const MARKS: &[&str] = &[
     "staticmethod",

@@ -210,9 +210,10 @@ impl<'t> Lowering<'t> {
         self.code.open_scope();
         let mut conditions = Vec::new();
         for clause in node.children().filter(|clause| clause.role() != "body") {
-            let values: Vec<Var> =
-                clause.children().filter(|it| it.role() != "left").map(|it| self.expression(it)).collect();
-            let from = self.code.either(&values, clause.span());
+            let from = match clause.kind() {
+                "for_in_clause" => self.walked(clause, node, is_table.then_some(to)),
+                _ => self.expression(clause),
+            };
             if let Some(target) = clause.get("left") {
                 for own in target.descendants().filter(|it| it.kind() == "identifier") {
                     let nothing = self.code.var(own.span());

@@ -1,6 +1,7 @@
 //! One Python file as operations.
 
 mod annotations;
+mod copies;
 mod definitions;
 mod expressions;
 mod statements;

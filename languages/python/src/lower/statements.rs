@@ -29,7 +29,7 @@ impl<'t> Lowering<'t> {
             "function_definition" | "class_definition" | "decorated_definition" => self.definition(node, None),
             "if_statement" | "elif_clause" | "while_statement" => self.conditional(node),
             "for_statement" => {
-                let (walked, mark) = (self.part(node, "right"), self.code.mark());
+                let (walked, mark) = (self.walked(node, node.get("body").unwrap_or(node), None), self.code.mark());
                 let element = self.code.elements(walked, span);
                 node.get("left").into_iter().for_each(|target| self.assign(target, element));
                 self.branch(node.get("body"), true);

@@ -219,6 +219,9 @@ impl<'t> Lowering<'t> {
     fn call(&mut self, node: Syntax<'t>) -> Var {
         let (span, mut function) = (node.span(), node.first().unwrap_or(node));
         let first = node.get("arguments").and_then(Syntax::first);
+        if let Some(copy) = self.filtered_copy(node) {
+            return copy;
+        }
         match (function.text(), first) {
             ("require" | "import", Some(source)) => return self.require(source),
             (own, Some(inner)) if INTEROP.contains(&own) => return self.expression(inner),

@@ -1,5 +1,6 @@
 //! One TypeScript or JavaScript file as operations. Types are not read.
 
+mod copies;
 mod definitions;
 mod expressions;
 mod modules;

@@ -95,7 +95,7 @@ impl<'t> Lowering<'t> {
             }
             "for_in_statement" => {
                 let (walked, mark, span) =
-                    (self.part(node, "right"), self.code.mark(), node.get("right").unwrap_or(node).span());
+                    (self.walked(node), self.code.mark(), node.get("right").unwrap_or(node).span());
                 let element =
                     if node.has("of") { self.code.elements(walked, span) } else { self.code.derive(&[walked], span) };
                 let binding = if node.get("kind").is_some() { Binding::Let } else { Binding::Assignment };
