@@ -73,7 +73,7 @@ impl Languages {
             return;
         }
         let top = top_of(root);
-        let mut files = project_files::below(top, SOURCE_DEPTH, |dir| !project_files::is_hidden(dir));
+        let mut files = project_files::sources_below(top, SOURCE_DEPTH);
         files.extend(script.map(Path::to_owned));
         files.sort();
         files.dedup();

@@ -15,6 +15,19 @@ pub(crate) fn below(root: &Path, depth: usize, enters: impl Fn(&Path) -> bool + 
     files(walk.parents(!root.parent().is_some_and(is_ignored)), root, move |dir| !is_installed(dir) && enters(dir))
 }
 
+/// The files that may be source. A rule for a built program, such as `shelf`, also takes in `cmd/shelf`, so what git
+/// tracks all the same is among them. Outside a repository, that is every file.
+pub(crate) fn sources_below(root: &Path, depth: usize) -> Vec<PathBuf> {
+    let enters = |dir: &Path| !is_hidden(dir) && !is_installed(dir);
+    if !root.ancestors().any(|dir| dir.join(".git").exists()) {
+        return files(WalkBuilder::new(root).standard_filters(false).max_depth(Some(depth)), root, enters);
+    }
+    let tracked = crate::published::git::tracked_and_ignored(root).into_iter();
+    let tracked =
+        tracked.filter(|file| file.is_file() && file.ancestors().skip(1).take_while(|dir| *dir != root).all(enters));
+    below(root, depth, enters).into_iter().chain(tracked).collect()
+}
+
 pub(crate) fn walker(root: &Path, depth: usize) -> WalkBuilder {
     let mut walk = WalkBuilder::new(root);
     // Outside a repository, as in an unpacked archive, `.gitignore` counts too. Inside one, none above it does.

@@ -147,6 +147,7 @@ impl Location<'_> {
             // A front end tells what such a file reads.
             _ if crate::languages::EXTENSIONS.iter().any(|own| own.contains(&extension)) => return None,
             _ if SCRIPT_EXTENSIONS.contains(&extension) => Role::Script,
+            _ if stem.contains("compose") && extension.starts_with('y') => Role::Script,
             _ if matches!(stem, "makefile" | "justfile" | "dockerfile" | "action") => Role::Script,
             _ => return None,
         })

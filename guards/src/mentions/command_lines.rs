@@ -102,8 +102,7 @@ pub(super) fn own_arguments<'l>(program: &Program, line: &'l CommandLine) -> Opt
             let is_run = words.is_empty() || line.args.iter().take(at).any(|arg| words.contains(&arg.as_str()));
             let is_meant = is_only_one(program, &line.args[at])
                 || started == "go" && line.args[at] == "." && program.all.len() == 1;
-            (is_run && is_meant && !program.subject.is_rust)
-                .then(|| rest.strip_prefix(&["--".to_owned()]).unwrap_or(rest))
+            (is_run && is_meant && !program.subject.is_rust).then_some(rest)
         }
     }
 }

@@ -139,7 +139,9 @@ impl<'a> Reader<'_, 'a> {
                 && head.split(' ').filter(|word| word.starts_with(char::is_lowercase)).count() < 2
         };
         let heads = block.text.lines().map(|line| line.trim_start().split("  ").next().unwrap_or_default());
-        let heads: Vec<(usize, &str)> = heads.enumerate().filter(is_head).collect();
+        let lines: Vec<&str> = block.text.lines().collect();
+        let starts_anew = |(number, _): &(usize, &str)| *number == 0 || !lines[number - 1].ends_with('\\');
+        let heads: Vec<(usize, &str)> = heads.enumerate().filter(is_head).filter(starts_anew).collect();
         if usage_of(self.program, &block.text).is_some() || self.is_own_list(heads.iter().map(|(_, head)| *head)) {
             heads.into_iter().for_each(|(line, head)| self.entry(head, None, spot.on_line(line), Standing::Promised));
         }

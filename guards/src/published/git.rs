@@ -19,6 +19,18 @@ pub(super) struct Repository {
     deadline: Duration,
 }
 
+/// The files below `directory` that git tracks though a rule ignores them. None where git cannot say.
+pub(crate) fn tracked_and_ignored(directory: &Path) -> Vec<PathBuf> {
+    let here = Repository { top: directory.to_owned(), deadline: Duration::from_secs(20) };
+    // A monitor is a program that the repository's own configuration may name.
+    let listed = here
+        .answer(&["-c", "core.fsmonitor=false", "ls-files", "-z", "--cached", "--ignored", "--exclude-standard"], b"");
+    String::from_utf8_lossy(&listed.unwrap_or_default())
+        .split_terminator('\0')
+        .map(|file| directory.join(file))
+        .collect()
+}
+
 impl Repository {
     pub(super) fn around(directory: &Path, deadline: Duration) -> Result<Self> {
         let asking = Self { top: directory.to_owned(), deadline };

@@ -3,7 +3,7 @@
 mod comparison;
 pub(crate) mod examples;
 pub(crate) mod generated;
-mod git;
+pub(crate) mod git;
 mod history;
 pub(crate) mod named_tests;
 #[cfg(feature = "effect")]

@@ -73,7 +73,13 @@ impl FrontEnd for Go {
             Entry { modules: modules.clone(), around: Vec::new(), is_library: is_library(number), skipped }
         };
         let entries: Vec<Entry> = self.entries.iter().enumerate().map(entry).collect();
-        let context = Context { request, unread: &unread, tests: &tests, other_parsers: libraries::OTHER_PARSERS };
+        let context = Context {
+            request,
+            unread: &unread,
+            tests: &tests,
+            parsers: libraries::PARSERS,
+            other_parsers: libraries::OTHER_PARSERS,
+        };
         let tested = uncalled::Tested::new(request.root, &self.tests, &tests);
         interface::facts(&graph, &declared, &entries, &context, |scope, facts| {
             facts.uncalled = names.uncalled(scope, &self.packages, &tested);

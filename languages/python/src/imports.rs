@@ -27,7 +27,10 @@ fn stem(file: &Path) -> PathBuf {
 impl Modules {
     /// The first number that `units` leave free is `count`.
     pub fn new(layout: &Layout, units: &[Unit], mut count: usize, all: &[PathBuf]) -> Self {
-        let importable = units.iter().filter(|unit| unit.path.extension().is_some());
+        // A script without an extension may be installed as a module, unless there is one of its name.
+        let (scripts, modules): (Vec<&Unit>, Vec<&Unit>) =
+            units.iter().partition(|unit| unit.path.extension().is_none());
+        let importable = scripts.into_iter().filter(|it| it.path.parent() == Some(&layout.root)).chain(modules);
         let mut numbers: FxHashMap<PathBuf, usize> = importable.map(|unit| (stem(&unit.path), unit.module)).collect();
         let unread = all.iter().map(|file| stem(file)).filter(|path| !numbers.contains_key(path)).collect();
         for dir in

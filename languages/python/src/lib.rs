@@ -88,7 +88,13 @@ impl FrontEnd for Python {
             .map(|it| it.1.clone())
             .collect();
         let tests: Vec<String> = self.tests.iter().map(|file| read(file)).collect();
-        let context = Context { request, unread: &unread, tests: &tests, other_parsers: libraries::OTHER_PARSERS };
+        let context = Context {
+            request,
+            unread: &unread,
+            tests: &tests,
+            parsers: libraries::PARSERS,
+            other_parsers: libraries::OTHER_PARSERS,
+        };
         interface::facts(&graph, &declared, &entries, &context, |_, _| {})
     }
 }

@@ -119,7 +119,14 @@ impl TypeScript {
                     .iter()
                     .find_map(|it| self.source_of(&package.dir.join(it)))
             };
-            let start = self.source_of(&package.dir.join(path)).or_else(|| guessed().filter(|_| is_alone));
+            let in_development = || {
+                let words =
+                    json["scripts"]["dev"].as_str()?.split_whitespace().skip_while(|word| !RUNNERS.contains(word));
+                words.filter(|word| word.contains('.')).find_map(|word| self.source_of(&package.dir.join(word)))
+            };
+            let start = self
+                .source_of(&package.dir.join(path))
+                .or_else(|| in_development().or_else(guessed).filter(|_| is_alone));
             // `npx` starts it by the name of its package.
             let aliases = Vec::from_iter(is_alone.then(|| self.manifests[number].name().to_owned()));
             // Without any source, it only installs a program in another language.

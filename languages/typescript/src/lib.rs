@@ -73,7 +73,13 @@ impl FrontEnd for TypeScript {
         graph.solve(&mut models);
         let declared = models.finish(&mut graph);
         let tests: Vec<String> = self.tests.iter().map(|file| read(file)).collect();
-        let context = Context { request, unread: &[], tests: &tests, other_parsers: libraries::OTHER_PARSERS };
+        let context = Context {
+            request,
+            unread: &[],
+            tests: &tests,
+            parsers: libraries::PARSERS,
+            other_parsers: libraries::OTHER_PARSERS,
+        };
         interface::facts(&graph, &declared, &entries, &context, |_, _| {})
     }
 }

@@ -37,7 +37,7 @@ pub(super) fn may_be_read(case: &Case, name: &str) -> Option<&'static str> {
         (others.filter(|facts| !std::ptr::eq(*facts, case.facts)).flat_map(|it| &it.variables.accesses))
             .chain(case.accesses(name).filter(|access| access.way == Way::Elsewhere));
     let is_built = |pattern: &String| variable_matches(pattern, name) && case.accesses(pattern).next().is_none();
-    let mut dependencies =
+    let dependencies =
         case.package.into_iter().flat_map(|it| it.read_dependencies.iter().chain(&it.unread_dependencies));
     if case.mentions.is_read_by_a_script(name) {
         Some("a shipped script names it")
@@ -49,14 +49,20 @@ pub(super) fn may_be_read(case: &Case, name: &str) -> Option<&'static str> {
         Some("its prefix is given to a library")
     } else {
         let is_of_a_library = case.is_well_known(name) && !case.reads_family_of(name)
-            || dependencies.any(|it| name.starts_with(&prefix_of(it)) && !is_closer_to_own(case, name, it));
+            || dependencies.filter_map(|it| shared_start(name, it)).any(|start| !is_closer_to_own(case, name, start));
         is_of_a_library.then_some("a library may read it")
     }
 }
 
-/// Whether `name` has more in common with the program's name or variables than the prefix of `dependency`.
-fn is_closer_to_own(case: &Case, name: &str, dependency: &str) -> bool {
-    let start = prefix_of(dependency).len();
+/// The length of the start of `name` that names `dependency`, as `CHROMA_` names chromadb.
+fn shared_start(name: &str, dependency: &str) -> Option<usize> {
+    let (prefix, first) = (prefix_of(dependency), name.split('_').next().unwrap_or(name));
+    let is_shortened = first.len() > 3 && prefix.strip_prefix(first).is_some_and(|rest| (2..=4).contains(&rest.len()));
+    name.starts_with(&prefix).then_some(prefix.len()).or((is_shortened && first != name).then_some(first.len() + 1))
+}
+
+/// Whether `name` has more in common with the program's name or variables than its first `start` bytes.
+fn is_closer_to_own(case: &Case, name: &str, start: usize) -> bool {
     let Some(longer) = name[start..].find('_').map(|end| &name[..=start + end]) else { return false };
     let read = case.facts.variables.accesses.iter().filter(|access| access.way == Way::Read);
     prefix_of(&case.subject.name).starts_with(longer) || read.filter(|it| it.name.starts_with(longer)).count() > 2

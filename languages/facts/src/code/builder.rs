@@ -193,6 +193,7 @@ impl Builder {
             args,
             is_decorator: false,
             is_new: false,
+            is_conditional: false,
         };
         adjust(&mut call);
         self.emit(Op::Call(Box::new(call)), span);
@@ -217,6 +218,11 @@ impl Builder {
 
     /// `condition` decides whether the code since `mark` runs. If that only assigns, so does the condition.
     pub fn decide(&mut self, condition: Var, mark: Mark, span: Span) {
+        for (op, _) in self.function().ops[mark.ops..].iter_mut().take(LONGEST_PURE_BRANCH) {
+            if let Op::Call(call) = op {
+                call.is_conditional = true;
+            }
+        }
         if self.top().effects > mark.effects || self.function().ops.len() - mark.ops > LONGEST_PURE_BRANCH {
             return self.uses(condition, span);
         }

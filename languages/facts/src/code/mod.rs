@@ -192,6 +192,8 @@ pub struct Call {
     /// It applies a decorator, whose result must not be mixed with that of another use.
     pub is_decorator: bool,
     pub is_new: bool,
+    /// It is in a branch.
+    pub is_conditional: bool,
 }
 
 /// How an argument is given, or a parameter taken.

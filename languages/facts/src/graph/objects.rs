@@ -363,6 +363,11 @@ impl Graph<'_> {
                 self.load_by_name(field, to);
                 return self.add_unknown(to);
             }
+            // A class that is derived from a library's has its methods.
+            Kind::Instance(_) if (self.language.declares)(&field) && self.library_type(object).is_some() => {
+                let member = self.object(Kind::Member(object, field), Site::default());
+                self.add(to, member);
+            }
             Kind::Library(_) if !self.language.is_typed && !self.defined.contains(&(object, field)) => {
                 let member = self.object(Kind::Member(object, field), Site::default());
                 self.nodes[to as usize].is_opaque = true;

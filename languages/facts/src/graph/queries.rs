@@ -109,6 +109,14 @@ impl Graph<'_> {
         self.objects[object as usize].is_lost
     }
 
+    /// Whether `site` is in a call that a branch of its function decides on.
+    pub(crate) fn is_conditional(&self, site: Site) -> bool {
+        let mut ops = self.function_at(site).ops.iter();
+        ops.any(
+            |(op, span)| matches!(op, crate::code::Op::Call(call) if call.is_conditional && span.contains(site.span)),
+        )
+    }
+
     pub(crate) fn is_typed(&self) -> bool {
         self.language.is_typed
     }

@@ -11,12 +11,19 @@ pub(super) struct Comparisons {
     pub flags: Vec<(String, Site)>,
     /// It takes words apart, or compares them with what cannot be worked out.
     is_open: bool,
+    /// Where the words go, as a list, to code that is not read.
+    pub passed_on: Option<Site>,
 }
 
 impl Comparisons {
     pub fn of(scope: &Scope) -> Self {
         let graph = scope.graph;
-        let mut found = Self { flags: Vec::new(), is_open: false };
+        let has_words =
+            |list: u32| graph.unnamed_values(list).iter().any(|it| graph.kind(*it) == Kind::Data(Data::Word));
+        let is_whole = |list: u32| graph.kind(list) == Kind::List && has_words(list);
+        let passed_on =
+            scope.flow.given().find(|(list, site)| is_whole(*list) && scope.has(*site)).map(|(_, site)| site);
+        let mut found = Self { flags: Vec::new(), is_open: false, passed_on };
         let sides =
             graph.comparisons.iter().flat_map(|&(left, right, site)| [(left, right, site), (right, left, site)]);
         for (_, other, site) in sides.filter(|(word, _, site)| graph.holds(*word, Data::Word) && scope.has(*site)) {
@@ -54,10 +61,6 @@ impl Comparisons {
             }
             return;
         };
-        let has_words =
-            |list: u32| graph.unnamed_values(list).iter().any(|it| graph.kind(*it) == Kind::Data(Data::Word));
-        let is_passed_on =
-            scope.flow.given().any(|(it, site)| graph.kind(it) == Kind::List && has_words(it) && scope.has(site));
         let option = |(flag, site): &(String, Site)| {
             let mut draft = OptionDraft::new(vec![flag.clone()], String::new(), *site);
             draft.effect = Some(Fate::Used(format!("looked for at {}", scope.flow.at(*site))));
@@ -65,7 +68,7 @@ impl Comparisons {
         };
         // What a flag takes, and on which command, is not known. So none of them is listed for a registry.
         cli.unplaced = self.flags.iter().map(option).collect();
-        let (place, open_flags) = (scope.flow.place(*first), self.is_open || is_passed_on);
+        let (place, open_flags) = (scope.flow.place(*first), self.is_open || self.passed_on.is_some());
         cli.commands.push(Command { place, open_flags, takes_arguments: true, ..Command::default() });
         cli.doubt = Some(format!("it reads its arguments itself; {advice}"));
     }

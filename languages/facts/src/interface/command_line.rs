@@ -3,7 +3,7 @@
 use rustc_hash::{FxHashMap, FxHashSet};
 use upheld_registry::{dedented, is_within};
 
-use super::{CommandDraft, Declarations, OptionDraft, Scope, by_hand};
+use super::{CommandDraft, Context, Declarations, OptionDraft, Scope, by_hand};
 use crate::graph::{Frames, ObjectId, Search, Site, Target};
 use crate::{Access, Cli, Command, Facts, Fate, Gap, HelpText, Opt, Sharing, Way};
 
@@ -19,7 +19,7 @@ struct Placed {
     excluded: Option<Frames>,
 }
 
-pub(super) fn extract(scope: &Scope, declared: &Declarations, other_parsers: &[&str], facts: &mut Facts) {
+pub(super) fn extract(scope: &Scope, declared: &Declarations, context: &Context, facts: &mut Facts) {
     let (top, mut others) = parsers(scope, declared);
     let mut used = FxHashSet::default();
     let mut placed = place(scope, declared, &top, &mut used);
@@ -88,9 +88,16 @@ pub(super) fn extract(scope: &Scope, declared: &Declarations, other_parsers: &[&
     cli.default_command =
         placed.iter().find(|it| it.draft.is_default && !it.words.contains(' ')).map(|it| it.words.clone());
     settle_namesakes(&mut cli, &raw);
+    for option in cli.commands.iter_mut().flat_map(|command| &mut command.options).chain(&mut cli.unplaced) {
+        if let (Fate::Dropped { doubt, .. }, Some(site)) = (&mut option.fate, raw.passed_on) {
+            *doubt =
+                Some(format!("the command line is passed on at {}, and may take effect there", scope.flow.at(site)));
+        }
+    }
     let imports = scope.graph.units.iter().filter(|unit| scope.has_module(unit.module)).flat_map(|unit| &unit.targets);
     let is_parser = |path: &str| {
-        other_parsers
+        context
+            .other_parsers
             .iter()
             .any(|it| path.strip_prefix(it).is_some_and(|rest| rest.is_empty() || rest.starts_with(['/', '.'])))
     };
@@ -112,6 +119,15 @@ pub(super) fn extract(scope: &Scope, declared: &Declarations, other_parsers: &[&
         }
         (None, true) => raw.describe(scope, &mut cli, PROBE),
         (None, false) => {}
+    }
+    let known = imports.clone().find_map(|it| {
+        if let Target::Foreign(path) = it { context.parsers.contains(&path.as_str()).then_some(*path) } else { None }
+    });
+    if let Some(parser) = known.filter(|_| cli.commands.is_empty() && cli.not_understood.is_none()) {
+        cli.not_understood = Some(format!("it uses {parser} in a way that is not understood; {PROBE}"));
+    }
+    if scope.entry.modules.is_empty() {
+        cli.not_understood = Some(format!("the file that it starts from was not found; {PROBE}"));
     }
     if cli.commands.is_empty() && cli.not_understood.is_none() && imports.into_iter().any(|it| *it == Target::Missing) {
         cli.not_understood = Some(format!("it imports a file that is not read; {PROBE}"));
@@ -179,7 +195,8 @@ fn place(scope: &Scope, declared: &Declarations, tops: &[ObjectId], used: &mut F
         }
         used.extend(parts.into_iter().filter(|part| declared.commands.contains_key(part)));
         draft.open_flags |= draft.values.iter().any(|record| scope.flow.given_at(*record).is_some());
-        draft.options.retain(|option| scope.has(option.site));
+        let can_be_typed = |option: &OptionDraft| option.positional || !option.name().contains([' ', '=', '\n']);
+        draft.options.retain(|option| scope.has(option.site) && can_be_typed(option));
         for child in draft.children.clone().into_iter().rev().filter(|child| !path.contains(child)) {
             let own = &declared.commands[&child];
             let is_word =
@@ -298,7 +315,9 @@ fn add_gaps(scope: &Scope, command: &Placed, all: &[Placed], draft: &OptionDraft
         let fates: Vec<Fate> = shared.map(|(other, own)| fate_of(scope, own, other.excluded.as_ref())).collect();
         if let Some(fate) = fates.iter().find(|fate| !fate.is_dropped()) {
             let reading = fates.iter().filter(|fate| !fate.is_dropped()).count();
-            option.gaps.push(gap(command, Sharing::Flattened, reading, fates.len()));
+            // A helper may declare it for some of its callers only.
+            let is_offered = !scope.graph.is_conditional(draft.site);
+            option.gaps.extend(is_offered.then(|| gap(command, Sharing::Flattened, reading, fates.len())));
             option.fate = fate.clone();
         }
     } else if draft.declared.global && option.fate.is_used() {

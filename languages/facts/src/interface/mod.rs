@@ -32,7 +32,8 @@ pub struct Context<'a> {
     /// The source that is left out and may use what it names, and that of the tests.
     pub unread: &'a [String],
     pub tests: &'a [String],
-    /// The libraries for command lines that are not understood.
+    /// The libraries for command lines that are understood, and those that are not.
+    pub parsers: &'a [&'a str],
     pub other_parsers: &'a [&'a str],
 }
 
@@ -88,7 +89,11 @@ pub fn facts(
             Scope { flow: &flow, entry, graph, starts: &starts, modules, runs: starts.from(&frames, &frames, &[]) };
         let mut facts = Facts {
             is_library: entry.is_library,
-            examined: entry.modules.iter().any(|module| !graph.frames_of_module(*module).is_empty()),
+            examined: entry
+                .modules
+                .iter()
+                .chain(&entry.around)
+                .any(|module| !graph.frames_of_module(*module).is_empty()),
             literals: literals.clone(),
             skipped: entry.skipped.clone(),
             lookups: lookups.iter().filter(|(site, _)| scope.has(*site)).map(|(_, it)| it.clone()).collect(),
@@ -101,7 +106,7 @@ pub fn facts(
             ..Facts::default()
         };
         if !entry.is_library {
-            command_line::extract(&scope, declared, context.other_parsers, &mut facts);
+            command_line::extract(&scope, declared, context, &mut facts);
         }
         settings::extract(&scope, declared, &mut facts);
         variables::extract(&scope, &variables, &mut facts);

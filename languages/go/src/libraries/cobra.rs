@@ -135,6 +135,9 @@ impl Models<'_> {
             HANDLERS.iter().filter_map(|name| field(name)).flat_map(|node| graph.functions(node)).collect();
         draft.takes_arguments = field("Run").or(field("RunE")).is_some();
         draft.open_flags |= field("DisableFlagParsing").or(field("FParseErrWhitelist")).is_some();
+        for option in draft.options.iter_mut().filter(|_| field("DisableFlagParsing").is_some()) {
+            option.effect = Some(upheld_facts::Fate::Unknown("its command parses its flags itself".to_owned()));
+        }
         draft.has_version = field("Version").is_some();
         draft.other_flags.extend(draft.has_version.then(|| "-v".to_owned()));
         draft.has_free_order = true;

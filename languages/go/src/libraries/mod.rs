@@ -17,6 +17,7 @@ use upheld_facts::interface::{Declarations, OptionDraft};
 
 use crate::uncalled::Names;
 
+pub(crate) const PARSERS: &[&str] = &["flag", "pflag", "cobra", "cli", "kingpin", "kong", "goflags"];
 pub(crate) const OTHER_PARSERS: &[&str] = &[
     "github.com/docopt",
     "github.com/alexflint/go-arg",

@@ -13,6 +13,7 @@ use upheld_facts::code::{Passing, name};
 use upheld_facts::graph::{Call, Graph, Invocation, Kind, Libraries, NodeId, ObjectId};
 use upheld_facts::interface::Declarations;
 
+pub(crate) const PARSERS: &[&str] = &["argparse", "optparse", "click", "typer"];
 pub(crate) const OTHER_PARSERS: &[&str] = &[
     "docopt",
     "fire",
@@ -221,5 +222,5 @@ fn spellings(graph: &Graph, call: &Call) -> Option<Vec<Vec<String>>> {
         [only] if !only.is_empty() => Some(only.iter().map(|text| vec![text.clone()]).collect()),
         _ => (!each.is_empty() && each.iter().all(|texts| texts.len() == 1)).then(|| vec![each.concat()]),
     }
-    .filter(|all| all.iter().flatten().all(|spelling| !spelling.trim_matches('-').is_empty()))
+    .filter(|all| all.iter().flatten().all(|spelling| !spelling.is_empty() && spelling != "--"))
 }

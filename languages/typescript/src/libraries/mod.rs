@@ -13,6 +13,7 @@ use upheld_facts::code::name;
 use upheld_facts::graph::{Call, Graph, Invocation, Kind, Libraries, NodeId, ObjectId};
 use upheld_facts::interface::Declarations;
 
+pub(crate) const PARSERS: &[&str] = &["commander", "yargs", "cac", "meow", "minimist"];
 pub(crate) const OTHER_PARSERS: &[&str] = &[
     "@oclif",
     "clipanion",

@@ -152,6 +152,11 @@ impl Models {
                 ("command" | "commands", Some(given)) => {
                     draft.open_commands |= graph.items(given).iter().any(|it| graph.is_unknown(*it))
                 }
+                ("parserConfiguration", _) => {
+                    draft.open_flags |= ["halt-at-non-option", "unknown-options-as-args", "short-option-groups"]
+                        .iter()
+                        .any(|it| graph.entry(first, it).is_some());
+                }
                 ("commandDir", _) => draft.open_commands = true,
                 ("usage" | "example" | "epilog" | "epilogue", _) => {
                     draft.help.push(graph.prose(first).replace("$0", ""))

@@ -90,7 +90,10 @@ impl<'t> Lowering<'t> {
 
     fn class(&mut self, node: Syntax<'t>) -> Var {
         let own = node.get("name").unwrap_or(node);
-        let extended = node.child("class_heritage").and_then(|it| it.child("extends_clause")?.get("value"));
+        let extended = node.child("class_heritage").and_then(|it| {
+            it.child("extends_clause")
+                .map_or(it.first().filter(|it| it.kind() != "implements_clause"), |it| it.get("value"))
+        });
         let (outer, class, base) =
             ((self.this, self.base), self.code.var(own.span()), extended.map(|it| self.expression(it)));
         self.code.class(
@@ -107,13 +110,19 @@ impl<'t> Lowering<'t> {
         self.base = base;
         for member in node.get("body").into_iter().flat_map(Syntax::children) {
             let (this, key) = (
-                if member.has("static") || member.kind() == "class_static_block" { family } else { instances },
-                member.get("name"),
+                if member.has("static") || member.has("static get") || member.kind() == "class_static_block" {
+                    family
+                } else {
+                    instances
+                },
+                member.get("name").or(member.get("property")),
             );
             self.this = Some(this);
             let value = match member.kind() {
                 "method_definition" => self.method(member, this, Some(this)),
-                "public_field_definition" => member.get("value").map(|value| self.expression(value)),
+                "public_field_definition" | "field_definition" => {
+                    member.get("value").map(|value| self.expression(value))
+                }
                 "class_static_block" => member.get("body").map(|body| self.statement(body)).and(None),
                 "decorator" => member.first().map(|decorator| self.expression(decorator)).and(None),
                 _ => None,
@@ -135,7 +144,7 @@ impl<'t> Lowering<'t> {
 
     /// What its name stands for in `holder`: the function, or what a getter gives. A setter gets what is stored there.
     pub(super) fn method(&mut self, node: Syntax<'t>, holder: Var, this: Option<Var>) -> Option<Var> {
-        let is = |keyword: &str| node.tokens().any(|it| it.kind() == keyword && it.role().is_empty());
+        let is = |keyword: &str| node.tokens().any(|it| it.kind().ends_with(keyword) && it.role().is_empty());
         let function = self.function(node, this.or(Some(holder).filter(|_| is("get") || is("set"))));
         if is("set") {
             let stored = self.code.load(holder, node.text_of("name"), node.span());

@@ -25,6 +25,7 @@ const TYPES: &[&str] = &[
 ];
 static TYPESCRIPT: LazyLock<Grammar> =
     LazyLock::new(|| Grammar::new(tree_sitter_typescript::LANGUAGE_TYPESCRIPT, TYPES));
+static JAVASCRIPT: LazyLock<Grammar> = LazyLock::new(|| Grammar::new(tree_sitter_javascript::LANGUAGE, TYPES));
 static WITH_JSX: LazyLock<Grammar> = LazyLock::new(|| Grammar::new(tree_sitter_typescript::LANGUAGE_TSX, TYPES));
 
 struct Lowering<'t> {
@@ -37,8 +38,14 @@ struct Lowering<'t> {
 }
 
 pub(crate) fn file(path: &Path, text: &str) -> Result<Lowered<()>, String> {
-    let is_typescript = path.extension().is_some_and(|it| ["ts", "mts", "cts"].iter().any(|own| it == *own));
-    let tree = if is_typescript { &TYPESCRIPT } else { &WITH_JSX }.parse(text, &without_new_syntax(text))?;
+    let plain = without_new_syntax(text);
+    let tree = match path.extension().and_then(|it| it.to_str()) {
+        Some("ts" | "mts" | "cts") => TYPESCRIPT.parse(text, &plain)?,
+        Some("tsx") => WITH_JSX.parse(text, &plain)?,
+        // Flow's annotations are much like TypeScript's.
+        _ if text.contains("@flow") => WITH_JSX.parse(text, &plain)?,
+        _ => JAVASCRIPT.parse(text, text)?,
+    };
     let root = tree.root();
     let mut lowering = Lowering { code: Builder::new(root.span()), this: None, base: None, exports: Vec::new() };
     root.children().for_each(|statement| lowering.statement(statement));
