@@ -21,6 +21,8 @@ struct Keys<'p, 'a> {
     program: &'p Program<'a>,
     /// With aliases.
     shapes: FxHashMap<&'a str, SettingShape>,
+    /// Where the case of a key does not matter.
+    by_lower_case: FxHashMap<String, &'a str>,
     /// The start of each key up to a `<name>.`.
     maps: FxHashSet<&'a str>,
     last_parts: FxHashSet<&'a str>,
@@ -50,7 +52,9 @@ pub(super) fn read<'a>(program: &Program<'a>, pages: &[&'a Page]) -> Vec<Mention
     };
     let in_open_tables = shapes.keys().filter_map(|key| key.rsplit_once('.')).filter(|(table, _)| is_open(table));
     let in_open_tables = in_open_tables.map(|(_, last)| last).filter(|last| !shapes.contains_key(last)).collect();
-    let keys = Keys { program, maps: maps.collect(), last_parts, in_open_tables, shapes };
+    let by_lower_case =
+        shapes.keys().filter(|_| program.facts.keys_ignore_case).map(|key| (key.to_lowercase(), *key)).collect();
+    let keys = Keys { program, by_lower_case, maps: maps.collect(), last_parts, in_open_tables, shapes };
     let mut found = Vec::new();
     for page in pages {
         let lists = keys.own_lists(page);
@@ -85,7 +89,10 @@ impl<'a> Keys<'_, 'a> {
         let mut key = String::new();
         let mut is_open = self.shapes.contains_key("");
         for (depth, part) in path.iter().enumerate() {
-            let (own, any) = (format!("{key}{}", part.as_ref()), format!("{key}<name>."));
+            let (mut own, any) = (format!("{key}{}", part.as_ref()), format!("{key}<name>."));
+            if let Some(spelt) = self.by_lower_case.get(&own.to_lowercase()) {
+                (*spelt).clone_into(&mut own);
+            }
             match self.shapes.get(own.as_str()) {
                 Some(SettingShape::Value) if depth + 1 < path.len() => return Lookup::Unseen,
                 Some(shape) => (key, is_open) = (own + ".", *shape == SettingShape::OpenTable),
@@ -105,10 +112,6 @@ impl<'a> Keys<'_, 'a> {
         }
         let reason = if self.last_parts.contains(last) {
             Some("another table has a key of that name")
-        } else if self.program.facts.keys_ignore_case
-            && self.last_parts.iter().any(|own| own.eq_ignore_ascii_case(last))
-        {
-            Some("the case of a key does not matter")
         } else if self.program.facts.other_keys.iter().any(|key| key == last) {
             Some("another file of the program has a key of that name")
         } else {

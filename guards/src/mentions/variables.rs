@@ -32,6 +32,7 @@ pub(super) fn read<'a>(program: &Program<'a>, pages: &[&'a Page]) -> Vec<Mention
                     }
                     _ if !program.has_prefix(name) => (Form::Entry, Standing::Doubtful("a library may read it".into())),
                     _ if is_listed(name) => (Form::Entry, Standing::Promised),
+                    BlockKind::Code(ref language) if language == "dotenv" => (Form::Sample, Standing::Promised),
                     BlockKind::Prose => (Form::Prose, attributed(is_for_program)),
                     _ => (Form::CommandLine, attributed(is_for_program)),
                 };

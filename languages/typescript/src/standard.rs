@@ -23,7 +23,7 @@ pub(crate) fn short_path(path: &str) -> Name {
     name(match path.trim_start_matches("node:").trim_start_matches("npm:") {
         "@commander-js/extra-typings" | "commander/esm.mjs" => "commander",
         "yargs/yargs" => "yargs",
-        "mri" | "yargs-parser" => "minimist",
+        "mri" => "minimist",
         "zod/v3" | "zod/v4" => "zod",
         "fs/promises" | "fs-extra" | "graceful-fs" => "fs",
         "js-yaml" | "json5" | "jsonc-parser" | "smol-toml" | "toml" | "@iarna/toml" => "yaml",

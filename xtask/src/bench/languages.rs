@@ -27,9 +27,23 @@ pub struct Languages {
 
 /// Its source without its tests, which `check` does not parse.
 fn sources(dir: &Path) -> Vec<PathBuf> {
-    const LEFT_OUT: &[&str] = &["_test.go", ".test.", ".spec.", ".d.ts", ".pb.go", "/test/", "/tests/", "/testdata/", "/vendor/", "/examples/", "/."];
-    let is_source = |path: &PathBuf| path.extension().is_some_and(|it| ["go", "py", "ts", "js"].iter().any(|own| it == *own));
-    let is_left_out = |path: &PathBuf| LEFT_OUT.iter().any(|part| path.to_string_lossy()[dir.as_os_str().len()..].contains(part));
+    const LEFT_OUT: &[&str] = &[
+        "_test.go",
+        ".test.",
+        ".spec.",
+        ".d.ts",
+        ".pb.go",
+        "/test/",
+        "/tests/",
+        "/testdata/",
+        "/vendor/",
+        "/examples/",
+        "/.",
+    ];
+    let is_source =
+        |path: &PathBuf| path.extension().is_some_and(|it| ["go", "py", "ts", "js"].iter().any(|own| it == *own));
+    let is_left_out =
+        |path: &PathBuf| LEFT_OUT.iter().any(|part| path.to_string_lossy()[dir.as_os_str().len()..].contains(part));
     let paths = WalkDir::new(dir).into_iter().flatten().map(walkdir::DirEntry::into_path);
     paths.filter(|path| path.is_file() && is_source(path) && !is_left_out(path)).collect()
 }
@@ -44,10 +58,13 @@ impl Languages {
         let mut is_met = true;
         for dir in &self.dirs {
             let files = sources(dir);
-            let lines: usize = files.iter().map(|file| Ok(fs::read_to_string(file)?.lines().count())).sum::<Result<_>>()?;
+            let lines: usize =
+                files.iter().map(|file| Ok(fs::read_to_string(file)?.lines().count())).sum::<Result<_>>()?;
             let check: Vec<OsString> = vec![(&upheld).into(), "check".into(), dir.into()];
-            let parse = [repo::target().join("release/parse-only")].into_iter().chain(files).map(OsString::from).collect();
-            let [ours, parsed] = side_by_side([check, parse], self.runs, |words| Ok(measure(Command::new(TIME), words)?.0))?;
+            let parse =
+                [repo::target().join("release/parse-only")].into_iter().chain(files).map(OsString::from).collect();
+            let [ours, parsed] =
+                side_by_side([check, parse], self.runs, |words| Ok(measure(Command::new(TIME), words)?.0))?;
             println!("{}, {lines} lines\nupheld check  {ours}\nparse alone   {parsed}", dir.display());
             is_met &= within(&[
                 ("wall time against the parse alone", ours.wall / parsed.wall, 2.0),

@@ -2,6 +2,7 @@
 
 mod check;
 mod gateway;
+mod languages;
 mod mcp;
 mod probe;
 mod scaling;
@@ -15,6 +16,7 @@ use clap::Subcommand;
 pub enum Bench {
     Check(check::Check),
     Gateway(gateway::Gateway),
+    Languages(languages::Languages),
     Mcp(mcp::Mcp),
     Probe(probe::Probe),
     Soak(soak::Soak),
@@ -25,6 +27,7 @@ impl Bench {
         match self {
             Self::Check(task) => task.run(),
             Self::Gateway(task) => task.run(),
+            Self::Languages(task) => task.run(),
             Self::Mcp(task) => task.run(),
             Self::Probe(task) => task.run(),
             Self::Soak(task) => task.run(),

@@ -30,7 +30,8 @@ impl Archive {
                 manifest.extend(versioned.map(|(name, version)| format!("{name} = \"{version}\"\n")));
             }
         }
-        if archive.files.iter().all(|(name, _)| !name.ends_with("Cargo.toml")) {
+        let has = |ending: &str| archive.files.iter().any(|(name, _)| name.ends_with(ending));
+        if !has("Cargo.toml") && (has(".rs") || ![".go", ".py", ".js", ".ts"].into_iter().any(has)) {
             archive.files.push(("Cargo.toml".to_owned(), manifest));
         }
         archive.findings.sort();

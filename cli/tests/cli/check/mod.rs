@@ -6,6 +6,7 @@ mod coverage;
 mod documents;
 mod fix;
 mod fixtures;
+mod languages;
 mod output;
 mod registry;
 mod rules;

@@ -9,7 +9,9 @@ use crate::{HOLE, Lookup};
 pub(super) fn all(flow: &Flow, keys: &[&str]) -> Vec<(Site, Lookup)> {
     let graph = flow.graph;
     let calls = graph.calls.iter().filter(|call| !keys.is_empty() && !call.is_indirect && !call.written.is_empty());
-    let keyed: Vec<_> = calls.filter_map(|call| Some((call, graph.texts(call.arg(0)?)))).collect();
+    let mut keyed: Vec<_> = calls.filter_map(|call| Some((call, graph.texts(call.arg(0)?)))).collect();
+    // A key is best shown where it is written, and not in a function that passes it on.
+    keyed.sort_by_key(|(call, _)| call.arg(0).and_then(|key| graph.literal(key)).is_none());
     let is_declared = |key: &str| keys.contains(&key);
     let owners: FxHashSet<_> = keyed
         .iter()

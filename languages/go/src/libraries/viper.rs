@@ -98,7 +98,7 @@ impl Models<'_> {
         for call in named(&["AutomaticEnv"]) {
             keys.all
                 .iter()
-                .filter(|own| !own.repeated)
+                .filter(|own| !own.repeated && !own.sources.is_empty())
                 .for_each(|own| add(variable(&own.key), Way::Setting, own.site, own.sources.clone()));
             keys.unknown.first().into_iter().for_each(|_| add(variable("*"), Way::Read, call.site, Vec::new()));
         }

@@ -28,7 +28,9 @@ pub(crate) fn lookups(scope: &Scope) -> Vec<Lookup> {
         let owner = receiver.and_then(|ty| ty.adt()).map_or(method.to_owned(), |adt| format!("{adt}"));
         Some((call, key, owner, method, texts))
     };
-    let calls: Vec<_> = sites.filter_map(keyed).collect();
+    let mut calls: Vec<_> = sites.filter_map(keyed).collect();
+    // A key is best shown where it is written, and not in a function that passes it on.
+    calls.sort_by_key(|call| call.4.is_empty());
     let is_declared = |key: &String| scope.keys.contains(&key.as_str());
     let owners: FxHashSet<&String> = calls.iter().filter(|it| it.4.iter().any(is_declared)).map(|it| &it.2).collect();
     let mut found = Vec::new();

@@ -6,7 +6,7 @@ use upheld_facts::code::name;
 use upheld_facts::graph::{Call, Graph, Invocation, Kind, NodeId, ObjectId};
 use upheld_facts::interface::{CommandDraft, OptionDraft};
 
-use super::{Models, camel_case, dashed, fields};
+use super::{Models, camel_case, dashed};
 
 /// A parser that takes any flag has those that the program reads, declared or not.
 pub(super) fn add_undeclared(graph: &Graph, record: ObjectId, draft: &mut CommandDraft) {
@@ -55,8 +55,10 @@ impl Models {
             let tokens =
                 graph.values(call.result()).iter().any(|it| graph.loaded(*it).iter().any(|(key, _)| *key == "tokens"));
             for option in &mut options {
-                let keys: Vec<String> = option.spellings.iter().cloned().chain([option.identifier.clone()]).collect();
-                option.sources = fields(graph, record, &keys);
+                let keys =
+                    option.spellings.iter().map(|it| it.trim_start_matches('-')).chain([option.identifier.as_str()]);
+                let keys = keys.filter_map(|key| key.split('.').next()).filter(|key| !key.is_empty());
+                option.sources = keys.map(|key| graph.field(record, name(key))).collect();
                 match option.name() {
                     "--help" | "--version" if invocation.owner == "meow" => option.acts("meow acts on it"),
                     _ if tokens => option.effect = Some(Fate::Unknown("the program walks the tokens".to_owned())),
@@ -101,7 +103,7 @@ fn described(
     if entry("type").and_then(|it| graph.text(it)).or(graph.text(settings)).is_none_or(|own| own != "boolean") {
         option.takes_value("");
     }
-    option.identifier = key.to_owned();
+    option.identifier = if is_meow { camel_case(key) } else { key.to_owned() };
     option.declared.default =
         entry("default").and_then(|it| graph.text(it)).filter(|_| graph.values(settings).len() == 1);
     option.declared.repeatable = graph.truth(entry("multiple").or(entry("isMultiple")));
@@ -115,9 +117,7 @@ fn of_minimist(graph: &Graph, settings: Option<NodeId>, record: ObjectId) -> Vec
     let mut options: Vec<OptionDraft> = Vec::new();
     let table = |own: &str| graph.entry(settings, own).map(|it| graph.entries_in(it).0).unwrap_or_default();
     fn entry<'o>(options: &'o mut Vec<OptionDraft>, key: &str, site: upheld_facts::graph::Site) -> &'o mut OptionDraft {
-        let at = options.iter().position(|it| {
-            it.spellings.iter().any(|own| *own == dashed(key) || camel_case(own.trim_start_matches('-')) == key)
-        });
+        let at = options.iter().position(|it| it.spellings.iter().any(|own| *own == dashed(key)));
         let at = at.unwrap_or_else(|| {
             options.push(OptionDraft::new(vec![dashed(key)], String::new(), site));
             options.last_mut().into_iter().for_each(|option| {

@@ -17,6 +17,7 @@ pub(crate) const PARSERS: &[&str] = &["commander", "yargs", "cac", "meow", "mini
 pub(crate) const OTHER_PARSERS: &[&str] = &[
     "@oclif",
     "clipanion",
+    "yargs-parser",
     "citty",
     "cleye",
     "sade",
