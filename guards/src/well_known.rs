@@ -75,6 +75,10 @@ const VARIABLES: &[&str] = &[
     "VIRTUAL_ENV",
     "PYTHONPATH",
     "PYTHONUSERBASE",
+    "PYTHONUNBUFFERED",
+    "GOPATH",
+    "GOOS",
+    "GOARCH",
     "MANPATH",
     "VTE_VERSION",
     "NOTIFY_SOCKET",
@@ -114,6 +118,10 @@ const FAMILIES: &[&str] = &[
     "KONSOLE_",
     "TMUX_",
     "OTEL_",
+    "NODE_",
+    "NPM_",
+    "PIP_",
+    "UV_",
 ];
 
 /// Tools whose flags turn up in other programs' docs.
@@ -131,6 +139,9 @@ pub(crate) const PROGRAMS: &[&str] = &[
     "node",
     "pip",
     "python",
+    "pipx",
+    "uv",
+    "uvx",
     "brew",
     "apt",
     "nix",

@@ -60,11 +60,17 @@ pub fn is_for_development(top: &Path, path: &Path) -> bool {
         "templates",
         "template",
         "evals",
+        "generate",
+        "gen",
+        "codegen",
         "contrib",
     ];
     let mut parts = path.strip_prefix(top).unwrap_or(path).iter().filter_map(|part| part.to_str());
-    parts.any(|part| NAMES.contains(&part) || upheld_facts::words::is_for_tests(part) && !part.contains('.'))
-        || path.starts_with(top.join("tools"))
+    parts.any(|part| {
+        NAMES.contains(&part)
+            || part.ends_with("tests")
+            || upheld_facts::words::is_for_tests(part) && !part.contains('.')
+    }) || path.starts_with(top.join("tools"))
 }
 
 /// Whether `file` has no extension, lies near `top` or among its executables, and starts with a line that names one of

@@ -13,6 +13,8 @@ pub type FrameId = u32;
 /// How deep instances for single calls are nested, and how many operations they have in all.
 const MOST_NESTED: u8 = 5;
 const MOST_COPIED: usize = 400_000;
+/// A call that may mean more functions than this is a dispatch, and shares their instances.
+const MOST_FOR_ONE_CALL: usize = 4;
 /// A function this short, which calls one that declares members, passes its arguments on.
 const SHORT: usize = 80;
 
@@ -61,6 +63,7 @@ pub(super) struct Instances {
     /// By unit and index.
     declaring: FxHashSet<(usize, usize)>,
     copied: usize,
+    for_call: FxHashMap<Site, usize>,
     /// What each call or import starts.
     pub started: Vec<(Site, FrameId)>,
     /// Frames that may be started from anywhere, and those of them that nothing was seen to call.
@@ -148,8 +151,9 @@ impl<'a> Graph<'a> {
         };
         let is_apart = |(site, is_decorator): &(Site, bool)| {
             (*is_decorator || self.is_declaring(function))
-                && self.frames.all[site.frame as usize].nesting < MOST_NESTED
+                && [site.frame, outer].iter().all(|frame| self.frames.all[*frame as usize].nesting < MOST_NESTED)
                 && self.frames.copied < MOST_COPIED
+                && self.frames.for_call.get(site).is_none_or(|count| *count < MOST_FOR_ONE_CALL)
                 && !self.callers(*site).any(|caller| std::ptr::eq(self.function_at(caller), own))
         };
         let call = call.filter(is_apart).map(|(site, _)| site);
@@ -158,7 +162,10 @@ impl<'a> Graph<'a> {
         }
         let frame = self.new_frame(self.frames.all[outer as usize].unit, index, Some(outer), call);
         match call {
-            Some(_) => self.frames.copied += own.ops.len(),
+            Some(site) => {
+                self.frames.copied += own.ops.len();
+                *self.frames.for_call.entry(site).or_default() += 1;
+            }
             None => _ = self.frames.shared.insert(function, frame),
         }
         self.frames.of_function.entry(function).or_default().push(frame);
@@ -177,7 +184,8 @@ impl<'a> Graph<'a> {
             self.new_node(Owner::Variable(Site { frame, span }));
         }
         let nesting_of = |frame: FrameId| self.frames.all[frame as usize].nesting;
-        let nesting = call.map_or(outer.map_or(0, nesting_of), |call| nesting_of(call.frame) + 1);
+        let nesting = call
+            .map_or(outer.map_or(0, nesting_of), |call| nesting_of(call.frame).max(outer.map_or(0, nesting_of)) + 1);
         self.frames.all.push(Frame { unit, function, first_node, outer, call, nesting, is_called: false });
         frame
     }

@@ -284,6 +284,9 @@ impl Graph<'_> {
             Action::StoreKey(value, _) => {
                 let any = self.any(object);
                 self.copy(value, any);
+                if self.is_environment(object) {
+                    self.uses(value, site);
+                }
                 // What is done with a list that was filled later is not followed.
                 if kind == Kind::List {
                     self.link(value, node, Link::Decide);
@@ -324,6 +327,11 @@ impl Graph<'_> {
         }
     }
 
+    /// The one record that the language itself has.
+    fn is_environment(&self, object: ObjectId) -> bool {
+        self.kind(object) == Kind::Record && self.site(object) == Site::default()
+    }
+
     /// A pointer stands for what it points at, too.
     pub(super) fn point_at(&mut self, pointer: NodeId, place: NodeId, site: Site) {
         let object = self.object(Kind::Place(place), site);
@@ -342,7 +350,10 @@ impl Graph<'_> {
         let is_for_library =
             matches!(self.kind(object), Kind::Library(_)) && !self.language.kept.contains(&field.as_str());
         // A literal of a named map looks like that of a struct.
-        if is_for_library || self.class(object).is_some_and(|(class, _)| matches!(class.kind, ClassKind::Named(..))) {
+        if is_for_library
+            || self.is_environment(object)
+            || self.class(object).is_some_and(|(class, _)| matches!(class.kind, ClassKind::Named(..)))
+        {
             self.uses(value, site);
         }
     }

@@ -60,7 +60,9 @@ pub(super) fn extract(scope: &Scope, declared: &Declarations, context: &Context,
     cli.other_commands.extend(astray.iter().flat_map(|draft| draft.names.iter().cloned()));
     unplaced.extend(astray.iter().flat_map(|draft| draft.options.iter().cloned()));
     // What is not known to be a parser can be this one only if that has gone out of sight.
-    let is_lost = scope.graph.is_typed() || used.iter().any(|object| scope.graph.is_lost(*object));
+    let is_seen = |top: &ObjectId| declared.commands[top].parsed_at.iter().any(|site| scope.runs.has(*site));
+    let is_lost =
+        scope.graph.is_typed() || !top.iter().any(is_seen) || used.iter().any(|object| scope.graph.is_lost(*object));
     let unknown = declared.unknown.iter().find(|site| scope.has(**site) && (is_lost || placed.is_empty()));
     let has_stray_flags = astray.iter().any(|draft| draft.names.is_empty() && !draft.options.is_empty());
     let parents: FxHashSet<String> =

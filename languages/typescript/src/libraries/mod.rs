@@ -137,9 +137,11 @@ impl Models {
         self.excuse_colours(graph);
         let known = self.noted.iter().map(|(invocation, _)| invocation.call).collect();
         let declares = |call: &&Call| {
-            call.arg(0).is_some_and(|it| graph.text(it).is_some() || !graph.of_type(it, |_| true).is_empty())
+            call.arg(0).is_some_and(|it| {
+                graph.text(it).is_some() || graph.entries_in(it).0.len() > 1 || !graph.of_type(it, |_| true).is_empty()
+            })
         };
-        let unknown = graph.unknown_calls(&["option", "requiredOption", "addOption", "addCommand"], &known);
+        let unknown = graph.unknown_calls(&["option", "options", "requiredOption", "addOption", "addCommand"], &known);
         self.declared.unknown.extend(unknown.filter(declares).map(|call| call.site));
         self.declared
     }

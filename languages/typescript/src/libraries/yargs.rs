@@ -125,7 +125,8 @@ impl Models {
                 draft.declared.hidden = draft.declared.about == "false";
                 draft.handlers = graph.functions(handler);
             }
-            draft.options.extend(arguments);
+            // `[options]` only stands for the flags.
+            draft.options.extend(arguments.into_iter().filter(|it| !["options", "flags"].contains(&it.name())));
             draft.open_flags |= graph.is_unknown(builder);
             if graph.functions(builder).is_empty() {
                 self.add_table(graph, owner, builder);
@@ -224,7 +225,8 @@ impl Models {
             for option in &mut draft.options {
                 let keys: Vec<String> =
                     option.spellings.iter().flat_map(|it| it.split('|')).map(str::to_owned).collect();
-                option.sources = fields(graph, record, &keys);
+                let plain = keys.iter().map(|key| key.replacen("--no-", "--", 1));
+                option.sources = fields(graph, record, &Vec::from_iter(plain.chain(keys.clone())));
                 option.declared.global = !option.positional && !draft.children.is_empty();
                 let long = keys
                     .iter()

@@ -95,7 +95,7 @@ fn refused_as_typed<'a>(cli: &'a Cli, args: &[String]) -> Option<Refused<'a>> {
                     return Some(Refused { word: word.to_owned(), command, is_flag });
                 }
                 // It may be a subcommand that cannot be seen, or stand for any.
-                None if (command.open_commands && !flags(cli, command).all(|option| option.declared.global))
+                None if (command.open_commands && !has_positional)
                     || (wants_command
                         && (!is_word || word == "help" || cli.other_commands.iter().any(|it| it == word))) =>
                 {

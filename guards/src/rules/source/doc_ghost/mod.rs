@@ -100,7 +100,11 @@ fn of_flag<'a>(case: &Case, mention: &Mention<'a, FlagUse>) -> Option<Ghost<'a>>
     if !case.has_flag(flag) {
         let mut known: Vec<&str> = case.flags.keys().map(String::as_str).collect();
         known.sort_unstable();
-        let ghost = ghost(mention, flag, "", format!("`{program}` has no flag `{flag}`"));
+        let mut ghost = ghost(mention, flag, "", format!("`{program}` has no flag `{flag}`"));
+        if mention.form == Form::Help && !case.subject.is_rust {
+            let doubt = "the help may speak of another program's flag";
+            ghost.standing = ghost.standing.max(Standing::Unattributed(doubt.to_owned()));
+        }
         return Some(Ghost { near: nearest(flag, known.into_iter()), ..ghost }.doubted(doubt));
     }
     let owners = case.flags.get(flag).filter(|owners| !owners.is_empty())?;
@@ -111,7 +115,9 @@ fn of_flag<'a>(case: &Case, mention: &Mention<'a, FlagUse>) -> Option<Ghost<'a>>
         return Some(ghost(mention, flag, words, format!("`{program} {words}` has no flag `{flag}`")).doubted(doubt));
     }
     let (short, is_stated) = short.as_ref().filter(|(short, _)| !is_built_in(short))?;
-    let is_right = owners.iter().any(|(_, option)| case.facts.cli.spellings(option).contains(short));
+    // Go's own library has no short forms, so programs declare two flags.
+    let is_right = case.facts.cli.has_single_dashes && case.flags.contains_key(short)
+        || owners.iter().any(|(_, option)| case.facts.cli.spellings(option).contains(short));
     let message = format!("`{short}` is not the short form of `{flag}`");
     (!is_right && !case.facts.cli.other_flags.contains(short) && (*is_stated || !case.flags.contains_key(short)))
         .then(|| ghost(mention, short, &owners[0].0.words, message))
