@@ -1,7 +1,7 @@
 # `language: rust` cannot install from a workspace, so a script builds the pinned revision.
 - id: upheld
   name: upheld check
-  description: Holds the source, the docs and the registry against each other. Built with cargo on first use.
+  description: Checks that the source, the docs and the registry agree. Built with cargo on first use.
   entry: scripts/run-from-source check
   language: script
   pass_filenames: false

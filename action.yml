@@ -1,5 +1,5 @@
 name: upheld
-description: Finds the flags, settings, variables and protocol promises that a program does not keep.
+description: Finds flags and settings that do nothing, docs that no longer match the program, and violations of MCP.
 inputs:
   command:
     description: The command, such as `check`, `probe`, `diff` or `mcp server`.

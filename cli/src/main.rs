@@ -12,9 +12,19 @@ use clap::{CommandFactory, FromArgMatches, Parser};
 #[global_allocator]
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
-/// Finds the flags, settings, variables and protocol promises that a program does not keep.
+/// Finds flags and settings that do nothing, docs that no longer match the program, and violations of MCP.
 #[derive(Parser)]
-#[command(name = "upheld", version)]
+#[command(
+    name = "upheld",
+    version,
+    after_help = "Terms:\n\
+        - member: a command, flag, argument, setting, environment variable or route\n\
+        - registry: upheld.toml, which lists a program's members\n\
+        - scenario: a saved command line and its input, which `probe` runs\n\
+        - waiver: an entry in the registry that accepts one finding, with a reason\n\
+        - subject: the program that `mcp` tests\n\
+        - ledger: a file of the results that `mcp` should expect"
+)]
 struct Cli {
     #[command(subcommand)]
     command: commands::Command,

@@ -10,16 +10,16 @@ use upheld_report::{Gate, Outcome, Report, Selection, View, printable, without_w
 /// The options of every command that judges.
 #[derive(Args)]
 pub struct Judging {
-    /// How results are printed: `github` where GITHUB_ACTIONS is `true`, and otherwise `human`, unless given.
+    /// How results are printed. By default `github` if GITHUB_ACTIONS is `true`, and otherwise `human`.
     #[arg(long, value_enum)]
     format: Option<Format>,
-    /// Also write the results to this file, in the format that its ending names: .json, .sarif, .xml, .md or .html.
+    /// Also write the results to this file, in the format of its extension: .json, .sarif, .xml, .md or .html.
     #[arg(long, value_name = "FILE", value_parser = report_file)]
     report: Vec<ReportFile>,
     /// Run only these rules or checks; globs are allowed.
     #[arg(long, value_name = "ID", value_delimiter = ',')]
     only: Vec<String>,
-    /// Fail on warnings, or on members that could not be judged.
+    /// Also fail on warnings, or on anything that upheld could not decide or examine.
     #[arg(long, value_enum, value_name = "WHAT", value_delimiter = ',')]
     deny: Vec<Denied>,
 }

@@ -214,7 +214,7 @@ impl Options {
             (server && self.command.is_empty() && self.url.is_none(), "name the server: `--url URL`, `-- CMD` or both"),
             (client && self.command.is_empty(), "name the client: `-- CMD`"),
             (gateway && self.command.is_empty(), "name the gateway: `-- CMD`"),
-            (soak && self.command.is_empty(), "a soak starts its subject, to measure it: `-- CMD`"),
+            (soak && self.command.is_empty(), "a soak must start the program itself to measure it; give `-- CMD`"),
             (agent && self.command.is_empty(), "name the agent: `-- CMD`"),
             (
                 agent && (self.url.is_some() || !self.tools.is_empty()),
@@ -255,7 +255,7 @@ impl Options {
             return Err(Error::new(*problem));
         }
         match self.claims.iter().find(|(id, _)| !crate::check_ids().contains(&id.as_str())) {
-            Some((id, text)) => Err(Error::new(format!("the claim \"{text}\" names `{id}`, which is no check"))),
+            Some((id, text)) => Err(Error::new(format!("the claim \"{text}\" names `{id}`, which is not a check"))),
             None => Ok(()),
         }
     }

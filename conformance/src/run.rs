@@ -26,7 +26,7 @@ pub(crate) struct Run<'a> {
 
 impl<'a> Run<'a> {
     pub fn new(options: &'a Options, selection: &'a Selection, progress: &'a dyn Fn(Progress)) -> Self {
-        progress(Progress { done: 0, total: 0, label: "finding out what the subject speaks" });
+        progress(Progress { done: 0, total: 0, label: "detecting the transport and the revisions" });
         let (results, notes, name) = Default::default();
         Self { options, selection, progress, planned: Cell::new(0), done: Cell::new(0), results, notes, name }
     }

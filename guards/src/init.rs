@@ -47,7 +47,7 @@ pub fn init(path: &Path, command: &[String], steps: Steps, options: &Options) ->
     if let Some(file) = existing.filter(|_| written.is_empty() && !steps.waivers) {
         let here = std::env::current_dir().unwrap_or_default();
         bail!(
-            "{} already exists, and is never overwritten\nhelp: `upheld sync` brings it in step with the program",
+            "{} already exists, and is never overwritten\nhelp: `upheld sync` updates it to match the program",
             file.strip_prefix(here).unwrap_or(&file).display()
         );
     }

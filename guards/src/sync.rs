@@ -64,7 +64,7 @@ fn plan(case: &Case, loaded: &Loaded, options: RunOptions) -> Result<(String, Sy
     if let Some((place, fault)) = case.facts.skipped.iter().find(|(place, _)| !is_waived(&place.file)) {
         bail!(
             "no registry was changed: {}:{} {fault}\n\
-             help: mend the file; if it is valid code that upheld cannot parse, waive `file-skipped` for it",
+             help: fix the file; if it is valid code that upheld cannot parse, waive `file-skipped` for it",
             place.file,
             place.line
         );

@@ -167,7 +167,7 @@ fn exemptions(subject: &Subject) -> Vec<String> {
     let (all, existing) = (registry.waivers.len(), registry.waivers.iter().filter(|waiver| waiver.existing).count());
     if all > 0 {
         let adopted = if existing > 0 {
-            format!(", {existing} from `--waive-existing` and still to be looked at")
+            format!(", {existing} from `--waive-existing` and not yet reviewed")
         } else {
             String::new()
         };

@@ -75,7 +75,7 @@ pub struct Registry {
     /// Sets that must mirror each other.
     #[serde(rename = "parity", default, skip_serializing_if = "Vec::is_empty")]
     pub parities: Vec<Parity>,
-    /// Saved subjects for `upheld mcp`.
+    /// Programs to test with `upheld mcp`, each saved with its options.
     #[serde(default, skip_serializing_if = "IndexMap::is_empty")]
     pub mcp: IndexMap<String, McpSubject>,
 }
@@ -378,7 +378,7 @@ pub struct Argument {
     pub cfg: Option<String>,
 }
 
-/// One setting with up to three channels: file key, variable and flag.
+/// One setting, which may come from a key in the file, a variable and a flag.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields, rename_all = "kebab-case")]
 #[non_exhaustive]
@@ -404,7 +404,7 @@ pub struct Setting {
     /// More keywords for its JSON Schema, such as the `items` of an array.
     #[serde(default, skip_serializing_if = "IndexMap::is_empty")]
     pub schema: IndexMap<String, Value>,
-    /// The value when no channel gives one.
+    /// The value when neither the file, the variable nor the flag gives one.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub default: Option<Value>,
     /// The only values that it takes.
@@ -544,15 +544,15 @@ pub struct Waiver {
     pub rule: String,
     /// The member, as the finding names it.
     pub name: String,
-    /// Narrows a name that several commands have; `""` is the top level.
+    /// The command that is meant, if several have a member of this name; `""` is the top level.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub command: Option<String>,
-    /// Narrows a name that is reported in several files; relative to this file.
+    /// The file that is meant, if the name is reported in several; relative to this file.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub file: Option<String>,
     /// Why the finding is acceptable.
     pub reason: String,
-    /// Written by `--waive-existing`, and not yet looked at.
+    /// Written by `--waive-existing`, and not yet reviewed.
     #[serde(default, skip_serializing_if = "is_default")]
     pub existing: bool,
 }
@@ -584,7 +584,7 @@ pub enum Completion {
     Nothing,
 }
 
-/// Which way a variable travels.
+/// Whether a variable is read, given to child processes, or both.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "kebab-case")]
 #[non_exhaustive]

@@ -9,7 +9,7 @@ use serde_json::Value;
 
 use crate::model::is_default;
 
-/// Options that hold for every probe.
+/// Options that apply to every probe.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields, rename_all = "kebab-case")]
 #[non_exhaustive]
@@ -45,7 +45,7 @@ pub struct Probe {
     /// Cargo features to build the binary with.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub features: Vec<String>,
-    /// Members that only such tests use as could not be saved. `upheld record` writes this.
+    /// Members that are used only by test runs that could not be saved. `upheld record` writes this.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub also_tested: Vec<String>,
 }
@@ -87,7 +87,7 @@ pub struct Scenario {
     /// Variables that it is run with.
     #[serde(default, skip_serializing_if = "IndexMap::is_empty")]
     pub env: IndexMap<String, String>,
-    /// Ways to do the one job. Each member must work in all of them.
+    /// Different ways to do the same job, such as from a file and from stdin. Each member must work in all of them.
     #[serde(default, skip_serializing_if = "IndexMap::is_empty")]
     pub modes: IndexMap<String, Mode>,
     /// The modes must give the same exit status and standard output.
@@ -96,7 +96,7 @@ pub struct Scenario {
     /// Every run must give the same output and files, byte for byte.
     #[serde(default, skip_serializing_if = "is_default")]
     pub reproducible: bool,
-    /// Its runs are costly, so only members that show nothing in the other scenarios are tried in it.
+    /// It is slow to run, so it is used only for members that show no effect in the other scenarios.
     #[serde(default, skip_serializing_if = "is_default")]
     pub slow: bool,
     /// The program is meant to leave a process running.
@@ -175,7 +175,7 @@ pub enum ScenarioFile {
     Detailed(FileDetails),
 }
 
-/// A file that is more than its text.
+/// A file with more options than its text.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields, rename_all = "kebab-case")]
 #[non_exhaustive]
@@ -183,7 +183,7 @@ pub struct FileDetails {
     /// Its content.
     #[serde(default, skip_serializing_if = "is_default")]
     pub text: String,
-    /// Its content, where that is no text.
+    /// Its content in Base64, for a binary file.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub base64: Option<String>,
     /// It is a copy of this file or directory, relative to the registry. Ignored files in a directory are left out.

@@ -64,7 +64,7 @@ impl Files {
                 match self.entries.entry(inside.clone()).or_insert(directory).content {
                     Content::Directory => {}
                     Content::Link(_) => return Err(outside()),
-                    _ => return Err(refusal(format!("`{}` is a file, and no directory", inside.display()))),
+                    _ => return Err(refusal(format!("`{}` is a file, not a directory", inside.display()))),
                 }
             }
             inside.push(name);

@@ -8,13 +8,13 @@ use upheld_report::Outcome;
 
 use crate::output::Judging;
 
-/// Check that the source, the docs and the registry agree. Builds and runs nothing.
+/// Check that the source, the docs and upheld.toml (if there is one) agree. Builds and runs nothing.
 #[derive(Args)]
 pub struct Check {
-    /// A directory or a registry file.
+    /// The project's directory, or its upheld.toml.
     #[arg(default_value = ".")]
     path: PathBuf,
-    /// List each member with its evidence, and what was suppressed with the reason.
+    /// List every command, flag, setting, variable and route with its evidence, and each suppressed finding with the reason.
     #[arg(long)]
     evidence: bool,
     /// Correct each misspelt name in the docs that has exactly one candidate.

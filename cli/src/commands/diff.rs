@@ -10,16 +10,16 @@ use upheld_report::Outcome;
 
 use crate::output::Judging;
 
-/// Compare the surface with a git revision's.
+/// List the commands, flags, settings, variables and routes that changed since a git revision, and fail on breaks.
 #[derive(Args)]
 pub struct Diff {
-    /// A directory, or a registry file.
+    /// The project's directory, or its upheld.toml.
     #[arg(default_value = ".")]
     path: PathBuf,
     /// The revision to compare with, such as a branch or a tag.
     #[arg(long, value_name = "REV")]
     base: String,
-    /// The newer revision, in place of the work tree.
+    /// Compare this revision with the base, instead of the working tree.
     #[arg(long, value_name = "REV")]
     head: Option<String>,
     /// How long each call of git may take.

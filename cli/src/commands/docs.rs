@@ -9,10 +9,10 @@ use upheld_report::Outcome;
 
 use crate::output::Judging;
 
-/// Write the files that the registry names under [generate].
+/// Generate the reference, man pages, completions and other files that upheld.toml names under [generate].
 #[derive(Args)]
 pub struct Docs {
-    /// A directory, or a registry file.
+    /// The project's directory, or its upheld.toml.
     #[arg(default_value = ".")]
     path: PathBuf,
     /// Write nothing, and report the files that are stale.

@@ -6,7 +6,7 @@ use upheld_report::Outcome;
 
 use crate::output::print;
 
-/// Say what a rule or a check asks for, and why.
+/// Explain a rule, an MCP check or an MCP requirement.
 #[derive(Args)]
 pub struct Explain {
     /// The id of a rule, a check or a requirement. Without one, the rules are listed.

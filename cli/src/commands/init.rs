@@ -14,22 +14,22 @@ use super::seconds;
 use crate::output::{print, shown, tell};
 use crate::progress::Bar;
 
-/// Write upheld.toml from the source, or from a program's --help, with the examples that run as scenarios.
+/// Create the registry, upheld.toml, from the program's source or --help, and save its working examples for `probe`.
 #[derive(Args)]
 pub struct Init {
     /// The project's directory.
     #[arg(default_value = ".")]
     path: PathBuf,
-    /// Waive all that `check` and `probe` find today, so that only new findings fail.
+    /// Write a waiver for everything that `check` and `probe` find today, so that only new findings fail.
     #[arg(long)]
     waive_existing: bool,
-    /// Write no scenarios, and so build nothing and run no example.
+    /// Do not build the program or run its examples. No scenarios (saved runs for `probe`) are written.
     #[arg(long)]
     no_scenarios: bool,
     /// About how long to spend on running the examples and choosing among them.
     #[arg(long, value_name = "SECONDS", default_value = "120", value_parser = seconds, conflicts_with = "no_scenarios")]
     example_time: Duration,
-    /// Run the program even where this system cannot confine it.
+    /// Run the program even if this system cannot sandbox it.
     #[arg(long)]
     unconfined: bool,
     /// A command line of a program in any language, whose flags are read from its --help.

@@ -16,37 +16,37 @@ use crate::progress::Bar;
 /// Without a registry, a probe is a first look.
 const LIMIT_FOR_AN_EXAMPLE: Duration = Duration::from_secs(60);
 
-/// Run the program with and without each member, and report what changes nothing.
+/// Run the program with and without each flag, setting and variable, and report those that change nothing.
 #[derive(Args)]
 pub struct Probe {
-    /// A directory or a registry file.
+    /// The project's directory, or its upheld.toml.
     #[arg(default_value = ".", conflicts_with = "command")]
     path: PathBuf,
     /// Copy this directory for each run of the example command.
     #[arg(long, requires = "command")]
     dir: Option<PathBuf>,
-    /// Probe this file in place of building the program.
+    /// Probe this executable, instead of building the program.
     #[arg(long, value_name = "FILE", conflicts_with = "command")]
     binary: Option<PathBuf>,
-    /// Probe only this member, named as findings name it.
+    /// Probe only this member (a command, flag, argument, setting, variable or route), spelled as in findings.
     #[arg(long, value_name = "NAME", allow_hyphen_values = true)]
     member: Vec<String>,
     /// List each member with its evidence, and count the runs.
     #[arg(long)]
     evidence: bool,
-    /// How long one run may take, whatever the registry says.
+    /// How long one run may take. Overrides the timeouts in upheld.toml.
     #[arg(long, value_name = "SECONDS")]
     timeout: Option<f64>,
-    /// Stop after this long and report what is known: 60 without a registry, and no limit with one, unless given.
+    /// Stop after this long, and report the results so far. By default 60 without an upheld.toml, and no limit with one.
     #[arg(long, value_name = "SECONDS", value_parser = seconds)]
     time_limit: Option<Duration>,
     /// How many combinations with other members to try when a member has no effect alone.
     #[arg(long, value_name = "N")]
     budget: Option<usize>,
-    /// How many runs go side by side.
+    /// How many runs to start in parallel.
     #[arg(long, value_name = "N")]
     jobs: Option<NonZeroUsize>,
-    /// Run the program even where this system cannot confine it.
+    /// Run the program even if this system cannot sandbox it.
     #[arg(long)]
     unconfined: bool,
     #[command(flatten)]

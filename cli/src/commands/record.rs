@@ -13,19 +13,19 @@ use crate::progress::Bar;
 /// How many of the command lines that did not reproduce are shown.
 const MOST_SHOWN: usize = 3;
 
-/// Run the project's tests, and save how they start the program as scenarios in upheld.toml.
+/// Run the project's tests, and save the command lines that they run in upheld.toml, as scenarios for `probe`.
 #[derive(Args)]
 pub struct Record {
-    /// A directory or a registry file.
+    /// The project's directory, or its upheld.toml.
     #[arg(default_value = ".")]
     path: PathBuf,
-    /// Replay with this file in place of building the program.
+    /// Replay the recorded runs with this executable, instead of building the program.
     #[arg(long, value_name = "FILE")]
     binary: Option<PathBuf>,
-    /// Replay even where this system cannot confine the program.
+    /// Replay the recorded runs even if this system cannot sandbox them.
     #[arg(long)]
     unconfined: bool,
-    /// The command that runs the tests. It runs as it would without upheld, and is not confined.
+    /// The command that runs the tests. It runs as it would without upheld, outside the sandbox.
     #[arg(last = true, required = true, value_name = "TEST-COMMAND")]
     command: Vec<String>,
 }
@@ -60,7 +60,7 @@ fn summary(Recorded { name, registry, starts, selection, .. }: &Recorded) -> Str
             selection.dropped.iter().take(MOST_SHOWN).map(|(line, why)| format!("  `{line}` {}\n", first_line(why))),
         );
     }
-    let lists = [("only starts that were not saved use", &selection.also_used), ("no test uses", &selection.unused)];
+    let lists = [("only test runs that were not saved use", &selection.also_used), ("no test uses", &selection.unused)];
     for (what, members) in lists.into_iter().filter(|(_, members)| !members.is_empty()) {
         text += &format!("{what} {}: `{}`\n", counted(members.len(), "member"), members.join("`, `"));
     }

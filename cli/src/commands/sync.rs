@@ -9,13 +9,13 @@ use upheld_report::{Outcome, printable};
 
 use crate::output::{print, shown};
 
-/// Bring upheld.toml in step with the source, or else with the program's --help, keeping comments and order.
+/// Update upheld.toml to match the source, or else the program's --help. Comments and order are kept.
 #[derive(Args)]
 pub struct Sync {
-    /// A directory or a registry file.
+    /// The project's directory, or its upheld.toml.
     #[arg(default_value = ".")]
     path: PathBuf,
-    /// Run the program for its help even where this system cannot confine it.
+    /// Run the program's --help even if this system cannot sandbox it.
     #[arg(long)]
     unconfined: bool,
 }
@@ -33,7 +33,7 @@ impl Sync {
         }
         ensure!(
             all.iter().any(|synced| synced.is_compared),
-            "no registry could be compared with its program's source or help"
+            "no upheld.toml could be compared with its program's source or help"
         );
         Ok(if all.iter().all(|synced| synced.undecided.is_empty()) { Outcome::Upheld } else { Outcome::Failed })
     }

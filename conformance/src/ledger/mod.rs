@@ -28,11 +28,11 @@ pub(crate) const RULES: [(&str, &str); 4] = [
     ),
     (
         FAILURE_CHANGED,
-        "The ledger excuses one failure of an entry, and the run observed another. Fix the program, or add the new failure to the entry's `observed`, where `*` stands for any text.",
+        "The ledger allows one failure for this entry, and the run observed a different one. Fix the program, or add the new failure to the entry's `observed`, where `*` stands for any text.",
     ),
     (
         EXCUSE_STALE,
-        "The ledger excuses an entry that is now met. Record it as `implemented`, so that it stays that way. It is only a warning while the entry does not say what it `observed`, and another requirement of the same check fails.",
+        "The ledger lists a failure that no longer happens. Record the entry as `implemented`, so that a regression fails the run. This is only a warning if the entry has no `observed` and another requirement of the same check still fails.",
     ),
 ];
 
@@ -96,7 +96,7 @@ impl Ledger {
         let message = format!("`{id}` is recorded as implemented, and this run could not verify it");
         let why = match first.status() {
             Status::Skip => first.detail.clone(),
-            _ => format!("`{}` saw nothing that it is about", first.about.id),
+            _ => format!("`{}` did not exercise it", first.about.id),
         };
         let finding = Finding::new(CLAIM_UNVERIFIED, id, message).certain(false).note(why);
         Some(finding.help("give the check what it needs, or remove the entry"))
@@ -147,7 +147,7 @@ pub(crate) fn unproven_claims(claims: &[(String, String)], results: &[CheckResul
             None => return None,
         };
         let message = format!("the claim \"{text}\" rests on `{id}`, which {outcome}");
-        Some(Finding::new("claim-unproven", text, message).note(detail).help("fix the program, or take the claim back"))
+        Some(Finding::new("claim-unproven", text, message).note(detail).help("fix the program, or remove the claim"))
     };
     claims.iter().filter_map(unproven).collect()
 }

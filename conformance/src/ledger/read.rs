@@ -75,7 +75,7 @@ fn flaw(entry: &Entry, earlier: &[Entry]) -> Option<String> {
         return Some(format!("`{id}` is recorded twice"));
     }
     if (entry.transport.is_some() || entry.revision.is_some()) && !entry.can_apply() {
-        return Some(format!("`{id}` does not hold for this `transport` and `revision`; see `upheld explain {id}`"));
+        return Some(format!("`{id}` does not apply to this `transport` and `revision`; see `upheld explain {id}`"));
     }
     if !entry.is_excuse() && !entry.observed.is_empty() {
         return Some(format!("`{id}` is recorded as implemented, and still has an `observed` failure"));

@@ -21,7 +21,10 @@ type Evidence<'a> = (&'a CheckResult, &'a Judged);
 /// A ledger holds reasons that a person wrote.
 pub(crate) fn refuse_to_replace(path: &Path) -> Result<(), Error> {
     match path.symlink_metadata() {
-        Ok(_) => Err(Error::new(format!("{} exists already; hold a run to it with `--requirements`", path.display()))),
+        Ok(_) => Err(Error::new(format!(
+            "{} exists already; compare a run with it by passing `--requirements`",
+            path.display()
+        ))),
         Err(_) if !directory_of(path).is_dir() => {
             Err(Error::new(format!("{} is no directory", directory_of(path).display())))
         }

@@ -13,7 +13,7 @@ use crate::verdict::{Step, Stop, Verdict, fail, skip, undecided};
 const ABANDONED: About = About::new(
     "abandoned-sessions-bounded",
     HTTP,
-    "Opens sessions and vanishes, with and without an open stream. Memory must level off.",
+    "Opens sessions and abandons them, with and without an open stream. Memory must level off.",
 )
 .opt_in();
 const GRACEFUL: About =

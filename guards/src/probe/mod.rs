@@ -77,7 +77,7 @@ pub fn probe(subjects: &[Subject], options: &Options, selection: &Selection) -> 
         report.error = Some(format!("nothing to examine: the registry has no [[scenario]]\nhelp: {help}"));
     }
     if let Some(how) = stopped.filter(|_| report.findings.iter().all(|finding| finding.severity != Severity::Error)) {
-        report.error.get_or_insert(format!("the probe was stopped {how}, before all was judged"));
+        report.error.get_or_insert(format!("the probe was stopped {how}, before every member was tried"));
     }
     report.mask(&secrets(subjects, &[]));
     refuse_unknown_members(report, options)
@@ -169,7 +169,7 @@ fn finish(subject: &Subject, verdicts: Verdicts, facts: &Facts, applied: &[&str]
         report.notes.push(format!("no test uses {}: {}", counted(untested.len(), "member"), untested.join(", ")));
     }
     report.notes.extend(
-        facts.stopped.as_ref().map(|how| format!("stopped {how}; members that were not judged by then are unknown")),
+        facts.stopped.as_ref().map(|how| format!("stopped {how}; members that were not decided by then are unknown")),
     );
     if let Some(failure) = facts.failed_scenarios.first().filter(|_| facts.has_no_baseline) {
         let is_lost = ["no such file", "not found", "permission denied", "read-only file system"]

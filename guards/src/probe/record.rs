@@ -61,8 +61,7 @@ pub fn record(path: &Path, tests: &[String], options: &Options) -> Result<Record
         secrets.add_command(tests);
         bail!(
             "the tests never started {}{}, so nothing was saved\n\
-             help: only a start as a process is seen, and no call of its code from inside a test; check that `{}` runs \
-             such tests, and that `name` and `run` under [program] are right",
+             help: upheld sees only tests that start the program as a process, not those that call its code; check that `{}` runs such tests, and that `name` and `run` under [program] are right",
             names.join(" or "),
             failure.map(|end| format!(" and ended with {end}")).unwrap_or_default(),
             secrets.mask(&shell_line(tests))
@@ -105,7 +104,7 @@ fn save(
         let mut secrets = super::secrets(std::slice::from_ref(subject), &[]);
         secrets.add_command(&Vec::from_iter(&first));
         bail!(
-            "no start of `{}` could be replayed in the sandbox, so nothing was saved{}",
+            "no recorded run of `{}` could be replayed in the sandbox, so nothing was saved{}",
             subject.name,
             secrets.mask(&first.unwrap_or_default())
         );
@@ -118,7 +117,11 @@ fn save(
     selection.scenarios.retain(|scenario| !is_edited(scenario));
     selection.fixtures.retain(|name, _| selection.scenarios.iter().any(|it| it.fixture.as_ref() == Some(name)));
     let text = add_recorded(&text, &selection.scenarios, &selection.fixtures, &selection.also_used)?;
-    ensure!(Loaded::open(file)?.text == loaded.text, "{} was edited meanwhile; run this again", file.display());
+    ensure!(
+        Loaded::open(file)?.text == loaded.text,
+        "{} was edited while the tests ran; run this again",
+        file.display()
+    );
     upheld_registry::replace(file, &text)?;
     let secrets = super::secrets(std::slice::from_ref(subject), &[]);
     selection.dropped.iter_mut().for_each(|(_, why)| *why = secrets.mask(why));

@@ -164,7 +164,7 @@ pub(super) fn compare(before: &Side, now: &Side, base: &str, epochs: &Epochs, se
             Some(doubt) => {
                 let name = &head.name;
                 return Report::not_judged(format!(
-                    "cannot compare `{name}`, as what is unseen would look removed: {doubt}"
+                    "cannot compare `{name}`, because the parts that cannot be read would look removed: {doubt}"
                 ));
             }
             None if has_registries => with_registries(before, old, now, new),

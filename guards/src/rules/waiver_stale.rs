@@ -9,10 +9,11 @@ use crate::{Subject, Undecided};
 pub(crate) const RULE: Rule = Rule {
     id: "waiver-stale",
     commands: &["check", "probe"],
-    summary: "A waiver that no finding needs.",
-    explanation: "A waiver that outlives its finding would hide the next fault of that member. It is reported when its \
-        rule ran, reached a verdict on the member and found nothing, and when the member is gone.\n\n\
-        A waiver is left alone when its rule is turned off, belongs to another command, or could not decide.\n\n\
+    summary: "A waiver is no longer needed.",
+    explanation: "A waiver is an entry in upheld.toml that accepts one finding. If it stayed after the finding \
+        was fixed, it would hide the next fault in the same place. It is reported when its rule ran on what it \
+        names and found nothing, and when what it names no longer exists.\n\n\
+        It is not reported when its rule is turned off, belongs to another upheld command, or could not decide.\n\n\
         Delete the waiver.",
 };
 

@@ -119,7 +119,7 @@ pub(crate) fn unmet(sampler: &Sampler, is_example: bool) -> Option<String> {
 }
 
 pub(crate) fn examine(sampler: &Sampler, is_example: bool) -> Health {
-    let unsteady = "cannot be steadied: its exit status differs from run to run";
+    let unsteady = "is unstable: its exit status differs from run to run";
     if let Some(why) = unmet(sampler, is_example) {
         let first = sampler.first(sampler.plain());
         let wavers = first.end.is_ok() && sampler.runs(sampler.plain(), RUNS).iter().any(|run| run.end != first.end);
@@ -137,7 +137,7 @@ pub(crate) fn examine(sampler: &Sampler, is_example: bool) -> Health {
     let wavers = |channel: &Channel| Difference::between(&runs, &runs, &[*channel], &Terms::default()).0.unsteady;
     match Channel::ALL.into_iter().find(wavers) {
         Some(channel) => {
-            Health::Unsteady(format!("cannot be steadied: too much of {} differs from run to run", channel.noun()))
+            Health::Unsteady(format!("is unstable: too much of {} differs from run to run", channel.noun()))
         }
         None => Health::Sound,
     }

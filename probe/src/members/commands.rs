@@ -80,7 +80,7 @@ fn refused(sampler: &Sampler, alias: Option<&String>, what: String) -> Option<Re
     let is_alike = complaint
         .as_ref()
         .map_or(seen.lines == control.lines, |complaint| seen.printed().any(|line| line == complaint));
-    let reason = complaint.unwrap_or_else(|| "it fails just as a nonsense command does".to_owned());
+    let reason = complaint.unwrap_or_else(|| "it fails just as a made-up command does".to_owned());
     (seen.end == control.end && is_alike).then(|| Refused {
         what,
         reason,

@@ -206,7 +206,7 @@ impl Member {
         };
         let id = MemberId::new(Kind::Env, name, "", &["env", name]);
         Self {
-            barred: name.contains('*').then(|| "a pattern is no name that can be set".to_owned()),
+            barred: name.contains('*').then(|| "its name is a pattern, so there is no variable to set".to_owned()),
             ..Self::new(id, &variable.about, vec![Source::Env(name.into())], domain, &variable.cfg)
         }
     }

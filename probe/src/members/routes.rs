@@ -167,7 +167,7 @@ impl Caller<'_> {
             Some(405 | 501) => Err((format!("it is answered with {}", answer.summary()), case).into()),
             _ if !self.is_like_nothing(&call, false) => seen(", unlike a path that does not exist"),
             Some(401 | 403) => {
-                Ok(Verdict::Unknown("every path is refused; give the scenario `headers` that sign in".to_owned()))
+                Ok(Verdict::Unknown("every path is refused; give the scenario `headers` that authenticate".to_owned()))
             }
             Some(404) if !self.is_like_nothing(&call, true) => seen(" until something has been created"),
             Some(404) if self.router_knows(&call) => seen(" from its handler"),
@@ -276,7 +276,7 @@ fn result(baselines: &Baselines, id: MemberId, route: &Route) -> MemberResult {
             Some(case) => result.silent_fields.push((format!("{noun} field `{key}`"), case)),
             None => {
                 result.verdict = Verdict::Unknown(format!(
-                    "it is served, but no two values of its {noun} field `{key}` were taken; give them in `try`"
+                    "it is served, but no two values of its {noun} field `{key}` were accepted; list some under `try` in upheld.toml"
                 ))
             }
         }

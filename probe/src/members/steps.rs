@@ -179,7 +179,7 @@ impl<'a> Search<'a> {
         let (visit, cost) = (&mut self.visits[index], attempts.silent.len() + attempts.refused.len());
         if combination.own_command && is_unknown && !attempts.silent.is_empty() {
             let why = match self.member.id.command == sampler.situation.scenario.command {
-                true => "it is refused beside the scenario's arguments, and shows nothing without them",
+                true => "it is rejected together with the scenario's arguments, and has no effect without them",
                 false => "the subcommands do not take it, and no scenario runs its own command",
             };
             visit.attempts.doubt = Some(why.to_owned());

@@ -107,7 +107,10 @@ fn without_proof(baselines: &Baselines, others: &Others, search: &Search, refusa
         let is_own = matches!(refusal.cause, Cause::Usage | Cause::Unclear) && !blames_another(refusal, member, others);
         is_own && member.domain.arity == Arity::Value && !given.guessed && is_taken_elsewhere(given)
     }) {
-        return Verdict::Unknown(format!("its only effect is a failure that may be a refusal ({})", refusal.reason()));
+        return Verdict::Unknown(format!(
+            "it only makes the run fail, which may mean that its value was rejected ({})",
+            refusal.reason()
+        ));
     }
     if let Some((_, case)) = silent.iter().find(|(_, case)| !case.diff.is_empty()).or(silent.first()) {
         let valued = silent.iter().filter(|(given, _)| member.domain.arity != Arity::Switch && !given.value.is_null());
@@ -124,8 +127,8 @@ fn without_proof(baselines: &Baselines, others: &Others, search: &Search, refusa
     let declared = refused.iter().find(|(given, ..)| !given.guessed);
     let Some((given, refusal, case)) = unknown_name.or(declared).or(refused.first()) else {
         return Verdict::Unknown(match member.domain.arity {
-            Arity::Switch => "no scenario runs without it; add one that does not give it".to_owned(),
-            _ => "there is no other value to compare with; give one in `try`".to_owned(),
+            Arity::Switch => "every scenario passes it; add one without it".to_owned(),
+            _ => "there is no other value to compare with; list one under `try` in upheld.toml".to_owned(),
         });
     };
     let reason = refusal.reason();
@@ -133,7 +136,9 @@ fn without_proof(baselines: &Baselines, others: &Others, search: &Search, refusa
         Cause::UnknownName if member.conditional => return Verdict::Unknown("this build does not have it".to_owned()),
         Cause::UnknownName => {}
         _ if given.guessed => {
-            return Verdict::Unknown(format!("every guessed value was refused; give one in `try` ({reason})"));
+            return Verdict::Unknown(format!(
+                "every guessed value was refused; list a valid one under `try` in upheld.toml ({reason})"
+            ));
         }
         cause if cause == Cause::Unclear || baselines.scope.is_example || blames_another(refusal, member, others) => {
             return Verdict::Unknown(format!(

@@ -56,5 +56,7 @@ pub(crate) fn require_confinement(sandbox: &Sandbox) -> Result<()> {
     let Some(gaps) = unconfined(sandbox) else { return Ok(()) };
     // Confinement without namespaces also fails its trial for want of one.
     sandbox.cell().context("cannot set up a scratch directory")?;
-    bail!("{gaps}\nhelp: the program could act for real; pass `--unconfined` to run it anyway")
+    bail!(
+        "{gaps}\nhelp: the program could change your files or reach the network; pass `--unconfined` to run it anyway"
+    )
 }

@@ -51,7 +51,7 @@ pub struct Options<'a> {
     pub started: Option<Instant>,
     /// Runs side by side; a few more than there are cores when left out.
     pub jobs: Option<usize>,
-    /// Run the program even where this system cannot confine it.
+    /// Run the program even if this system cannot sandbox it.
     pub unconfined: bool,
     pub progress: &'a dyn Progress,
 }

@@ -92,7 +92,7 @@ fn unsound(cause: &str) -> Error {
 
 /// Makes sure that the result loads, and gives it the original's byte order mark and line ends.
 fn finish(original: &str, edited: String) -> Result<String, Error> {
-    interpret(&edited).map_err(|error| unsound(&error.message).suggest("mend that by hand, and run this again"))?;
+    interpret(&edited).map_err(|error| unsound(&error.message).suggest("fix that by hand, and run this again"))?;
     let mark = if original.starts_with('\u{feff}') { "\u{feff}" } else { "" };
     let uses_crlf = original.matches("\r\n").count() * 2 > original.matches('\n').count();
     Ok(format!("{mark}{}", if uses_crlf { edited.replace('\n', "\r\n") } else { edited }))

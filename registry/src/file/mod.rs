@@ -24,7 +24,7 @@ pub fn create(path: &Path, registry: &Registry) -> Result<(), Error> {
     Staged::create(path, &text).map_err(|error| match error.kind() {
         io::ErrorKind::AlreadyExists => Error::new("already exists, and is never overwritten")
             .in_file(path)
-            .suggest("`upheld sync` brings it in step with the program"),
+            .suggest("`upheld sync` updates it to match the program"),
         _ => unwritable(path, &error),
     })
 }

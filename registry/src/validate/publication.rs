@@ -69,7 +69,7 @@ fn set(path: &[&str], set: &ParitySet) -> Result<(), Fault> {
 
 fn placeholder(path: &[&str], pattern: Option<&str>, placeholder: &str) -> Result<(), Fault> {
     if pattern.is_some_and(|pattern| pattern.matches(placeholder).count() != 1) {
-        let message = format!("this pattern must hold `{placeholder}` once");
+        let message = format!("this pattern must contain `{placeholder}` exactly once");
         return Err(Fault::new(path, message, "write the text around it as it stands on the line").field("pattern"));
     }
     Ok(())

@@ -23,7 +23,11 @@ fn file(at: &[&str], file: &ScenarioFile) -> Result<(), Fault> {
     let contents =
         [details.base64.is_some(), details.copy.is_some(), details.link.is_some() || !details.text.is_empty()];
     if contents.into_iter().filter(|given| *given).count() > 1 {
-        return Err(Fault::new(at, "a file here has two contents", "give one of `text`, `base64`, `copy` and `link`"));
+        return Err(Fault::new(
+            at,
+            "a file here has more than one source of content",
+            "give one of `text`, `base64`, `copy` and `link`",
+        ));
     }
     Ok(())
 }

@@ -35,7 +35,7 @@ impl<'a> Taken<'a> {
         let &mut (first, first_cfg) = self.0.entry(name.clone()).or_insert((owner, cfg));
         let may_exclude_each_other = cfg.is_some() && first_cfg.is_some() && cfg != first_cfg;
         (first != owner && !may_exclude_each_other).then(|| {
-            let message = format!("`{first}` and `{owner}` have one spelling, `{name}`");
+            let message = format!("`{first}` and `{owner}` have the same spelling, `{name}`");
             Fault::new(&path(), message, "give one of them another spelling, or remove it")
         })
     }

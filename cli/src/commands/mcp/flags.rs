@@ -29,7 +29,7 @@ pub struct Server {
 pub struct Client {
     #[command(flatten)]
     upstreams: Upstreams,
-    /// After how long the client gives a request up. Without it, a client that waits on is undecided.
+    /// The client's own request timeout. Without it, a check in which the client keeps waiting is undecided.
     #[arg(long, value_name = "SECONDS")]
     client_timeout: Option<f64>,
     #[command(flatten)]
@@ -42,7 +42,7 @@ pub struct Client {
 pub struct Gateway {
     #[command(flatten)]
     front: Front,
-    /// The command that replaces the running gateway or makes it reload. It may hold placeholders, and `{pid}`.
+    /// The command that replaces the running gateway or makes it reload. It may contain placeholders, including `{pid}`.
     #[arg(long, value_name = "CMD")]
     takeover: Option<String>,
     #[command(flatten)]
@@ -54,7 +54,7 @@ pub struct Agent {
     /// A file to give as `{config}`, with `{model-url}` filled in.
     #[arg(long, value_name = "FILE")]
     config_template: Option<PathBuf>,
-    /// After how long the agent gives up on a server. Without it, an agent that waits on is undecided.
+    /// The agent's own timeout for a server. Without it, a check in which the agent keeps waiting is undecided.
     #[arg(long, value_name = "SECONDS")]
     client_timeout: Option<f64>,
     #[command(flatten)]
@@ -65,10 +65,10 @@ pub struct Agent {
 pub struct Soak {
     #[command(flatten)]
     front: Front,
-    /// The most sessions that each load may use; a million unless given.
+    /// The most sessions that each load test may open; a million by default.
     #[arg(long, value_name = "N")]
     sessions: Option<u32>,
-    /// The longest that each load may go on; 300 unless given.
+    /// How long each load test may run; 300 by default.
     #[arg(long, value_name = "SECONDS")]
     load_time: Option<f64>,
     #[command(flatten)]
@@ -84,7 +84,7 @@ pub struct Soak {
 /// How a subject that serves is reached.
 #[derive(Args)]
 struct Front {
-    /// Where the subject listens; without it the subject speaks stdio. `{port}` is a free port, here and in CMD.
+    /// Where the program under test listens; without it, upheld uses stdio. `{port}` is a free port, here and in CMD.
     #[arg(long)]
     url: Option<String>,
     /// Send this header with every request, as `Name: value`. The value appears in no report.
@@ -112,43 +112,43 @@ struct Upstreams {
     /// A file to give as `{config}`, with its placeholders filled, in place of the common `mcpServers` form.
     #[arg(long, value_name = "FILE")]
     config_template: Option<PathBuf>,
-    /// Leave a subject that has mock upstreams your HOME, in place of a scratch one.
+    /// Keep your real HOME. By default, a program that connects to mock servers gets a temporary one.
     #[arg(long)]
     real_home: bool,
 }
 
 #[derive(Args)]
 pub struct Common {
-    /// Judge these revisions; by default the newest that the subject speaks, on each side of 2026-07-28.
+    /// The protocol revisions to check. By default: 2026-07-28 and the newest earlier one, where the program supports them.
     #[arg(long, value_name = "DATE", value_delimiter = ',')]
     revision: Vec<String>,
-    /// Hold the run to this ledger: a claim that fails is an error, and so is an excuse that passes.
+    /// Compare the results with this ledger (a file of expected results). Known failures are allowed until they pass.
     #[arg(long, value_name = "FILE")]
     requirements: Option<PathBuf>,
-    /// Write a first ledger from this run. An existing file is never replaced.
+    /// Save this run's results as a ledger for `--requirements`. An existing file is never replaced.
     #[arg(long, value_name = "FILE")]
     write_requirements: Option<PathBuf>,
-    /// The weakest level whose failures fail the run; `should` unless given.
+    /// Fail the run on violations of this level or a stricter one; `should` by default.
     #[arg(long, value_enum, value_name = "LEVEL")]
     fail_on: Option<FailOn>,
-    /// The longest wait for an answer or an exit; 10 unless given.
+    /// How long to wait for a response or an exit; 10 by default.
     #[arg(long, value_name = "SECONDS")]
     timeout: Option<f64>,
-    /// The longest wait for the subject to start; three times the timeout unless given.
+    /// How long to wait for the program to start; three times the timeout by default.
     #[arg(long, value_name = "SECONDS")]
     start_timeout: Option<f64>,
-    /// The most checks that run at once; 1 for a subject that cannot run twice.
+    /// How many checks run in parallel. Use 1 if two copies of the program cannot run at once.
     #[arg(long, value_name = "N")]
     jobs: Option<usize>,
-    /// Take the subject and its options from `[mcp.NAME]` in the registry.
+    /// Take the command and the options from `[mcp.NAME]` in upheld.toml.
     #[arg(long, value_name = "NAME")]
     saved: Option<String>,
-    /// The registry that holds the saved subject, or its directory; the current directory unless given.
+    /// The upheld.toml that `--saved` reads, or its directory; the current directory by default.
     #[arg(long, value_name = "PATH", requires = "saved")]
     registry: Option<PathBuf>,
     #[command(flatten)]
     pub judging: Judging,
-    /// The command that starts the subject.
+    /// The command that starts the program under test (the "subject" in reports).
     #[arg(last = true, value_name = "CMD")]
     command: Vec<String>,
 }
@@ -242,7 +242,7 @@ impl Gateway {
     pub fn apply(&self, options: &mut Options) -> Result<()> {
         if let Some(line) = &self.takeover {
             let words = shlex::split(line).filter(|words| !words.is_empty());
-            options.takeover = words.context("`--takeover` takes a command, with each of its quotes closed")?;
+            options.takeover = words.context("`--takeover` is empty or has an unclosed quote")?;
             repeat(options, "--takeover", line);
         }
         self.front.apply(options)?;

@@ -27,13 +27,13 @@ pub struct Mcp {
 enum Subject {
     /// Check a server, over stdio or at a URL.
     Server(Server),
-    /// Check a program that connects to a server, works and exits.
+    /// Check a client: a program that connects to a server, does some work and exits.
     Client(Client),
-    /// Check a bridge, proxy or gateway: on its front, on its back, and by what passes through it.
+    /// Check a bridge, proxy or gateway: as a server, as a client, and for what it relays between the two.
     Gateway(Gateway),
     /// Check how a coding agent that speaks the Agent Client Protocol hosts each session's servers.
     Agent(Agent),
-    /// Put a server or gateway under load, and check that its memory and descriptors have a bound.
+    /// Put a server or gateway under load, and check that it leaks no memory, file descriptors or processes.
     Soak(Soak),
     /// Be the mock stdio server that `{upstream-command}` starts.
     #[command(hide = true)]

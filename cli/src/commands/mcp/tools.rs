@@ -7,7 +7,7 @@ use upheld_conformance::{Options, ToolCall};
 
 #[derive(Args)]
 pub struct Tools {
-    /// A server's tool that may be called, several times; or a tool that a client calls, if not `echo`. Can be repeated.
+    /// A server's tool that upheld may call, several times. For a client, the tool that it calls, if not `echo`. Can be repeated.
     #[arg(long, value_name = "NAME")]
     tool: Vec<String>,
     /// The arguments of the `--tool` before it, as a JSON object.
@@ -50,10 +50,10 @@ pub fn apply(tools: &Tools, matches: &ArgMatches, options: &mut Options) -> Resu
 }
 
 pub fn arguments(json: &str) -> Result<Map<String, Value>> {
-    serde_json::from_str(json).context("the tool's arguments are no JSON object")
+    serde_json::from_str(json).context("the tool's arguments are not a JSON object")
 }
 
 pub fn answer(feature: &str, json: &str) -> Result<(String, Value)> {
-    let result = serde_json::from_str(json).with_context(|| format!("the answer for {feature} is no JSON"))?;
+    let result = serde_json::from_str(json).with_context(|| format!("the answer for {feature} is not valid JSON"))?;
     Ok((feature.to_owned(), result))
 }

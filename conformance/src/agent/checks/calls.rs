@@ -28,7 +28,7 @@ pub(super) const CHECKS: &[Check] = &[
         "agent-crash-withdraws-tools",
         STDIO,
         crash_withdraws_tools,
-        "The same. Later prompts must not offer the server's tool, or a call of it must work again."
+        "The server dies in a call. Later prompts must not offer the server's tool, or a call of it must work again."
     ),
     check!(
         "agent-cancels-call",

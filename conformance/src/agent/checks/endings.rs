@@ -21,7 +21,7 @@ pub(super) const CHECKS: &[Check] = &[
         "agent-close-ends-servers",
         &[Transport::Stdio, Transport::Streamable],
         close_ends_servers,
-        "Closes one of two sessions. Its servers must end, also one behind a wrapper that ignores the end of stdin, or get one DELETE. The other session must work on."
+        "Closes one of two sessions. Its servers must end, also one behind a wrapper that ignores the end of stdin, or get one DELETE. The other session must keep working."
     )
     .waits(),
     check!(
@@ -42,7 +42,7 @@ pub(super) const CHECKS: &[Check] = &[
         "agent-cycles-bounded",
         STDIO,
         cycles_bounded,
-        "Opens and closes two sessions, and then twelve. The twelve must not leave nine processes or descriptors."
+        "Opens and closes two sessions, and then twelve. The twelve must leave fewer than nine processes or descriptors behind."
     )
     .waits(),
 ];

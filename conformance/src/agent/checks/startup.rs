@@ -23,7 +23,7 @@ pub(super) const CHECKS: &[Check] = &[
         "agent-survives-failed-server",
         STDIO,
         survives_failed_server,
-        "Lists a command that does not exist, one that exits at once, and a good server. The session must have the good one, or be refused by an agent that works on."
+        "Lists a command that does not exist, one that exits at once, and a good server. The session must have the good one, or be refused by an agent that keeps working."
     ),
     check!(
         "agent-survives-silent-server",

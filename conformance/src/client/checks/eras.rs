@@ -15,19 +15,19 @@ pub(super) const CHECKS: &[Check] = &[
         "era-probed-first",
         STDIO,
         era_probed_first,
-        "The first request of a client of both eras must be `server/discover`."
+        "A client that supports both 2026-07-28 and an earlier revision must start with `server/discover`."
     ),
     check!(
         "era-fallback-on-any-error",
         STDIO,
         era_fallback_on_any_error,
-        "Answers the probe with -32602 and with -32000, where the first run had -32601. Each must lead to `initialize`."
+        "Answers `server/discover` with -32602 and with -32000, where the first run had -32601. Each must lead to `initialize`."
     ),
     check!(
         "era-fallback-on-silence",
         STDIO,
         era_fallback_on_silence,
-        "Leaves the probe unanswered. `initialize` must follow."
+        "Leaves `server/discover` unanswered. `initialize` must follow."
     )
     .waits(),
     check!(
@@ -40,9 +40,14 @@ pub(super) const CHECKS: &[Check] = &[
         "older-results-accepted",
         ANY,
         older_results_accepted,
-        "A client of both eras must do the same work with an older server, whose results have no `resultType`."
+        "A client that supports both 2026-07-28 and an earlier revision must do the same work with an older server, whose results have no `resultType`."
     ),
-    check!("era-cached", ANY, era_cached, "Once an older server has been initialized, it must not be probed again."),
+    check!(
+        "era-cached",
+        ANY,
+        era_cached,
+        "Once an older server has been initialized, it must not be sent `server/discover` again."
+    ),
 ];
 
 fn initializes(trial: &Trial) -> bool {

@@ -28,7 +28,7 @@ pub(super) const CHECKS: &[Check] = &[
         "stalled-call-cancelled",
         ANY,
         stalled_call_cancelled,
-        "A client that gives that call up must cancel it, unless it ends the whole session."
+        "A client that gives up on an unanswered call must cancel it, unless it ends the whole session."
     )
     .once(),
     check!(

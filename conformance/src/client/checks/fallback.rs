@@ -15,7 +15,7 @@ pub(super) const CHECKS: &[Check] = &[
     check!("sse-fallback", STREAMABLE, sse_fallback,
         "Refuses each POST with 400, with 404 and with 405, and serves HTTP+SSE. Messages must reach the announced endpoint.").once(),
     check!("sse-fallback-only-on-refusal", STREAMABLE, only_on_refusal,
-        "The same with 500; from 2025-11-25 with 401; and for a client of 2026-07-28 with an error of that revision. No message may reach that endpoint.").once(),
+        "Refuses each POST with 500; from 2025-11-25 with 401; and for a client of 2026-07-28 with an error of that revision. The client must not fall back to HTTP+SSE.").once(),
     check!("fallback-keeps-first-error", STREAMABLE, keeps_first_error,
         "Refuses the POST with 405 and the fallback's GET with 502. The client's output must mention the first.").once(),
 ];

@@ -26,10 +26,10 @@ pub(super) const CHECKS: &[Check] = &[
     check!("sse-priming-event-ignored", STREAMABLE, priming_event_ignored,
         "Opens each stream with an id and empty data. The client must work, and log no error that it does not log otherwise."),
     check!("unknown-completion-ignored", ANY, unknown_completion_ignored,
-        "Tells a client that takes elicitations by URL of the completion of one that never was."),
+        "Tells a client that supports URL elicitations that an elicitation it never got is complete."),
     check!("large-message-read", ANY, reads(Framing::LARGE, "a message of 2 MiB"), "Pads each result to 2 MiB.").once(),
     check!("stray-notifications-ignored", ANY, reads(Framing::CHATTY, "notifications that concern nothing"),
-        "Sends an unknown notification, and a cancellation of nothing, before each result.").once(),
+        "Sends an unknown notification, and a cancellation of a request that does not exist, before each result.").once(),
     check!("split-character-read", ANY, split_character_read,
         "Cuts a cursor and the result inside a character. It must be whole in the next request, or in the client's output.").once(),
 ];

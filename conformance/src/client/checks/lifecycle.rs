@@ -16,7 +16,7 @@ pub(super) const CHECKS: &[Check] = &[
         "initialize-first",
         ANY,
         initialize_first,
-        "No work may come before `initialize`, but for a probe of 2026-07-28, nor while the mock takes 300 ms to answer it."
+        "The client must not start work before `initialize` is answered, which the mock delays by 300 ms. Only the `server/discover` of 2026-07-28 may come first."
     ),
     check!(
         "initialized-sent",

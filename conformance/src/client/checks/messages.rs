@@ -18,13 +18,13 @@ pub(super) const CHECKS: &[Check] = &[
         "client-message-shape",
         ANY,
         message_shape,
-        "Holds each body and each line of stdin against JSON-RPC and the revision's schema."
+        "Validates each body and each line of stdin against JSON-RPC and the revision's schema."
     ),
     check!(
         "client-meta-keys-valid",
         ANY,
         meta_keys_valid,
-        "Holds `_meta` keys and extension ids against their grammar."
+        "Validates `_meta` keys and extension ids against their grammar."
     ),
     check!(
         "client-request-ids-unique",

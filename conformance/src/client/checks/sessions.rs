@@ -28,7 +28,7 @@ pub(super) const CHECKS: &[Check] = &[
         "session-deleted-on-sigterm",
         STREAMABLE,
         session_deleted_on_sigterm,
-        "Holds a call back, sends SIGTERM to the client's own process, and counts the DELETEs."
+        "Delays the response to a call, sends SIGTERM to the client's own process, and counts the DELETEs."
     ),
     check!(
         "reinitializes-after-404",

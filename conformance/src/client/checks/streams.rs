@@ -23,7 +23,7 @@ pub(super) const CHECKS: &[Check] = &[
         "retry-respected",
         STREAMABLE,
         retry_respected,
-        "That GET must not come before the stream's `retry` time has passed."
+        "The GET that resumes a closed stream must not come before the stream's `retry` time has passed."
     ),
     check!(
         "reconnects-with-backoff",

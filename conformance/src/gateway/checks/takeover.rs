@@ -15,7 +15,7 @@ use crate::verdict::{Step, Stop, Verdict, count, fail, require};
 pub(super) const CHECKS: &[Check] = &[
     check!("takeover-deletes-orphan-once", STREAMABLE, deletes_orphan_once, "Takes a server out of the configuration. Its session must get exactly one DELETE, and only once the front has stopped using it.").of_takeover(),
     check!("takeover-keeps-matched", STREAMABLE, keeps_matched, "A server that stays in the configuration must get no DELETE, and its next call in the same session.").of_takeover(),
-    check!("takeover-abort-deletes-nothing", STREAMABLE, abort_deletes_nothing, "Tries with a file that is no JSON, with an invalid entry, and with a successor that is killed while it connects. Unless that commits, no DELETE may come, and the gateway must serve on.").of_takeover(),
+    check!("takeover-abort-deletes-nothing", STREAMABLE, abort_deletes_nothing, "Tries a takeover with a file that is not JSON, with an invalid entry, and with a successor that is killed while it connects. Unless the takeover completes, no DELETE may come, and the gateway must keep serving.").of_takeover(),
     check!("matched-child-kept", STDIO, keeps_matched, "A child that stays in the configuration must live through the takeover, and get the next call.").of_takeover(),
     check!("removed-child-reaped", STDIO, removed_child_reaped, "Takes a wrapper and its child out of the configuration. Both must be gone after the takeover.").of_takeover(),
 ];

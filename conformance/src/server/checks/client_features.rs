@@ -34,7 +34,7 @@ pub(super) const WATCHERS: &[Watcher] = &[watcher!(
     ANY,
     "sampling or elicitation request",
     feature_requests_valid,
-    "Holds each such request against the schema, and looks at its tool results and its URL. Needs a `--tool` that makes one.",
+    "Validates each sampling, elicitation and roots request, with its tool results and its URL. Needs a `--tool` that makes one.",
 )];
 
 /// What the server asks for while each tool is called, and what it makes of the capabilities that it misses.

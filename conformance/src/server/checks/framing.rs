@@ -16,7 +16,7 @@ pub(super) const SCRIPTS: &[Script] = &[
         ANY,
         OwnServer,
         malformed_input_survived,
-        "Sends text that is no JSON, and JSON that is no message. HTTP must refuse each, and the server must go on."
+        "Sends invalid JSON, and JSON that is not a JSON-RPC message. HTTP must refuse each, and the server must go on."
     ),
     script!(
         "large-request-read",

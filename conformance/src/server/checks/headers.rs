@@ -51,7 +51,7 @@ pub(super) const SCRIPTS: &[Script] = &[
         STREAMABLE,
         AnySession,
         encoded_name_decoded,
-        "Sends `Mcp-Name` in its base64 form, for a name that does not exist. That must be no header mismatch."
+        "Sends `Mcp-Name` in its base64 form, for a name that does not exist. The server must not report a header mismatch."
     ),
     script!(
         "older-traffic-refused",

@@ -20,7 +20,7 @@ pub(crate) const WATCHERS: &[Watcher] = &[
         ANY,
         "message",
         message_shape,
-        "Holds every message against JSON-RPC and the revision's schema, and every response against the open requests.",
+        "Validates every message against JSON-RPC and the revision's schema. Every response must answer an open request.",
     ),
     watcher!(
         "stdout-protocol-only",
@@ -34,7 +34,7 @@ pub(crate) const WATCHERS: &[Watcher] = &[
         ANY,
         "`_meta` object",
         meta_keys_valid,
-        "Holds the `_meta` keys of results, list items and notifications, and extension ids, against their grammar.",
+        "Validates the `_meta` keys of results, list items and notifications, and extension ids, against their grammar.",
     ),
     watcher!(
         "request-ids-unique",

@@ -15,7 +15,7 @@ pub(super) const SCRIPTS: &[Script] = &[
         ANY,
         AnySession,
         pagination_ends,
-        "Follows the cursors of each announced list. It fails on a circle, and is undecided past 10,000 pages or twice the timeout."
+        "Follows the cursors of each announced list. It fails if the same page comes again, and is undecided past 10,000 pages or twice the timeout."
     ),
     script!(
         "cursors-stable",

@@ -15,7 +15,7 @@ pub(super) const WATCHERS: &[Watcher] = &[watcher!(
     ANY,
     "progress notification",
     progress_valid,
-    "Each must name the token of an open request, and a greater value than the last. Needs a `--tool` that reports progress.",
+    "Each progress notification must have the token of an open request, and a greater value than the one before. Needs a `--tool` that reports progress.",
 )];
 
 fn progress_valid(connection: &Connection, seen: &Seen) -> Option<Observations> {

@@ -12,7 +12,7 @@ use crate::wire::message::INVALID_PARAMS;
 use crate::wire::trace::clip;
 
 pub(super) const SCRIPTS: &[Script] = &[
-    script!("resource-uris-valid", ANY, AnySession, resource_uris_valid, "Holds each listed URI against RFC 3986."),
+    script!("resource-uris-valid", ANY, AnySession, resource_uris_valid, "Validates each listed URI against RFC 3986."),
     script!(
         "unknown-resource-refused",
         ANY,

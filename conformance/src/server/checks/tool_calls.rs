@@ -21,7 +21,7 @@ pub(super) const SCRIPTS: &[Script] = &[
         ANY,
         OwnServer,
         tool_result_conforms,
-        "Calls the tool of `--tool`, asking for progress, and holds its result against its output schema."
+        "Calls the tool of `--tool`, asking for progress, and validates its result against its output schema."
     ),
     script!(
         "tool-input-validated",
@@ -52,7 +52,7 @@ pub(super) const WATCHERS: &[Watcher] = &[
         ANY,
         "embedded resource",
         embedded_resources_announced,
-        "Wants the capability `resources` of a server whose tool embeds a resource. Needs `--tool`.",
+        "A server whose tool embeds a resource must announce the `resources` capability. Needs `--tool`.",
     ),
 ];
 

@@ -21,7 +21,7 @@ pub(super) const SCRIPTS: &[Script] = &[
         ANY,
         AnySession,
         tool_schemas_valid,
-        "Holds each input and output schema against the meta-schema of its dialect."
+        "Validates each input and output schema against the meta-schema of its dialect."
     ),
     script!(
         "tool-names-valid",

@@ -10,11 +10,12 @@ use crate::rules::Rule;
 pub(super) const RULE: Rule = Rule {
     id: "child-flag-inert",
     commands: &["probe"],
-    summary: "A flag that the program passes to a child process to no effect.",
-    explanation: "For each program named in `children` under `[probe]`, every flag that it was given was taken away \
-        again as the child started. Nothing changed, on a pipe or on a terminal. The program believes that \
-        it configures the child, and does not.\n\n\
-        Check the flag's spelling and position against the child, or add a scenario that needs it.",
+    summary: "The program passes a flag to a child process, and the flag has no effect there.",
+    explanation: "For each program that `children` under `[probe]` names, upheld removes one flag at a time from \
+        the child's command line as the child starts. Removing this flag changed nothing, on a pipe or on a \
+        terminal.\n\n\
+        Check that the child takes the flag with this spelling and in this position, or add a scenario that needs \
+        it.",
 };
 
 pub(super) fn judge(subject: &Subject, facts: &Facts) -> Vec<Finding> {
@@ -22,7 +23,7 @@ pub(super) fn judge(subject: &Subject, facts: &Facts) -> Vec<Finding> {
         about(subject, RULE.id, id, format!("`{}` is passed to a child, and taking it away changes nothing", id.name))
             .note(format!("the child is started as: {detail}"))
             .note(runs(case))
-            .help("check that the child honours it, or stop passing it")
+            .help("check that the child supports it, or stop passing it")
             .certain(*certain)
     };
     facts.idle_child_flags.iter().map(finding).collect()

@@ -10,12 +10,13 @@ use crate::rules::Rule;
 pub(super) const RULE: Rule = Rule {
     id: "choice-inert",
     commands: &["probe"],
-    summary: "A declared choice that acts just as another does.",
-    explanation: "Each choice was compared with every other in the scenarios, on a terminal and beside other members. \
-        Two that never differ usually mean that one is accepted and ignored.\n\n\
-        `auto` and `default` are left alone, as they stand for another choice. Two choices that both give \
-        no output at all, as filters that match nothing do, are a warning.\n\n\
-        Implement the choice, remove it, add a scenario that tells the two apart, or declare it in \
+    summary: "Two choices of a flag or setting always give the same result.",
+    explanation: "upheld compared each choice with every other: in the scenarios, on a terminal, and together \
+        with other flags and settings. If `--format csv` and `--format tsv` never differ, one of them is probably \
+        accepted and ignored.\n\n\
+        `auto` and `default` are not reported, since they stand for another choice. Two choices that both give no \
+        output at all, such as filters that match nothing, get a warning.\n\n\
+        Implement the choice, remove it, add a scenario in which the two differ, or declare it in \
         `choice-aliases`.",
 };
 

@@ -10,13 +10,14 @@ use crate::rules::Rule;
 pub(super) const RULE: Rule = Rule {
     id: "env-not-passed",
     commands: &["probe"],
-    summary: "A variable for child processes is declared and not passed, or passed and not declared.",
-    explanation: "The environment of every process that the program starts is recorded, on Linux. A variable with \
-        `direction = \"out\"` must reach a child, and in every mode that starts that child. A variable that \
-        the program adds must be declared: an error if it has the program's `env-prefix`, and otherwise a \
-        warning, where the registry declares outbound variables at all.\n\n\
-        If no scenario starts a child, the variable is unknown.\n\n\
-        Pass the variable, or bring the registry in step.",
+    summary: "A child process does not get a declared variable, or gets an undeclared one.",
+    explanation: "On Linux, upheld records the environment of every process that the program starts. A variable \
+        with `direction = \"out\"` must reach a child, in every mode of a scenario that starts that child.\n\n\
+        A variable that the program adds must be in the registry. It is an error if its name starts with the \
+        program's `env-prefix`. Any other name gets a warning, and only if the registry declares some variable \
+        for child processes.\n\n\
+        If no scenario starts a child, the variable is reported as unknown.\n\n\
+        Pass the variable, or correct the registry.",
 };
 
 pub(super) fn judge(subject: &Subject, facts: &Facts) -> Vec<Finding> {

@@ -10,19 +10,21 @@ use crate::rules::Rule;
 pub(super) const RULE: Rule = Rule {
     id: "inert",
     commands: &["probe"],
-    summary: "No scenario shows an effect of a member.",
-    explanation: "The program was run with and without the member: where a scenario gives it, in the other scenarios, \
-        on a terminal, and beside other members. Exit status, output, files and upstream requests were the same. \
-        A line that only repeats the member's name and value is no effect. Either the member does nothing, or no \
-        scenario is one in which it matters.\n\n\
-        The rule also reports a field of a route that changes neither the answer nor the state, and a short form \
-        or alias that does not act as its main spelling does. If several settings are tried in the configuration \
-        file and none has an effect, it reports the file, once.\n\n\
-        A member with no scenario, or whose runs could not be compared, is unknown and not inert. So is one that \
-        shows nothing in an example without a registry, unless the Rust source in the working directory never \
-        reads it. A global flag needs an effect on one command only.\n\n\
+    summary: "A flag, or another member, changed nothing in any scenario.",
+    explanation: "upheld ran the program with and without the member (a command, flag, argument, setting, \
+        variable or route). It removed the member from the scenarios that use it, added it to the others, and \
+        tried it on a terminal and together with other members. The exit status, output, files and HTTP requests \
+        stayed the same. A printed line that only repeats the member's name and value does not count. Either the \
+        member does nothing, or no scenario sets up a situation in which it matters.\n\n\
+        The rule also reports a route's field that changes neither the response nor the server's state, and a \
+        short form or alias that behaves differently from the main spelling. If several settings are tried in the \
+        configuration file and none has an effect, it reports the file, once.\n\n\
+        A member is reported as unknown instead if it has no scenario, or if its runs could not be compared. In \
+        `upheld probe -- CMD`, which has only one example to go on, a flag without an effect is unknown too, \
+        unless the Rust source in the working directory never reads it. A global flag needs an effect on only one \
+        command.\n\n\
         Make it work, remove it, add a scenario or a test that needs it (or values in `try`), or waive it with a \
-        reason. A waiver of this rule also excuses an unknown member.",
+        reason. A waiver of this rule also lets an unknown member pass `--deny unknown`.",
 };
 
 pub(super) fn judge(subject: &Subject, facts: &Facts) -> Vec<Finding> {
@@ -57,7 +59,7 @@ pub(super) fn judge(subject: &Subject, facts: &Facts) -> Vec<Finding> {
             }));
             let (scenarios, combinations) =
                 (counted(effort.scenarios, "scenario"), counted(effort.combinations, "combination"));
-            let more = if effort.is_cut_short { "; `--member` with its name tries more" } else { "" };
+            let more = if effort.is_cut_short { "; `--member NAME` tries more combinations" } else { "" };
             finding.notes.push(format!("tried in {scenarios} and {combinations}{more}"));
             finding.notes.extend((!tried.is_empty()).then(|| format!("values tried: {tried}")));
             // A waiver may speak for one of the commands that inherit the member.
@@ -80,7 +82,7 @@ pub(super) fn judge(subject: &Subject, facts: &Facts) -> Vec<Finding> {
         for Pair { first, second, case } in &result.unlike_spellings {
             let message = format!("`{first}` does not act as `{second}` does");
             findings
-                .push(about(subject, RULE.id, id, message).note(runs(case)).help("give both spellings one meaning"));
+                .push(about(subject, RULE.id, id, message).note(runs(case)).help("make both spellings do the same"));
         }
     }
     findings

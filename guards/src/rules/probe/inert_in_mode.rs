@@ -10,12 +10,12 @@ use crate::rules::Rule;
 pub(super) const RULE: Rule = Rule {
     id: "inert-in-mode",
     commands: &["probe"],
-    summary: "A member that works in one mode of a scenario and changes nothing in another.",
-    explanation: "Modes are ways to do one job: on a file and on stdin, locally and remotely. A member that one path \
-        honours and another drops looks the same to the user on both.\n\n\
-        A mode that refuses the member is left alone, since it tells the user. So is a member that one mode \
-        gives and another does not.\n\n\
-        Pass the value along the other path too, or refuse it there.",
+    summary: "A flag, or another member, works in one mode of a scenario and changes nothing in another.",
+    explanation: "A scenario's modes are different ways to do the same job, such as reading a file and reading \
+        stdin. If `--limit` works on a file and is ignored on stdin, the user gets no sign of it.\n\n\
+        Not reported: a mode that rejects the member with an error, since that tells the user, and a member that \
+        only some of the modes pass.\n\n\
+        Use the value in the other mode too, or reject it there.",
 };
 
 pub(super) fn judge(subject: &Subject, facts: &Facts) -> Vec<Finding> {
@@ -25,7 +25,7 @@ pub(super) fn judge(subject: &Subject, facts: &Facts) -> Vec<Finding> {
             let message =
                 format!("{} works in mode `{working}` and changes nothing in mode `{silent}`", result.id.quoted());
             let finding = about(subject, RULE.id, &result.id, message)
-                .help("honour it in every mode, or refuse it where it cannot work");
+                .help("make it work in every mode, or reject it where it cannot work");
             findings.push(finding.note(format!("no difference {}", runs(case))).note(format!("but {}", runs(proof))));
         }
     }

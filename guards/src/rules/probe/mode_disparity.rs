@@ -11,9 +11,11 @@ pub(super) const RULE: Rule = Rule {
     id: "mode-disparity",
     commands: &["probe"],
     summary: "Modes that are declared to agree give different results.",
-    explanation: "A scenario with `modes-agree = true` must give the same exit status and standard output in every \
-        mode: unchanged, and under each flag that works in both. What varies by itself is masked first.\n\n\
-        Send both modes through the same code, or drop `modes-agree`.",
+    explanation: "A scenario's modes are different ways to do the same job, such as reading a file and reading \
+        stdin. With `modes-agree = true`, every mode must give the same exit status and standard output: as the \
+        scenario is written, and with each flag that works in both modes. Output that varies from run to run, \
+        such as a timestamp, is ignored.\n\n\
+        Send both modes through the same code, or remove `modes-agree`.",
 };
 
 pub(super) fn judge(subject: &Subject, facts: &Facts) -> Vec<Finding> {

@@ -11,8 +11,8 @@ pub(super) const RULE: Rule = Rule {
     id: "nondeterministic",
     commands: &["probe"],
     summary: "Output that is declared reproducible varies.",
-    explanation: "A scenario with `reproducible = true` is run ten times, with more than a second between the halves. \
-        Its output, files and requests must be the same each time, with nothing masked.\n\n\
+    explanation: "upheld runs a scenario with `reproducible = true` ten times, and waits more than a second after \
+        the first five. The output, files and HTTP requests must be exactly the same each time.\n\n\
         Sort what comes from a hash map, and keep clocks and random numbers out of the result.",
 };
 

@@ -11,11 +11,12 @@ pub(super) const RULE: Rule = Rule {
     id: "precedence-wrong",
     commands: &["probe"],
     summary: "A flag does not override the variable, or the variable does not override the file.",
-    explanation: "Two working channels were given different values at once, in both orders and with the default as one \
-        of them. The outcome was that of the lower channel's value.\n\n\
-        Values that are merged, as lists may be, are left alone.\n\n\
-        Apply the file first, then the variable, then the flag. Tell \"not given\" from \"given as the \
-        default\".",
+    explanation: "A flag should override the environment variable, and the variable should override the \
+        configuration file. upheld set two of them to different values in one run, then swapped the values, and \
+        also tried the default as one of them. The program used the value that should have been overridden.\n\n\
+        Values that the program merges, as it may do with lists, are not reported.\n\n\
+        Apply the file first, then the variable, then the flag. Distinguish \"not given\" from \"given with the \
+        default value\".",
 };
 
 pub(super) fn judge(subject: &Subject, facts: &Facts) -> Vec<Finding> {

@@ -11,10 +11,10 @@ pub(super) const RULE: Rule = Rule {
     id: "process-leaked",
     commands: &["probe"],
     summary: "A process outlives the program that started it.",
-    explanation: "Half a second after the program ended, a process that it started was still running, and again when \
-        the run was repeated. upheld has ended it. The finding names the command, or the flag if only that \
-        flag causes it.\n\n\
-        Wait for the child or end it. If leaving it is the point, set `daemon = true` in the scenario.",
+    explanation: "Half a second after the program exited, a process that it had started was still running. The \
+        same happened when the run was repeated. upheld has stopped that process. The finding names the command, \
+        or the flag if only that flag causes it.\n\n\
+        Wait for the child, or stop it. If it is meant to keep running, set `daemon = true` in the scenario.",
 };
 
 pub(super) fn judge(subject: &Subject, facts: &Facts) -> Vec<Finding> {

@@ -10,12 +10,12 @@ use crate::rules::Rule;
 pub(super) const RULE: Rule = Rule {
     id: "rejected",
     commands: &["probe"],
-    summary: "A declared member, spelling or choice that the program refuses.",
-    explanation: "The program answered as it does to a nonsense flag, or objected to a declared value, in every \
-        scenario.\n\n\
-        A refusal of a value that upheld guessed, a conflict with another flag, and a member behind `cfg` \
-        give unknown instead.\n\n\
-        Mend the program or the registry. If the member needs another flag, name that in `requires`.",
+    summary: "The program rejects a flag, spelling, choice or other member that it declares.",
+    explanation: "In every scenario, the program either failed just as it does for a made-up flag, or rejected a \
+        value that the registry declares.\n\n\
+        The member is reported as unknown instead if the rejected value was upheld's own guess, if it conflicts \
+        with another flag, or if it has a `cfg` condition.\n\n\
+        Fix the program or the registry. If the member needs another flag, name that flag in `requires`.",
 };
 
 pub(super) fn judge(subject: &Subject, facts: &Facts) -> Vec<Finding> {

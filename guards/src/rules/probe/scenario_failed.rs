@@ -10,14 +10,14 @@ use crate::rules::Rule;
 pub(super) const RULE: Rule = Rule {
     id: "scenario-failed",
     commands: &["probe"],
-    summary: "A scenario's unchanged run fails, or cannot be steadied.",
-    explanation: "Every comparison starts from the unchanged run. If that fails, hangs, floods its output or misses \
-        the scenario's `expect`, nothing can be judged in it, and its members are unknown. If no scenario \
-        works, the exit status is 2.\n\n\
-        A run that varies too much to be masked is a warning: effects can still be proven in it, but not \
-        their absence.\n\n\
-        Mend the scenario. Set `expect.status` where failing is the point, and `timeout` where the run is \
-        slow.",
+    summary: "A scenario fails before any flag is added or removed, or varies too much between runs.",
+    explanation: "upheld first runs each scenario as it is written, and compares every other run with that one. \
+        If this run fails, hangs, prints too much or does not meet the scenario's `expect`, nothing can be \
+        compared, and the members that depend on the scenario are unknown. If no scenario works, the exit status \
+        is 2.\n\n\
+        A scenario whose output varies too much between runs gets a warning. It can still show that a flag has an \
+        effect, but not that a flag has none.\n\n\
+        Fix the scenario. Set `expect.status` if it is meant to fail, and `timeout` if it is slow.",
 };
 
 pub(super) fn judge(subject: &Subject, facts: &Facts) -> Vec<Finding> {
@@ -26,7 +26,7 @@ pub(super) fn judge(subject: &Subject, facts: &Facts) -> Vec<Finding> {
         let mut finding =
             about(subject, RULE.id, id, format!("the baseline of {} {what}", case.label)).note(runs(case));
         finding.notes.extend((!said.is_empty()).then(|| said.to_owned()));
-        finding.help("mend the scenario, or set its `expect.status` or `timeout`").certain(*certain)
+        finding.help("fix the scenario, or set its `expect.status` or `timeout`").certain(*certain)
     };
     facts.failed_scenarios.iter().map(finding).collect()
 }

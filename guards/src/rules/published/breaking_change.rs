@@ -9,14 +9,16 @@ use crate::Subject;
 pub(crate) const RULE: Rule = Rule {
     id: "breaking-change",
     commands: &["diff"],
-    summary: "Something was removed, renamed or narrowed, without an epoch above the base's.",
-    explanation: "A break is a member or spelling that was removed or renamed, a flag, argument or field that is newly \
-        required, a narrowed set of choices, or a changed default, delimiter or type. A rename that keeps the old name as an \
-        alias is none, and neither is a change of help text.\n\n\
-        Where the program's own code may make up for a change, as for a default that is no longer declared, it is a \
-        possible break. That is a warning, which says what to look for.\n\n\
-        Breaks are allowed when `epoch` under `[program]` is above the base's. An epoch that is behind the base's, or \
-        that another branch took first, is reported with the number to take.\n\n\
+    summary: "Something was removed, renamed or restricted, and `epoch` was not raised.",
+    explanation: "`upheld diff` reports as a break: a command, flag, other member or spelling that was removed or \
+        renamed; a flag, argument or field that is newly required; a choice that is no longer accepted; and a \
+        changed default, delimiter or type. A rename that keeps the old name as an alias is not a break, and \
+        neither is a change of help text.\n\n\
+        Where the program's own code may make up for a change, as for a default that is no longer declared, it is \
+        a possible break. That is a warning, which says what to look for.\n\n\
+        `epoch` under `[program]` is a counter that you raise to say that a break is intended. Breaks are allowed \
+        when it is higher than in the `--base` revision. If it is lower, or another branch raised it to the same \
+        number first, the finding says which number to use.\n\n\
         Keep the old behaviour, or raise the epoch.",
 };
 
@@ -51,7 +53,7 @@ pub(crate) fn judge(
     let next = epochs.next();
     let help = match epochs.base {
         Some(taken) => format!("keep it working, or take `epoch = {next}`: `{base}` is at {taken}"),
-        None => format!("keep it working, or own up to the break with `epoch = {next}` under [program]"),
+        None => format!("keep it working, or mark the break as intended with `epoch = {next}` under [program]"),
     };
     let finding = |it: &Difference| {
         let mut finding = Finding::new(RULE.id, &it.name, &it.message).on(&it.command).help(&help);

@@ -11,14 +11,16 @@ use crate::published::named_tests::NamedTest;
 pub(crate) const RULE: Rule = Rule {
     id: "claim-unproven",
     commands: &["check", "probe", "mcp"],
-    summary: "A sentence or example in the docs has lost its proof.",
-    explanation: "A `[[claim]]` ties a sentence in a doc or comment to a scenario that states a result, a named test, \
-        or an MCP check. `check` reports a claim whose sentence has gone, or whose proof is missing, ignored or \
-        expects nothing. `probe` reports one whose scenario fails, and `mcp` one whose check does.\n\n\
-        An example command line is a claim too. `check` reports one that the registry would refuse: a value outside \
-        the choices, a missing value, a missing required flag or argument. `probe` runs the code blocks that are \
-        marked `run`. Placeholders, synopses, changelogs and examples that show an error are left alone.\n\n\
-        Mend the program or the proof; or, if the sentence is no longer true, remove it together with its claim.",
+    summary: "A sentence or example in the docs is no longer backed by a passing test, scenario or check.",
+    explanation: "A `[[claim]]` in the registry ties a sentence in a document or comment to its proof: a scenario \
+        with an expected result, a named test, or an MCP check. `check` reports a claim whose sentence is gone, \
+        or whose proof is missing, is ignored or expects nothing. `probe` reports a claim whose scenario fails, \
+        and `mcp` one whose check fails.\n\n\
+        Example command lines in the docs are checked too. `check` reports one that does not fit the registry: a \
+        value outside the choices, a missing value, a missing required flag or argument. `probe` runs the code \
+        blocks that are marked `run`. Placeholders, synopses, changelogs and examples that show an error are not \
+        reported.\n\n\
+        Fix the program or the proof. If the sentence is no longer true, remove it together with its claim.",
 };
 
 pub(crate) struct Evidence {
@@ -38,7 +40,7 @@ pub(crate) fn judge(subject: &Subject, index: usize, evidence: &Evidence) -> Vec
     let mut findings = Vec::new();
     if let Err(why) = &evidence.sentence {
         let finding = Finding::new(RULE.id, claim.title(), format!("the claim \"{}\" has gone: {why}", claim.says));
-        let finding = finding.help("quote the sentence as it now stands, or remove the claim");
+        let finding = finding.help("quote the sentence's current wording, or remove the claim");
         findings.push(showing(finding, [(declared("says"), "claimed here")]));
     }
     let mut report = |key: &str, why: String, help: &str, proof: Option<Place>| {
@@ -123,7 +125,7 @@ pub(crate) fn scenario_failed(subject: &Subject, index: usize, sentence: Option<
     let finding = unproven(claim, &format!("the scenario `{}` fails", claim.scenario.as_deref().unwrap_or_default()));
     let declared = subject.place(&["claim", &index.to_string(), "scenario"]);
     showing(
-        finding.note(why).help("mend the program, or what the docs say"),
+        finding.note(why).help("fix the program, or what the docs say"),
         [(sentence, "said here"), (declared, "claimed here")],
     )
 }
@@ -132,7 +134,7 @@ pub(crate) fn scenario_failed(subject: &Subject, index: usize, sentence: Option<
 pub(crate) fn example_failed(line: &Line, why: &str, output: &str) -> Finding {
     let finding = Finding::new(RULE.id, &line.text, format!("this example fails: {why}"))
         .at(line.place.clone(), "marked as runnable")
-        .help("mend the program, or the example");
+        .help("fix the program, or the example");
     if output.trim().is_empty() {
         finding
     } else {

@@ -13,12 +13,13 @@ use crate::published::text::excerpt;
 pub(crate) const RULE: Rule = Rule {
     id: "generated-stale",
     commands: &["check", "docs"],
-    summary: "A generated file differs from what the registry gives.",
-    explanation: "A reference, man page, completion script, schema or example file that `[generate]` names is missing, \
-        was edited by hand, or was not written again after the registry changed. So is a man page of a command that \
-        is gone. The finding shows the difference.\n\n\
-        Text outside the markers of a reference is yours, and line ends do not count. A file that upheld did not \
-        generate is never overwritten: the finding says how to hand it over.\n\n\
+    summary: "A generated file is out of date.",
+    explanation: "A reference, man page, completion script, schema or example file that `[generate]` names is \
+        missing, was edited by hand, or was not regenerated after the registry changed. The man page of a removed \
+        command is reported too. The finding shows the difference.\n\n\
+        Line endings are not compared, and neither is your own text outside the `upheld:begin` and `upheld:end` \
+        markers. upheld never overwrites a file that it did not generate; the finding then says what to do with \
+        that file.\n\n\
         Run `upheld docs`, and commit what it writes. To change the wording, edit the registry.",
 };
 

@@ -13,12 +13,13 @@ use crate::published::sets::{Entry, Side};
 pub(crate) const RULE: Rule = Rule {
     id: "parity-gap",
     commands: &["check", "probe"],
-    summary: "One of two sets that mirror each other lacks something.",
-    explanation: "A `[[parity]]` says that two sets mirror each other: every route has a command, every tool is in the \
-        generated client. Each name without a counterpart is reported, on either side. So is a set that cannot be \
-        read, and two empty sets, which prove nothing.\n\n\
-        `check` judges sets of members and of a file's lines; `probe` judges those that a command prints. Case and \
-        punctuation do not count, and `pairs` ties names that differ in more.\n\n\
+    summary: "Two lists of names should match, and one lacks a name.",
+    explanation: "A `[[parity]]` in the registry says that two sets of names must match: for example, every route \
+        has a command, or every tool is in the generated client. Each name without a counterpart is reported, on \
+        either side. So is a set that cannot be read, and so are two empty sets, which prove nothing.\n\n\
+        `check` compares sets that come from the registry or from a file's lines, and `probe` those that a \
+        command prints. Case and punctuation are ignored. Use `pairs` to match names that differ in more than \
+        that.\n\n\
         Add the counterpart, or waive the name with the reason why it has none.",
 };
 
@@ -27,7 +28,7 @@ pub(crate) fn judge(subject: &Subject, index: usize, sides: &[Side; 2]) -> Vec<F
     let declared = subject.place(&["parity", &index.to_string(), "name"]);
     let unjudged = |why: &str| {
         let finding = Finding::new(RULE.id, &parity.name, format!("\"{}\" cannot hold: {why}", parity.name));
-        vec![showing(finding.help("mend the set, or remove the parity"), [(declared.clone(), "promised here")])]
+        vec![showing(finding.help("fix the set, or remove the parity"), [(declared.clone(), "promised here")])]
     };
     let (left, right) = match sides {
         [Err(why), _] | [_, Err(why)] => return unjudged(why),

@@ -9,12 +9,12 @@ pub(crate) const RULE: Rule = Rule {
     id: "version-drift",
     commands: &["check", "probe"],
     summary: "The places that state the version disagree.",
-    explanation: "Each `[[version]]` of the registry names a place: a manifest, a constant, a package recipe, a man \
-        page, or what the program prints. Every place is compared with the first file. A place that no longer states \
-        a version is reported too, since it could never disagree.\n\n\
+    explanation: "Each `[[version]]` in the registry names a place that states the version: a manifest, a \
+        constant, a package recipe, a man page, or the program's output. Every place is compared with the first \
+        file. A place where no version can be found is reported too, since it would otherwise always pass.\n\n\
         `check` reads the files, and `probe` runs the program. A leading `v`, build metadata after `+` and the \
-        punctuation of a pre-release (`1.0.0-rc.1`, `1.0.0rc1`) do not count.\n\n\
-        Bring the place in step, or derive it from the first one.",
+        punctuation of a pre-release (`1.0.0-rc.1`, `1.0.0rc1`) are ignored.\n\n\
+        Update the version in that place, or derive it from the first one.",
 };
 
 pub(crate) fn judge(stated: &[Stated]) -> Vec<Finding> {
@@ -22,7 +22,7 @@ pub(crate) fn judge(stated: &[Stated]) -> Vec<Finding> {
     let finding = |other: &Stated| match (&other.version, reference) {
         (Err(why), _) => {
             let finding = Finding::new(RULE.id, &other.name, format!("the version cannot be compared: {why}"));
-            let finding = finding.help("say where it stands with `key`, `constant` or `pattern`, or remove the place");
+            let finding = finding.help("say where to find it with `key`, `constant` or `pattern`, or remove the place");
             Some(showing(finding, [(other.place.clone(), "named here")]))
         }
         (Ok(version), Some((first, wanted))) if parts(version) != parts(wanted) => {

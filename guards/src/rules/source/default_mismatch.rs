@@ -15,12 +15,13 @@ use crate::{Rule, Verdicts};
 pub(super) const RULE: Rule = Rule {
     id: "default-mismatch",
     commands: &["check", "probe"],
-    summary: "Two statements of one default disagree.",
-    explanation: "`check` holds the default in the code against the registry, the doc comment, the help text, the \
-        documents, a sample file that calls its values the defaults, `impl Default`, and a fallback where \
-        the value is used. `probe` runs the program: giving the declared default must equal giving nothing.\n\n\
-        Separators of thousands and other units (`30 000`, `30s`, `10 MiB`) are understood. A default that \
-        is computed, or described in words, is not compared. A statement with a condition gets a warning.\n\n\
+    summary: "Two places give different defaults for the same flag or setting.",
+    explanation: "`check` compares the default in the code with the registry, the doc comment, the help text, the \
+        documents, a sample file that says it shows the defaults, `impl Default`, and any fallback where the \
+        value is used. `probe` runs the program: passing the declared default must give the same result as \
+        passing nothing.\n\n\
+        Thousands separators and units (`30 000`, `30s`, `10 MiB`) are understood. A default that is computed, or \
+        described in words, is not compared. A default that is stated with a condition gets a warning.\n\n\
         Correct whichever is wrong.",
 };
 

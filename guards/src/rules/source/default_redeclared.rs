@@ -11,10 +11,10 @@ pub(super) const RULE: Rule = Rule {
     id: "default-redeclared",
     commands: &["check"],
     summary: "A default is written again where the value is used.",
-    explanation: "`limit.unwrap_or(10)` beside a declared default of 10 is right today, and wrong on the day that one \
-        of the two is changed.\n\n\
-        It is an error where the registry declares the default and the code states it more than once, and a \
-        warning otherwise. A named constant is one statement, however often it is used.\n\n\
+    explanation: "If a flag declares a default of 10, then `limit.unwrap_or(10)` is right today, and wrong as \
+        soon as one of the two is changed.\n\n\
+        It is an error if the registry declares the default and the code states it more than once, and a warning \
+        otherwise. A named constant counts once, however often it is used.\n\n\
         State the default once: in the declaration of the flag or setting, or in a constant.",
 };
 

@@ -12,15 +12,15 @@ use crate::{Rule, Verdicts};
 pub(super) const RULE: Rule = Rule {
     id: "env-undeclared",
     commands: &["check"],
-    summary: "A variable is read or exported, and users are not told.",
-    explanation: "With a registry that declares members, every variable must be in it, and one that is not is an \
-        error. Well-known variables (`HOME`, `PATH`, `NO_COLOR`, `XDG_*` and the like) need no declaration.\n\n\
-        Without one, a variable with the prefix of the program gets a warning unless a document or a help text \
-        names it. A changelog and a comment in the source do not count, and a doc comment counts for a \
-        library. Documents may give the prefix once, and list what follows it.\n\n\
-        Left alone then: a variable of another name, which another program may define; one that the program, its \
-        scripts or its tests set; an old name behind a new one; and one that its name or its comment calls \
-        internal. `--evidence` lists these.\n\n\
+    summary: "The program reads or exports an environment variable that is not documented.",
+    explanation: "If the registry declares members, every variable must be in it, and a missing one is an error. \
+        Well-known variables (`HOME`, `PATH`, `NO_COLOR`, `XDG_*` and the like) need no declaration.\n\n\
+        Without such a registry, a variable with the program's prefix gets a warning unless a document or a help \
+        text names it. A changelog and a comment in the source do not count; a doc comment counts for a library. \
+        Documents may give the prefix once, and list the rest of each name.\n\n\
+        Not reported without a registry: a variable without the prefix, which may belong to another program; one \
+        that the program, its scripts or its tests set; an old name that is a fallback for a new one; and one \
+        whose name or comment says that it is internal. `--evidence` lists these.\n\n\
         Declare it (`upheld sync` does), or document it.",
 };
 

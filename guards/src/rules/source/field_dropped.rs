@@ -11,12 +11,12 @@ use crate::{Rule, Verdicts};
 pub(super) const RULE: Rule = Rule {
     id: "field-dropped",
     commands: &["check"],
-    summary: "A field is deserialized, and its value reaches no use.",
-    explanation: "A `nextCursor` that is parsed and never used means that only the first page is ever read. A field of \
-        a request that the handler ignores is a parameter that does nothing. Both are errors.\n\n\
-        A field of a file that people write, in TOML or YAML, gets a warning if the program uses the rest of its \
-        struct. Left alone: the other fields of answers, structs that mirror a format of which only a part is \
-        needed, and fields or whole requests that are marked as unused.\n\n\
+    summary: "A field is deserialized, and its value is never used.",
+    explanation: "If `nextCursor` is parsed and never used, only the first page is ever read. If a handler \
+        ignores a field of its request, that parameter does nothing. Both are errors.\n\n\
+        A field of a TOML or YAML file that people write gets a warning if the program uses the rest of its \
+        struct. Not reported: other fields of responses, structs that describe a format of which the program \
+        needs only a part, and fields or whole requests that are marked as unused.\n\n\
         Use the value, or remove the field.",
 };
 

@@ -12,13 +12,14 @@ use crate::{Rule, Verdicts};
 pub(super) const RULE: Rule = Rule {
     id: "flag-unread",
     commands: &["check"],
-    summary: "A flag is parsed, and its value reaches no use.",
-    explanation: "The value is never read, or is only copied, passed on and dropped. An unused parameter, `let _ =`, a \
-        derive, and a read in dead or test code are not uses.\n\n\
-        Left alone: a flag that acts through the parser (such as an override or a required switch), one that is looked \
-        for in the raw arguments or taken by a second parser, one whose field allows dead code, and one whose help says that it is ignored or \
-        is the default. A value that goes where it cannot be followed is unknown. Trailing arguments get a \
-        warning, and so does a flag that is hidden, has a single choice or starts with an underscore.\n\n\
+    summary: "A flag is parsed, and its value is never used.",
+    explanation: "The value is never read, or is only copied, passed on and dropped. An unused parameter, `let _ \
+        =`, a derive, and a read in dead code or in a test do not count as uses.\n\n\
+        Not reported: a flag that the parser itself acts on (such as an override or a required switch), one that \
+        the code looks for in the raw arguments or gives to a second parser, one whose field allows dead code, \
+        and one whose help says that it is ignored or is the default. If upheld cannot follow the value, the flag \
+        is unknown. Trailing arguments get only a warning, and so does a flag that is hidden, has a single choice \
+        or starts with an underscore.\n\n\
         Use the value, remove the flag, or say in its help that it is ignored.",
 };
 

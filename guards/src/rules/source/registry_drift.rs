@@ -9,18 +9,19 @@ use upheld_report::{Finding, Place};
 pub(super) const RULE: Rule = Rule {
     id: "registry-drift",
     commands: &["check", "probe", "diff"],
-    summary: "The registry and the code disagree about a member.",
-    explanation: "A command, flag, argument, setting or route is in the code and not in the registry, or the reverse, \
-        or the two describe it differently. Variables have `env-undeclared` and `env-unread`, and a route \
-        without a handler has `route-unserved`.\n\n\
-        A registry that declares no member takes them from the source and cannot drift. What the source does \
-        not say, or says in a way that is not understood, does not drift either. A member is only called gone \
-        where the source was read completely for its kind.\n\n\
-        Where there is no source to read, `upheld probe` compares the commands and flags with the program's `--help`. \
-        Members with `hidden` or `cfg` are left alone. A flag that the help leaves out and the program still takes is \
-        a warning.\n\n\
-        `upheld sync` mends these findings, and keeps what you wrote. Where it cannot tell whether a member was \
-        renamed, it leaves the entry to you.",
+    summary: "The registry (upheld.toml) no longer matches the program.",
+    explanation: "A command, flag, argument, setting or route is in the code and not in the registry, or the \
+        reverse, or the two describe it differently. Variables are covered by `env-undeclared` and `env-unread`, \
+        and a route without a handler by `route-unserved`.\n\n\
+        A registry that declares no members takes them from the source, so there is nothing to compare. Whatever \
+        the source does not say, or says in a way that upheld does not understand, is not compared either. A flag \
+        is reported as removed only if upheld could see all of the program's flags, and likewise for the other \
+        kinds.\n\n\
+        Where there is no source to read, `upheld probe` compares the commands and flags with the program's \
+        `--help`, except those with `hidden` or `cfg`. A flag that the help leaves out and the program still \
+        accepts gets a warning.\n\n\
+        `upheld sync` fixes these findings, and keeps what you wrote. If it cannot tell whether a member was \
+        renamed or removed, it leaves the entry for you to decide.",
 };
 
 /// Every disagreement, whichever rule reports it.

@@ -10,11 +10,11 @@ pub(super) const RULE: Rule = Rule {
     commands: &["check", "probe"],
     summary: "A route is declared, and no handler serves it.",
     explanation: "`check` follows the routers of axum (`route`, `nest`, `merge`) and actix-web (`route`, `scope`, \
-        `resource`, `service`, `configure` and the method attributes). A handler in a router that the \
-        program never builds serves nothing. `probe` calls the route on the running server.\n\n\
-        A route below a prefix that is handed to code which cannot be seen is unknown, as is every route of \
-        a program with another framework.\n\n\
-        Add the handler, or take the route out of the registry.",
+        `resource`, `service`, `configure` and the method attributes). A handler does not count if the program \
+        never builds its router. `probe` calls the route on the running server.\n\n\
+        A route is unknown if its prefix is passed to code that upheld cannot see, or if the program uses a \
+        framework that upheld does not know.\n\n\
+        Add the handler, or remove the route from the registry.",
 };
 
 pub(super) fn judge(case: &Case, verdicts: &mut Verdicts) {

@@ -11,12 +11,13 @@ use crate::{Rule, Verdicts};
 pub(super) const RULE: Rule = Rule {
     id: "setting-half-read",
     commands: &["check"],
-    summary: "A setting is honoured from one channel and not from another.",
-    explanation: "A setting may come from the file, a variable and a flag. This reports one whose value from the file \
-        is always replaced, and one where a channel does nothing while another works.\n\n\
-        The registry says which variable and flag belong to a setting. Without that, a flag that does \
-        nothing is tied to a setting of the same name, with a warning.\n\n\
-        Let each channel fall back on the next: flag, then variable, then file.",
+    summary: "The code uses a setting from one source (file, variable or flag) and not from another.",
+    explanation: "A setting may come from the configuration file, an environment variable and a flag. This rule \
+        reports a setting whose value from the file is always overwritten, and one where one of the three does \
+        nothing while another works.\n\n\
+        The registry says which variable and flag belong to a setting. Without that, upheld pairs an unused flag \
+        with the setting of the same name, and gives only a warning.\n\n\
+        Use the flag if it is given, otherwise the variable, otherwise the file.",
 };
 
 pub(super) fn judge(case: &Case, verdicts: &mut Verdicts) {

@@ -11,12 +11,12 @@ pub(super) const RULE: Rule = Rule {
     commands: &["check", "probe"],
     summary: "A client and a route disagree on the name of a field.",
     explanation: "A client sends a field that its route does not read, leaves out one that the route requires, or \
-        reads one that the route never sends. serde drops an unknown field and defaults a missing one \
-        without a word.\n\n\
-        `check` pairs the requests in the workspace (reqwest, ureq and their like) with its axum and actix- \
-        web routes by method and path. `probe` compares the requests of a client in any language with the \
-        declared routes.\n\n\
-        Give the field one name on both sides; a type that both share keeps it so.",
+        reads one that the route never sends. Nothing fails at run time, because serde silently drops an unknown \
+        field and can fill in a default for a missing one.\n\n\
+        `check` matches the requests in the workspace (reqwest, ureq and similar) with its axum and actix-web \
+        routes, by method and path. `probe` compares the requests of a client in any language with the declared \
+        routes.\n\n\
+        Give the field the same name on both sides. Sharing one type between them keeps it that way.",
 };
 
 fn lacks(message: &Message, field: &WireField) -> bool {

@@ -50,7 +50,7 @@ pub(super) const SCRIPTS: &[Script] = &[
         ANY,
         OwnServer,
         support_enforced,
-        "Calls the tools of `--tool` in the way that they rule out. In 2026-07-28 also asks for a task without the extension, and with a wrong `Mcp-Name`."
+        "Calls the tools of `--tool` plainly if they require a task, and as a task if they allow none. In 2026-07-28 also asks for a task without the extension, and with a wrong `Mcp-Name`."
     ),
     script!(
         "task-outcome",
@@ -94,5 +94,5 @@ pub(super) const WATCHERS: &[Watcher] = &[watcher!(
     ANY,
     "task message",
     messages_valid,
-    "Holds each task against the schema, and looks at whether it was asked for and announced, and at what its `_meta` names.",
+    "Validates each task against the schema, and checks that it was requested and announced, and what its `_meta` names.",
 )];

@@ -17,16 +17,16 @@ pub(super) const RULE: Rule = Rule {
     id: "doc-ghost",
     commands: &["check"],
     summary: "A document or a help text names a command, flag, setting or variable that does not exist.",
-    explanation: "Command lines in documents and in help are parsed against the program, each flag on its own command. \
-        Lists of options, pasted help, man pages, flags in running text and sample configuration are compared \
-        with it too.\n\n\
-        It is an error where the structure shows that the name is the program's, or where it is one letter away \
-        from a name that exists. A flag or a command alone in running text, and a sample that nothing calls the \
-        configuration, get a warning.\n\n\
-        Left alone: changelogs and upgrade notes, sentences on what was removed or is planned, the flags of \
-        other programs, and any command whose flags cannot all be seen. `--evidence` lists these. For a Rust \
+    explanation: "upheld parses the command lines in documents and help texts as the program would, so each flag \
+        must exist on the command that it is given to. It also checks lists of options, pasted help, man pages, \
+        flags in prose and sample configuration.\n\n\
+        It is an error if the context shows that the name is meant for this program, or if it is one letter away \
+        from a name that exists. A flag or a command that stands alone in prose gets a warning. So does a sample \
+        that is not described as the program's configuration.\n\n\
+        Not reported: changelogs and upgrade notes, sentences about what was removed or is planned, the flags of \
+        other programs, and any command whose flags upheld cannot all see. `--evidence` lists these. For a Rust \
         program, a variable that nothing reads is reported as `env-unread`.\n\n\
-        Correct the text, or build what it promises. `check --fix` corrects a misspelt name.",
+        Correct the text, or implement what it describes. `check --fix` corrects a misspelt name.",
 };
 
 pub(super) fn judge(case: &Case, verdicts: &mut Verdicts) {
