@@ -14,7 +14,7 @@ pub struct Check {
     /// The project's directory, or its upheld.toml.
     #[arg(default_value = ".")]
     path: PathBuf,
-    /// List every command, flag, setting, variable and route with its evidence, and each suppressed finding with the reason.
+    /// List every flag and other member with its evidence, and each suppressed finding with the reason.
     #[arg(long)]
     evidence: bool,
     /// Correct each misspelt name in the docs that has exactly one candidate.

@@ -37,7 +37,7 @@ pub struct Probe {
     /// How long one run may take. Overrides the timeouts in upheld.toml.
     #[arg(long, value_name = "SECONDS")]
     timeout: Option<f64>,
-    /// Stop after this long, and report the results so far. By default 60 without an upheld.toml, and no limit with one.
+    /// Stop after this long, and report the results so far. By default 60 without a registry, and no limit with one.
     #[arg(long, value_name = "SECONDS", value_parser = seconds)]
     time_limit: Option<Duration>,
     /// How many combinations with other members to try when a member has no effect alone.

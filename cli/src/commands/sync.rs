@@ -29,7 +29,7 @@ impl Sync {
             let file = shown(&synced.path);
             let lines = synced.changes.iter().chain(&synced.unverified).chain(&synced.undecided);
             let said: String = lines.map(|line| format!("{file}: {line}\n")).collect();
-            print(&printable(&if said.is_empty() { format!("{file} is in step\n") } else { said }))?;
+            print(&printable(&if said.is_empty() { format!("{file} is up to date\n") } else { said }))?;
         }
         ensure!(
             all.iter().any(|synced| synced.is_compared),

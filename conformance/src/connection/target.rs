@@ -192,7 +192,7 @@ impl Endpoint {
         let url = Url::parse(&template.replace("{port}", &port.to_string()))
             .ok()
             .filter(|url| matches!(url.scheme(), "http" | "https"))
-            .ok_or_else(|| Error::new(format!("`{template}` is no http:// or https:// URL")))?;
+            .ok_or_else(|| Error::new(format!("`{template}` is not an http:// or https:// URL")))?;
         let mut headers = HeaderMap::new();
         for (name, value) in &options.headers {
             let key = HeaderName::try_from(name).map_err(|_| Error::new("a header's name is not a valid one"))?;

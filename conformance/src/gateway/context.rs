@@ -85,7 +85,7 @@ impl<'a> Context<'a> {
     pub fn require_config(&self) -> Step<()> {
         match self.options.takes_common_config() {
             true => Ok(()),
-            false => skip("it needs several upstreams, which only `{config}` in the common form gives"),
+            false => skip("it needs several upstreams, which needs `{config}` without `--config-template`"),
         }
     }
 

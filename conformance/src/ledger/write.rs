@@ -26,7 +26,7 @@ pub(crate) fn refuse_to_replace(path: &Path) -> Result<(), Error> {
             path.display()
         ))),
         Err(_) if !directory_of(path).is_dir() => {
-            Err(Error::new(format!("{} is no directory", directory_of(path).display())))
+            Err(Error::new(format!("{} is not a directory", directory_of(path).display())))
         }
         Err(_) => Ok(()),
     }

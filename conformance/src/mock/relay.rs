@@ -29,7 +29,7 @@ pub fn relay(address: &str) -> Result<u8, Error> {
         .parse()
         .ok()
         .filter(is_local)
-        .ok_or_else(|| Error::new(format!("`{address}` is no loopback address")))?;
+        .ok_or_else(|| Error::new(format!("`{address}` is not a loopback address")))?;
     serve(address).map_err(|error| Error::new(format!("the mock at {address} is gone: {error}")))
 }
 

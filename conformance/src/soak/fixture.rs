@@ -25,7 +25,7 @@ impl<'a> Fixture<'a> {
         let options = run.options;
         let plain = Target::new(options, None).await?;
         if plain.endpoint.as_ref().is_some_and(|endpoint| !is_loopback(&endpoint.url)) {
-            return Err(Error::new("a soak aims only at loopback; give `--url` the host 127.0.0.1 or localhost"));
+            return Err(Error::new("a soak runs only against loopback; give `--url` the host 127.0.0.1 or localhost"));
         }
         if options.has_upstream() {
             let (faces, instance) = Faces::find(run, Scenario::strict).await?;

@@ -181,7 +181,7 @@ fn finish(subject: &Subject, verdicts: Verdicts, facts: &Facts, applied: &[&str]
         } else {
             ""
         };
-        report.error = Some(format!("no baseline works: `{}` {}{help}", failure.case.with, failure.detail));
+        report.error = Some(format!("no scenario works as written: `{}` {}{help}", failure.case.with, failure.detail));
     }
     report
 }

@@ -42,7 +42,7 @@ pub struct Client {
 pub struct Gateway {
     #[command(flatten)]
     front: Front,
-    /// The command that replaces the running gateway or makes it reload. It may contain placeholders, including `{pid}`.
+    /// The command that replaces the running gateway or makes it reload. It may use `{pid}` and other placeholders.
     #[arg(long, value_name = "CMD")]
     takeover: Option<String>,
     #[command(flatten)]
@@ -119,7 +119,7 @@ struct Upstreams {
 
 #[derive(Args)]
 pub struct Common {
-    /// The protocol revisions to check. By default: 2026-07-28 and the newest earlier one, where the program supports them.
+    /// The protocol revisions to check. By default 2026-07-28 and the newest earlier one, if they are supported.
     #[arg(long, value_name = "DATE", value_delimiter = ',')]
     revision: Vec<String>,
     /// Compare the results with this ledger (a file of expected results). Known failures are allowed until they pass.

@@ -7,7 +7,7 @@ use upheld_conformance::{Options, ToolCall};
 
 #[derive(Args)]
 pub struct Tools {
-    /// A server's tool that upheld may call, several times. For a client, the tool that it calls, if not `echo`. Can be repeated.
+    /// A server's tool that upheld may call several times, or the tool that a client calls, if not `echo`. Repeatable.
     #[arg(long, value_name = "NAME")]
     tool: Vec<String>,
     /// The arguments of the `--tool` before it, as a JSON object.

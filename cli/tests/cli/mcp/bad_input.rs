@@ -104,11 +104,11 @@ fn bad_usage_names_its_cause_and_no_secret() {
     for (words, cause) in [
         (&["server"][..], "name the server"),
         (&["client"], "name the client"),
-        (&["server", "--url", "localhost:1"], "no http:// or https:// URL"),
+        (&["server", "--url", "localhost:1"], "not an http:// or https:// URL"),
         (&["server", "--url", "http://127.0.0.1:{port}/", "--", "true"], "`{port}` must be in the command too"),
         (&["server", "--revision", "2025", "--", "true"], "unknown revision `2025`"),
         (&["server", "--timeout", "0", "--", "true"], "`--timeout` takes seconds"),
-        (&["server", "--tool", "a", "--arguments", "[]", "--", "true"], "no JSON object"),
+        (&["server", "--tool", "a", "--arguments", "[]", "--", "true"], "not a JSON object"),
         (&["server", "--arguments", "{}", "--", "true"], "`--arguments` needs `--tool`"),
         (
             &["server", "--tool=a", "--tool=b", "--arguments={}", "--arguments={}", "--", "true"],

@@ -188,7 +188,7 @@ fn a_bridge_that_only_passes_bytes_on_is_not_blamed_for_the_mock() {
 fn bad_usage_names_its_cause() {
     for (words, cause) in [
         (&["--", "true"][..], "a gateway needs `{upstream-url}`"),
-        (&["--takeover", "it's", "--", "true", "{config}"], "each of its quotes closed"),
+        (&["--takeover", "it's", "--", "true", "{config}"], "has an unclosed quote"),
         (&["--takeover", "true", "--", "true", "{upstream-url}"], "a takeover needs `{config}`"),
         (&["--", "./missing", "{config}"], "cannot start `./missing`"),
     ] {

@@ -94,7 +94,7 @@ fn a_flawed_ledger_is_refused_with_the_cause() {
             "still has an `observed` failure",
         ),
         (json!([claim, claim]), "recorded twice"),
-        (json!([{ "id": "origin-checked", "status": "implemented", "transport": "stdio" }]), "does not hold for"),
+        (json!([{ "id": "origin-checked", "status": "implemented", "transport": "stdio" }]), "does not apply to"),
         (json!({}), "not a ledger"),
     ] {
         let error = error(&held(entries, &[], "none"));

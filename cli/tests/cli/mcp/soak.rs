@@ -104,8 +104,8 @@ fn a_stdio_server_is_soaked_with_calls() {
 fn a_soak_starts_its_subject_and_aims_only_at_loopback() {
     let refusal =
         |words: &[&str]| error(&Project::new(&[]).upheld(&[&["mcp", "soak", "--format", "json"], words].concat()));
-    assert!(refusal(&["--url", URL]).contains("a soak starts its subject"));
+    assert!(refusal(&["--url", URL]).contains("a soak must start the program"));
     // The command does not exist, so nothing would be sent even if the guard were gone.
-    assert!(refusal(&["--url", "http://upheld.invalid/mcp", "--", "./missing"]).contains("only at loopback"));
+    assert!(refusal(&["--url", "http://upheld.invalid/mcp", "--", "./missing"]).contains("only against loopback"));
     assert!(refusal(&["--sessions", "3", "--", "true"]).contains("at least 20"));
 }

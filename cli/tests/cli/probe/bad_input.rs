@@ -31,7 +31,7 @@ fn a_baseline_that_fails_or_hangs_is_named() {
 fn a_baseline_that_cannot_be_steadied_raises_no_alarm() {
     let run = probe(&project("[flag.idle]", "seq $((SRANDOM % 200)) | sed s/.*/line/"));
     assert_eq!((findings(&run), run.code), (vec!["scenario-failed plain".to_owned()], 0));
-    assert!(run.stdout.contains("cannot be steadied") && names_in_state(&run, "broken").is_empty());
+    assert!(run.stdout.contains("is unstable") && names_in_state(&run, "broken").is_empty());
 }
 
 #[test]

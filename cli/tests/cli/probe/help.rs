@@ -25,7 +25,7 @@ fn drift(project: &Project) -> Vec<String> {
 #[test]
 fn probe_reports_drift_in_both_directions_and_sync_mends_it() {
     let project = adopted();
-    assert_eq!((drift(&project), project.upheld(&["sync"]).stdout), (vec![], "upheld.toml is in step\n".to_owned()));
+    assert_eq!((drift(&project), project.upheld(&["sync"]).stdout), (vec![], "upheld.toml is up to date\n".to_owned()));
     project.write("shelf", program(&["all", "rare", "fresh"], "--all | --rare | --fresh"));
     assert_eq!(drift(&project), ["registry-drift --fresh", "registry-drift --old"]);
     assert_eq!(project.upheld(&["sync"]).code, 0);

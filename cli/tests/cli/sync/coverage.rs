@@ -18,7 +18,7 @@ fn assert_untouched(project: &Project, why: &str) -> i32 {
     let before = project.read("upheld.toml");
     assert_eq!(drifts(project), [""; 0], "{why}");
     let run = project.upheld(&["sync"]);
-    assert!(run.stdout.contains(why) && !run.stdout.contains("in step"), "{why}: {}{}", run.stdout, run.stderr);
+    assert!(run.stdout.contains(why) && !run.stdout.contains("up to date"), "{why}: {}{}", run.stdout, run.stderr);
     assert_eq!(project.read("upheld.toml"), before, "{why}");
     run.code
 }
@@ -137,5 +137,5 @@ fn source_that_does_not_parse_changes_nothing_and_is_no_success() {
     project.write("upheld.toml", format!("{MEMBERS}{waiver}"));
     let run = project.upheld(&["sync"]);
     assert!(run.stdout.contains("added command `add`") && !run.stdout.contains("removed"), "{}", run.stdout);
-    assert!(!project.upheld(&["sync"]).stdout.contains("in step"));
+    assert!(!project.upheld(&["sync"]).stdout.contains("up to date"));
 }

@@ -10,7 +10,7 @@ fn assert_carried(main: &str, registry: &str, renames: &[(&str, &str)]) {
         let run = project.upheld(&["sync"]);
         assert!(run.code == 0 && run.stdout.contains("renamed"), "{registry}\n{}{}", run.stdout, run.stderr);
         assert_eq!(project.read("upheld.toml"), save(&expected));
-        assert_eq!(project.upheld(&["sync"]).stdout, "upheld.toml is in step\n");
+        assert_eq!(project.upheld(&["sync"]).stdout, "upheld.toml is up to date\n");
         assert_eq!(drifts(&project), [""; 0]);
     }
 }
@@ -143,7 +143,7 @@ fn the_answer_of_the_user_ends_the_wait_and_other_changes_do_not_wait() {
     let run = project.upheld(&["sync"]);
     assert!(run.code == 1 && run.stdout.contains("added flag `list --all`"), "{}", run.stdout);
     project.write("upheld.toml", project.read("upheld.toml").replace("purge", "reset"));
-    assert_eq!(project.upheld(&["sync"]).stdout, "upheld.toml is in step\n");
+    assert_eq!(project.upheld(&["sync"]).stdout, "upheld.toml is up to date\n");
 }
 
 #[test]

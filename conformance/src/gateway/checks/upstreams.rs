@@ -40,7 +40,7 @@ const POLL: Duration = Duration::from_millis(200);
 
 async fn crash_withdraws_tools(context: &Context<'_>) -> Verdict {
     if context.back.transport != Transport::Stdio && context.backs.len() > 1 {
-        return skip("judged with a child, whose death is certain");
+        return skip("checked only with a stdio upstream, where a crash is unambiguous");
     }
     let mocks = context.one_or_two();
     let (_, tools) = context.open(&mocks).await?;
@@ -117,7 +117,7 @@ async fn capabilities_merged(context: &Context<'_>) -> Verdict {
 
 async fn configured_headers_sent(context: &Context<'_>) -> Verdict {
     if !context.options.takes_common_config() {
-        return skip("only `{config}` in the common form has headers");
+        return skip("it needs `{config}` without `--config-template`, for the headers");
     }
     let mocks = [context.mock(0, context.with_triggers())];
     let (instance, tools) = context.open(&mocks).await?;

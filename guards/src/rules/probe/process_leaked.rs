@@ -20,7 +20,7 @@ pub(super) const RULE: Rule = Rule {
 pub(super) fn judge(subject: &Subject, facts: &Facts) -> Vec<Finding> {
     let finding = |Incident { id, detail, case, certain }: &Incident| {
         about(subject, RULE.id, id, format!("`{}` leaves a process running", id.name))
-            .note(format!("the survivor: {detail}"))
+            .note(format!("still running: {detail}"))
             .note(runs(case))
             .help("wait for it or end it, or set `daemon = true` in the scenario")
             .certain(*certain)
