@@ -51,7 +51,7 @@ fn each_fault_names_its_line_column_and_cure() {
         ("[[waiver]]\nrule = 'fn-uncalled'\nname = 'parse_*'\nreason = 'r'", "3:1", "wildcard"),
         ("[[waiver]]\nrule = '*'\nname = 'a'\nreason = 'r'", "2:1", "wildcard"),
         ("[[version]]\nkey = 'a'", "1:1", "`file = \"Cargo.toml\"`"),
-        ("[[version]]\nfile = 'a'\npattern = 'v'", "3:1", "`{version}` once"),
+        ("[[version]]\nfile = 'a'\npattern = 'v'", "3:1", "`{version}` exactly once"),
         ("[[parity]]\nname = 'p'\nleft = {}\nright = { kind = 'route' }", "3:1", "one of `kind`"),
     ] {
         let message = refusal(text);
