@@ -8,7 +8,7 @@ use upheld_report::{Coverage, Kind, Member};
 
 use crate::{Subject, surface};
 
-const COMMAND_LINE: [MemberKind; 3] = [MemberKind::Command, MemberKind::Flag, MemberKind::Argument];
+pub(crate) const COMMAND_LINE: [MemberKind; 3] = [MemberKind::Command, MemberKind::Flag, MemberKind::Argument];
 
 /// An entry for each kind, also one of which no member was found.
 pub(crate) fn of_program(subject: &Subject, facts: &Facts, is_read: bool, members: &[Member]) -> Vec<Coverage> {
@@ -86,7 +86,7 @@ pub(crate) fn has_command_line(registry: &Registry) -> bool {
 pub(crate) fn runs_the_target(subject: &Subject) -> bool {
     let run = &subject.surface.program.run;
     let is_named = |word: &str, name: &str| word.trim_end_matches(".exe").rsplit(['/', '\\']).next() == Some(name);
-    if !subject.is_rust {
+    if subject.target.is_some() && !subject.is_rust {
         return run.is_empty() || run.iter().take(3).any(|word| subject.is_started_by(word));
     }
     let is_built = |word: &str| Path::new(word).iter().any(|directory| directory == "target");
@@ -94,6 +94,12 @@ pub(crate) fn runs_the_target(subject: &Subject) -> bool {
         || subject.cargo.as_ref().is_some_and(|binary| {
             run[0] == binary.name || run.iter().any(|word| is_named(word, &binary.name) && is_built(word))
         })
+}
+
+/// Whether the registry's command line is that of the program's `--help`, which `run` starts.
+pub(crate) fn is_known_by_help(subject: &Subject) -> bool {
+    !runs_the_target(subject)
+        || (subject.target.is_some() && !subject.is_rust && !subject.surface.program.run.is_empty())
 }
 
 /// Why the program may have a member that the source does not show. Without a doubt, the member is gone.
@@ -145,7 +151,7 @@ fn about_command_line(facts: &Facts, missing: &Drift) -> Option<String> {
             // A part that is flattened in, and cannot be seen, may bring the subcommands.
             let is_leaf =
                 !cli.commands.iter().any(|it| it.words != nearest.words && it.words.starts_with(&nearest.words));
-            let is_elsewhere = cli.other_commands.iter().any(|other| other == word);
+            let is_elsewhere = cli.other_commands.iter().chain(&cli.unplaced_commands).any(|other| other == word);
             (nearest.open_commands || (nearest.open_flags && is_leaf) || is_elsewhere, "commands")
         }
         None if missing.kind == MemberKind::Argument => (nearest.open_flags || nearest.open_commands, "arguments"),

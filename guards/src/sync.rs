@@ -6,6 +6,7 @@ use anyhow::{Result, bail, ensure};
 use upheld_registry::{self as registry, Loaded};
 
 use crate::check::Project;
+use crate::coverage;
 use crate::probe::{RunOptions, help};
 use crate::rules::source::{Case, registry_drift};
 
@@ -48,7 +49,7 @@ pub fn sync(path: &Path, options: RunOptions) -> Result<Vec<Synced>> {
 fn plan(case: &Case, loaded: &Loaded, options: RunOptions) -> Result<(String, Synced)> {
     let mut synced = Synced { path: loaded.path.clone(), ..Synced::default() };
     let Some(found) = case.found else {
-        match help::sync(case.subject, loaded, options) {
+        match help::sync(case.subject, &loaded.text, options) {
             Ok(result) => {
                 (synced.changes, synced.unverified, synced.undecided) =
                     (result.changes, result.unverified, result.undecided);
@@ -74,6 +75,19 @@ fn plan(case: &Case, loaded: &Loaded, options: RunOptions) -> Result<(String, Sy
         let result = registry::reconcile(&text, found, &|drift| registry_drift::certainty(case, drift))?;
         (text, synced.changes) = (result.text, result.changes);
         (synced.unverified, synced.undecided) = (result.unverified, result.undecided);
+        if !case.subject.is_rust
+            && coverage::is_known_by_help(case.subject)
+            && coverage::has_command_line(&loaded.registry)
+        {
+            match help::sync(case.subject, &text, options) {
+                Ok(result) => {
+                    text = result.text;
+                    synced.changes.extend(result.changes);
+                    (synced.unverified, synced.undecided) = (result.unverified, result.undecided);
+                }
+                Err(error) => synced.unverified.push(format!("not compared with its `--help`: {error:#}")),
+            }
+        }
     }
     if let Some((place, fault)) = case.facts.skipped.first().filter(|_| synced.unverified.is_empty()) {
         synced.unverified.push(format!("members may be missing: {} {fault}", place.file));

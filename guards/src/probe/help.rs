@@ -1,9 +1,9 @@
-//! A registry beside the `--help` of its program, where there is no source to compare it with.
+//! A registry beside the `--help` of its program.
 
 use anyhow::{Result, ensure};
 use upheld_probe::help::{self, Help};
 use upheld_probe::{Options as RunOptions, Runner};
-use upheld_registry::{Certainty, Change, Drift, Loaded, MemberKind, Reconciled, drift, reconcile};
+use upheld_registry::{Certainty, Change, Drift, MemberKind, Reconciled, drift, reconcile};
 use upheld_report::Finding;
 
 use crate::{Subject, coverage};
@@ -25,7 +25,7 @@ const UNLISTED: &str = "its help does not list it, but the program may still tak
 
 /// `None` if the registry is not compared with the help. With `members`, only those of these names are.
 pub(super) fn drift_findings(subject: &Subject, runner: &Runner, members: &[String]) -> Option<Vec<Finding>> {
-    let declared = subject.declared().filter(|_| !coverage::runs_the_target(subject))?;
+    let declared = subject.declared().filter(|_| coverage::is_known_by_help(subject))?;
     coverage::has_command_line(declared).then_some(())?;
     let help = help::read(runner, declared, &|_, _| true).ok().filter(|help| !help.is_foreign(declared))?;
     let is_reported = |drift: &&Drift| {
@@ -71,9 +71,9 @@ pub(super) fn drift_findings(subject: &Subject, runner: &Runner, members: &[Stri
 }
 
 /// The registry's text, brought in step with the help.
-pub(crate) fn sync(subject: &Subject, loaded: &Loaded, options: RunOptions) -> Result<Reconciled> {
+pub(crate) fn sync(subject: &Subject, text: &str, options: RunOptions) -> Result<Reconciled> {
     let runner = Runner::new(super::program(subject, None)?, &subject.surface, options)?;
     let help = help::read(&runner, &subject.surface, &|_, _| true)?;
     ensure!(!help.is_foreign(&subject.surface), "its `--help` prints the help of another program");
-    Ok(reconcile(&loaded.text, &help.surface, &|drift| certainty(subject, &runner, &help, drift))?)
+    Ok(reconcile(text, &help.surface, &|drift| certainty(subject, &runner, &help, drift))?)
 }

@@ -94,6 +94,8 @@ pub struct Cli {
     pub other_flags: Vec<String>,
     /// Words that may be commands outside `commands`.
     pub other_commands: Vec<String>,
+    /// Commands that do exist outside `commands`: a library adds them, or their parent is not known.
+    pub unplaced_commands: Vec<String>,
     /// Ids that the code asks the parser for, and that no argument has.
     pub undeclared_ids: Vec<(String, Place)>,
 }

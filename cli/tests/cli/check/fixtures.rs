@@ -161,6 +161,7 @@ fixtures! {
         passes_module_in_library_and_program
         passes_namesake_method
         passes_python
+        passes_with_a_decided_literal
         passes_refused
         passes_rewritten_by_a_macro
         passes_shadowed_type

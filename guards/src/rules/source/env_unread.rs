@@ -21,8 +21,8 @@ pub(super) const RULE: Rule = Rule {
         on variables, in the help or before a command of the program. A passing mention gets a warning, since \
         an extension may be what reads it. So does any name where the code also reads names that cannot be \
         worked out.\n\n\
-        Left alone: a name that fits a pattern which the code builds, one that a shipped script or configuration, a build \
-        script or another program of the workspace reads, a note on its removal, and a shell variable in an \
+        Left alone: a name that fits a pattern which the code builds, one that a shipped shell script or configuration, \
+        a build script or another program of the project reads, in any language, a note on its removal, and a shell variable in an \
         example.\n\n\
         Read the variable, or take it out of the docs.",
 };

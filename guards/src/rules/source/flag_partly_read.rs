@@ -13,7 +13,8 @@ pub(super) const RULE: Rule = Rule {
     id: "flag-partly-read",
     commands: &["check"],
     summary: "A flag is offered on a subcommand or a path whose code never reads it.",
-    explanation: "Three faults have this shape: a subcommand that ignores a flag which it inherits or flattens, a \
+    explanation: "These faults have this shape: a subcommand that ignores a flag which it inherits or flattens, a \
+        repeatable flag whose values are only counted, a \
         hand-written merge that leaves out the field which a flag filled, and a builder id that the code \
         asks for and no argument has.\n\n\
         Left alone: flags of presentation such as `--color` and `--verbose`, subcommands that only describe \

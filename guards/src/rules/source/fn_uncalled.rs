@@ -15,7 +15,8 @@ pub(super) const RULE: Rule = Rule {
         itself as an API: as a package of its own that can be published, with examples, in doc comments or in its documents. Helpers of tests, constructors \
         and plain accessors are left alone, and so is what a template calls, or a library that no program \
         uses, such as bindings. A public function of a library gets a warning, since it may have users \
-        elsewhere. So does one that shares its name with another, since the test may mean the other.\n\n\
+        elsewhere. So does one that shares its name with another, since the test may mean the other. In Go every finding is a warning. \
+        Python and TypeScript are not examined.\n\n\
         Call it, or remove it with its tests.",
 };
 

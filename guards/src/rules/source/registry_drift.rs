@@ -17,7 +17,7 @@ pub(super) const RULE: Rule = Rule {
         the source does not say, or says in a way that upheld does not understand, is not compared either. A flag \
         is reported as removed only if upheld could see all of the program's flags, and likewise for the other \
         kinds.\n\n\
-        Where there is no source to read, `upheld probe` compares the commands and flags with the program's \
+        Where `run` starts a program that is not written in Rust, `upheld probe` compares the commands and flags with the program's \
         `--help`, except those with `hidden` or `cfg`. A flag that the help leaves out and the program still \
         accepts gets a warning.\n\n\
         `upheld sync` fixes these findings, and keeps what you wrote. If it cannot tell whether a member was \
@@ -45,6 +45,14 @@ fn is_built_in(case: &Case, drift: &Drift) -> bool {
 pub(crate) fn certainty(case: &Case, drift: &Drift) -> Certainty {
     match drift.change {
         _ if is_built_in(case, drift) => Certainty::Harmless,
+        // The help has the values that the program computes, and `probe` compares those.
+        Change::Differs { .. }
+            if coverage::COMMAND_LINE.contains(&drift.kind)
+                && !case.subject.is_rust
+                && coverage::is_known_by_help(case.subject) =>
+        {
+            Certainty::Harmless
+        }
         Change::Removed => {
             coverage::doubt(case.subject, case.facts, drift).map_or(Certainty::Certain, Certainty::Doubtful)
         }

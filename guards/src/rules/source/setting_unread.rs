@@ -14,7 +14,8 @@ pub(super) const RULE: Rule = Rule {
     commands: &["check"],
     summary: "A setting is read from the file, and its value reaches no use.",
     explanation: "Settings are the fields of the serde structs that configuration is loaded into, and the keys that \
-        the config and figment crates are asked for. The value is followed as for `flag-unread`, through \
+        the config and figment crates are asked for. docs/languages.md has those of other languages, and the \
+        settings of a registry that are read by their keys. The value is followed as for `flag-unread`, through \
         every program of the workspace. A table of more than three keys that is never read is one finding.\n\n\
         Left alone: a setting whose doc comment says that it is ignored, one whose field allows dead code, and a key such as `$schema` or `version` that is \
         there for other tools. A struct that is serialized as a whole, or is public in a library without a \

@@ -8,7 +8,7 @@ pub(super) const RULE: Rule = Rule {
     id: "unordered-iteration",
     commands: &["check"],
     summary: "The order of a hash map reaches a hash, an id or written output.",
-    explanation: "A `HashMap` or `HashSet` is walked in another order in every run. Where that order reaches a hasher \
+    explanation: "A `HashMap`, a `HashSet` or a Go map is walked in another order in every run. Where that order reaches a hasher \
         or an id, one input gets different identities: an error. Where it reaches written output, the output \
         differs from run to run: a warning.\n\n\
         A sort ends the trail, unless it looks at the values alone and so leaves ties in the order of the \

@@ -36,22 +36,23 @@ pub(super) type Exposed = Option<(Exposure, Site, ObjectId)>;
 impl Graph<'_> {
     /// The value is used by code that is not read, and that may look inside it.
     pub fn give(&mut self, node: NodeId, site: Site) {
-        if self.literal(node).is_none() {
-            self.watch(node, Action::Expose(Exposure::Given), site);
-            self.uses(node, site);
-        }
+        self.expose(node, Exposure::Given, site);
     }
 
     pub fn show(&mut self, node: NodeId, site: Site) {
-        if self.literal(node).is_none() {
-            self.watch(node, Action::Expose(Exposure::Shown), site);
-            self.uses(node, site);
-        }
+        self.expose(node, Exposure::Shown, site);
     }
 
     /// The value is serialized.
     pub fn save(&mut self, node: NodeId, site: Site) {
-        self.watch(node, Action::Expose(Exposure::Saved), site);
+        self.expose(node, Exposure::Saved, site);
+    }
+
+    fn expose(&mut self, node: NodeId, exposure: Exposure, site: Site) {
+        if self.literal(node).is_none() {
+            self.watch(node, Action::Expose(exposure), site);
+        }
+        // A literal holds nothing, but the condition that leads to it is used.
         self.uses(node, site);
     }
 

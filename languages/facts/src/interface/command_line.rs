@@ -57,7 +57,7 @@ pub(super) fn extract(scope: &Scope, declared: &Declarations, context: &Context,
     let astray = declared.commands.iter().filter(|(object, it)| !used.contains(*object) && scope.has(it.site));
     let astray: Vec<&CommandDraft> =
         astray.map(|(_, it)| it).filter(|it| !spans.contains(&scope.flow.place(it.site))).collect();
-    cli.other_commands.extend(astray.iter().flat_map(|draft| draft.names.iter().cloned()));
+    cli.unplaced_commands.extend(astray.iter().flat_map(|draft| draft.names.iter().cloned()));
     unplaced.extend(astray.iter().flat_map(|draft| draft.options.iter().cloned()));
     // What is not known to be a parser can be this one only if that has gone out of sight.
     let is_seen = |top: &ObjectId| declared.commands[top].parsed_at.iter().any(|site| scope.runs.has(*site));
@@ -70,7 +70,7 @@ pub(super) fn extract(scope: &Scope, declared: &Declarations, context: &Context,
     for Placed { words, draft, .. } in &mut placed {
         draft.open_flags |= is_open || has_stray_flags || unknown.is_some();
         draft.open_commands |=
-            (is_open || !cli.other_commands.is_empty()) && (words.is_empty() || parents.contains(words));
+            (is_open || !cli.unplaced_commands.is_empty()) && (words.is_empty() || parents.contains(words));
     }
     let raw = by_hand::Comparisons::of(scope);
     exclude_other_commands(scope, &mut placed);
@@ -85,7 +85,7 @@ pub(super) fn extract(scope: &Scope, declared: &Declarations, context: &Context,
     if let Some(Placed { draft, .. }) = placed.first() {
         (cli.abbreviates, cli.has_single_dashes) = (draft.abbreviates, draft.has_single_dashes);
         cli.has_free_order = draft.has_free_order;
-        cli.other_commands.extend(draft.other_commands.iter().cloned());
+        cli.unplaced_commands.extend(draft.other_commands.iter().cloned());
     }
     cli.default_command =
         placed.iter().find(|it| it.draft.is_default && !it.words.contains(' ')).map(|it| it.words.clone());

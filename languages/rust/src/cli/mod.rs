@@ -111,6 +111,7 @@ pub(super) fn extract(scope: &Scope, help: &mut Vec<HelpText>) -> Cli {
         not_understood: None,
         doubt: completeness::doubt(scope, &root, &others, is_manual),
         other_commands: completeness::other_commands(scope, &root),
+        unplaced_commands: Vec::new(),
         abbreviates: paths.iter().flatten().any(|command| command.abbreviates),
         default_command: root
             .children

@@ -89,7 +89,7 @@ fn refused_as_typed<'a>(cli: &'a Cli, args: &[String]) -> Option<Refused<'a>> {
                     && word != "help"
                     && !command.open_commands
                     && !command.takes_arguments
-                    && !cli.other_commands.iter().any(|other| other == word)
+                    && !cli.unplaced_commands.iter().any(|other| other == word)
                     && positionals().next().is_none() =>
                 {
                     return Some(Refused { word: word.to_owned(), command, is_flag });
@@ -97,7 +97,7 @@ fn refused_as_typed<'a>(cli: &'a Cli, args: &[String]) -> Option<Refused<'a>> {
                 // It may be a subcommand that cannot be seen, or stand for any.
                 None if (command.open_commands && !has_positional)
                     || (wants_command
-                        && (!is_word || word == "help" || cli.other_commands.iter().any(|it| it == word))) =>
+                        && (!is_word || word == "help" || cli.unplaced_commands.iter().any(|it| it == word))) =>
                 {
                     return None;
                 }
