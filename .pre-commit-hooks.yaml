@@ -1,7 +1,7 @@
 # `language: rust` cannot install from a workspace, so a script downloads or builds the pinned revision.
 - id: upheld
   name: upheld check
-  description: Holds the source, the docs and the registry against each other. On first use, a release is downloaded and any other revision is built with cargo.
+  description: Checks that the source, the docs and the registry agree. On first use, a release is downloaded and any other revision is built with cargo.
   entry: scripts/run check
   language: script
   pass_filenames: false

@@ -192,6 +192,8 @@ pub struct Call {
     /// It applies a decorator, whose result must not be mixed with that of another use.
     pub is_decorator: bool,
     pub is_new: bool,
+    /// It is in a branch.
+    pub is_conditional: bool,
 }
 
 /// How an argument is given, or a parameter taken.
@@ -263,7 +265,7 @@ pub struct Slot {
     pub default: Option<Var>,
     /// Its own fields and methods count as those of the class.
     pub is_embedded: bool,
-    /// Its type says that it holds no instance of a class.
+    /// Its type says that it holds no table and no instance of a class.
     pub is_plain: bool,
 }
 

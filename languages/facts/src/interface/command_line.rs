@@ -1,9 +1,9 @@
 //! The commands and flags of one program, and what becomes of each flag on each command.
 
 use rustc_hash::{FxHashMap, FxHashSet};
-use upheld_registry::is_within;
+use upheld_registry::{dedented, is_within};
 
-use super::{CommandDraft, Declarations, OptionDraft, Scope, by_hand};
+use super::{CommandDraft, Context, Declarations, OptionDraft, Scope, by_hand};
 use crate::graph::{Frames, ObjectId, Search, Site, Target};
 use crate::{Access, Cli, Command, Facts, Fate, Gap, HelpText, Opt, Sharing, Way};
 
@@ -19,7 +19,7 @@ struct Placed {
     excluded: Option<Frames>,
 }
 
-pub(super) fn extract(scope: &Scope, declared: &Declarations, other_parsers: &[&str], facts: &mut Facts) {
+pub(super) fn extract(scope: &Scope, declared: &Declarations, context: &Context, facts: &mut Facts) {
     let (top, mut others) = parsers(scope, declared);
     let mut used = FxHashSet::default();
     let mut placed = place(scope, declared, &top, &mut used);
@@ -57,10 +57,12 @@ pub(super) fn extract(scope: &Scope, declared: &Declarations, other_parsers: &[&
     let astray = declared.commands.iter().filter(|(object, it)| !used.contains(*object) && scope.has(it.site));
     let astray: Vec<&CommandDraft> =
         astray.map(|(_, it)| it).filter(|it| !spans.contains(&scope.flow.place(it.site))).collect();
-    cli.other_commands.extend(astray.iter().flat_map(|draft| draft.names.iter().cloned()));
+    cli.unplaced_commands.extend(astray.iter().flat_map(|draft| draft.names.iter().cloned()));
     unplaced.extend(astray.iter().flat_map(|draft| draft.options.iter().cloned()));
     // What is not known to be a parser can be this one only if that has gone out of sight.
-    let is_lost = scope.graph.is_typed() || used.iter().any(|object| scope.graph.is_lost(*object));
+    let is_seen = |top: &ObjectId| declared.commands[top].parsed_at.iter().any(|site| scope.runs.has(*site));
+    let is_lost =
+        scope.graph.is_typed() || !top.iter().any(is_seen) || used.iter().any(|object| scope.graph.is_lost(*object));
     let unknown = declared.unknown.iter().find(|site| scope.has(**site) && (is_lost || placed.is_empty()));
     let has_stray_flags = astray.iter().any(|draft| draft.names.is_empty() && !draft.options.is_empty());
     let parents: FxHashSet<String> =
@@ -68,7 +70,7 @@ pub(super) fn extract(scope: &Scope, declared: &Declarations, other_parsers: &[&
     for Placed { words, draft, .. } in &mut placed {
         draft.open_flags |= is_open || has_stray_flags || unknown.is_some();
         draft.open_commands |=
-            (is_open || !cli.other_commands.is_empty()) && (words.is_empty() || parents.contains(words));
+            (is_open || !cli.unplaced_commands.is_empty()) && (words.is_empty() || parents.contains(words));
     }
     let raw = by_hand::Comparisons::of(scope);
     exclude_other_commands(scope, &mut placed);
@@ -83,14 +85,21 @@ pub(super) fn extract(scope: &Scope, declared: &Declarations, other_parsers: &[&
     if let Some(Placed { draft, .. }) = placed.first() {
         (cli.abbreviates, cli.has_single_dashes) = (draft.abbreviates, draft.has_single_dashes);
         cli.has_free_order = draft.has_free_order;
-        cli.other_commands.extend(draft.other_commands.iter().cloned());
+        cli.unplaced_commands.extend(draft.other_commands.iter().cloned());
     }
     cli.default_command =
         placed.iter().find(|it| it.draft.is_default && !it.words.contains(' ')).map(|it| it.words.clone());
     settle_namesakes(&mut cli, &raw);
+    for option in cli.commands.iter_mut().flat_map(|command| &mut command.options).chain(&mut cli.unplaced) {
+        if let (Fate::Dropped { doubt, .. }, Some(site)) = (&mut option.fate, raw.passed_on) {
+            *doubt =
+                Some(format!("the command line is passed on at {}, and may take effect there", scope.flow.at(site)));
+        }
+    }
     let imports = scope.graph.units.iter().filter(|unit| scope.has_module(unit.module)).flat_map(|unit| &unit.targets);
     let is_parser = |path: &str| {
-        other_parsers
+        context
+            .other_parsers
             .iter()
             .any(|it| path.strip_prefix(it).is_some_and(|rest| rest.is_empty() || rest.starts_with(['/', '.'])))
     };
@@ -112,6 +121,15 @@ pub(super) fn extract(scope: &Scope, declared: &Declarations, other_parsers: &[&
         }
         (None, true) => raw.describe(scope, &mut cli, PROBE),
         (None, false) => {}
+    }
+    let known = imports.clone().find_map(|it| {
+        if let Target::Foreign(path) = it { context.parsers.contains(&path.as_str()).then_some(*path) } else { None }
+    });
+    if let Some(parser) = known.filter(|_| cli.commands.is_empty() && cli.not_understood.is_none()) {
+        cli.not_understood = Some(format!("it uses {parser} in a way that is not understood; {PROBE}"));
+    }
+    if scope.entry.modules.is_empty() {
+        cli.not_understood = Some(format!("the file that it starts from was not found; {PROBE}"));
     }
     if cli.commands.is_empty() && cli.not_understood.is_none() && imports.into_iter().any(|it| *it == Target::Missing) {
         cli.not_understood = Some(format!("it imports a file that is not read; {PROBE}"));
@@ -179,7 +197,8 @@ fn place(scope: &Scope, declared: &Declarations, tops: &[ObjectId], used: &mut F
         }
         used.extend(parts.into_iter().filter(|part| declared.commands.contains_key(part)));
         draft.open_flags |= draft.values.iter().any(|record| scope.flow.given_at(*record).is_some());
-        draft.options.retain(|option| scope.has(option.site));
+        let can_be_typed = |option: &OptionDraft| option.positional || !option.name().contains([' ', '=', '\n']);
+        draft.options.retain(|option| scope.has(option.site) && can_be_typed(option));
         for child in draft.children.clone().into_iter().rev().filter(|child| !path.contains(child)) {
             let own = &declared.commands[&child];
             let is_word =
@@ -263,7 +282,12 @@ fn describe(scope: &Scope, command: &Placed, all: &[Placed]) -> Command {
             || before.clone().any(|it| it.draft.declared.aliases.contains(alias))
     };
     declared.aliases.retain(|alias| !is_taken(alias) && !alias.is_empty());
-    declared.about = summary(&declared.about);
+    let long = if declared.long_about.is_empty() { &declared.about } else { &declared.long_about };
+    (declared.about, declared.long_about) =
+        (summary(if declared.about.is_empty() { long } else { &declared.about }), declared.long_about.clone());
+    declared.long_about =
+        if declared.long_about.is_empty() { in_full(&draft.declared.about) } else { dedented(&declared.long_about) };
+    declared.long_about = Some(declared.long_about).filter(|long| *long != declared.about).unwrap_or_default();
     Command {
         words: words.clone(),
         declared,
@@ -293,7 +317,9 @@ fn add_gaps(scope: &Scope, command: &Placed, all: &[Placed], draft: &OptionDraft
         let fates: Vec<Fate> = shared.map(|(other, own)| fate_of(scope, own, other.excluded.as_ref())).collect();
         if let Some(fate) = fates.iter().find(|fate| !fate.is_dropped()) {
             let reading = fates.iter().filter(|fate| !fate.is_dropped()).count();
-            option.gaps.push(gap(command, Sharing::Flattened, reading, fates.len()));
+            // A helper may declare it for some of its callers only.
+            let is_offered = !scope.graph.is_conditional(draft.site);
+            option.gaps.extend(is_offered.then(|| gap(command, Sharing::Flattened, reading, fates.len())));
             option.fate = fate.clone();
         }
     } else if draft.declared.global && option.fate.is_used() {
@@ -341,7 +367,7 @@ pub(super) fn finish(scope: &Scope, draft: &OptionDraft, excluded: Option<&Frame
     let short = others.clone().find(|it| it.chars().count() == 2);
     declared.short = short.and_then(|short| short.chars().nth(1));
     declared.aliases = others.filter(|it| Some(*it) != short).cloned().collect();
-    declared.about = summary(&draft.help);
+    (declared.about, declared.long_about) = (summary(&draft.help), in_full(&draft.help));
     declared.multiple_values = declared.value.is_some() && draft.extra_values > 0;
     declared
         .default
@@ -365,6 +391,13 @@ pub(super) fn finish(scope: &Scope, draft: &OptionDraft, excluded: Option<&Frame
         gaps: Vec::new(),
         fallbacks: if takes_fallback { scope.flow.fallbacks(&draft.sources) } else { Vec::new() },
     }
+}
+
+/// All of a help text, if it has more than its summary.
+fn in_full(help: &str) -> String {
+    let (first, rest) = help.trim().split_once('\n').unwrap_or_default();
+    let whole = format!("{first}\n{}{}", if rest.starts_with('\n') { "\n" } else { "" }, dedented(rest));
+    if whole.split_whitespace().eq(summary(help).split(' ')) || first.is_empty() { String::new() } else { whole }
 }
 
 /// The first paragraph, on one line.

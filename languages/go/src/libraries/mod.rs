@@ -17,6 +17,7 @@ use upheld_facts::interface::{Declarations, OptionDraft};
 
 use crate::uncalled::Names;
 
+pub(crate) const PARSERS: &[&str] = &["flag", "pflag", "cobra", "cli", "kingpin", "kong", "goflags"];
 pub(crate) const OTHER_PARSERS: &[&str] = &[
     "github.com/docopt",
     "github.com/alexflint/go-arg",
@@ -159,9 +160,10 @@ impl<'m> Models<'m> {
 
     /// Lets code find the value of `option` by `name`.
     fn list_by_name(&mut self, graph: &mut Graph, name: &str, option: &mut OptionDraft, has_variable: bool) {
-        let node = graph.node();
+        let known = self.by_name.iter().find(|own| own.0 == name && own.2 == has_variable).map(|own| own.1);
+        let node = known.unwrap_or_else(|| graph.node());
         option.sources.push(node);
-        self.by_name.push((name.to_owned(), node, has_variable));
+        self.by_name.extend(known.is_none().then(|| (name.to_owned(), node, has_variable)));
     }
 
     /// Copies the flags that `key` names to `to`. If it is not known, any that has no variable may be meant.
