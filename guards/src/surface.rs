@@ -77,13 +77,16 @@ pub(crate) fn built_in(command: &Command) -> IndexMap<String, Flag> {
             (about.to_owned(), (command.has_short_help && is_free(format!("-{short}"))).then_some(short));
         (long.to_owned(), flag)
     };
-    offered.into_iter().filter(|(long, .., is_offered)| *is_offered && is_free(format!("--{long}"))).map(flag).collect()
+    offered
+        .into_iter()
+        .filter(|(long, .., is_offered)| *is_offered && is_free(format!("--{long}")) && is_free(format!("-{long}")))
+        .map(flag)
+        .collect()
 }
 
 fn argument(option: &Opt) -> Argument {
     let (mut argument, flag) = (option.declared.as_argument(&option.key), &option.declared);
-    (argument.last, argument.delimiter, argument.is_validated) =
-        (option.last, flag.delimiter.clone(), flag.is_validated);
+    (argument.last, argument.delimiter, argument.is_validated) = (option.last, flag.delimiter, flag.is_validated);
     argument
 }
 

@@ -50,7 +50,8 @@ impl Init {
         for (file, registry) in &adoption.written {
             print(&format!("wrote {}: {}\n", shown(file), inventory(registry)))?;
             if let Some(lack) = lack(registry).filter(|_| !self.no_scenarios) {
-                tell("note", &format!("{lack}; `upheld record -- TEST-COMMAND` takes scenarios from the tests"));
+                let advice = "; `upheld record -- TEST-COMMAND` takes scenarios from the tests";
+                tell("note", &format!("{lack}{}", if cfg!(target_os = "linux") { advice } else { "" }));
             }
         }
         for (file, count) in &adoption.waived {

@@ -39,6 +39,22 @@ pub(crate) fn find(text: &str) -> Vec<CommandLine> {
     found
 }
 
+/// The servers that a sample of an MCP client's configuration starts. The sample may be a fragment.
+pub(crate) fn in_client_configuration(text: &str) -> Vec<CommandLine> {
+    fn after_colon<T: serde::de::DeserializeOwned>(text: &str) -> Option<T> {
+        serde_json::Deserializer::from_str(text.trim_start().strip_prefix(':')?).into_iter().next()?.ok()
+    }
+    let server = |(at, key): (usize, &str)| {
+        let (between, args) =
+            text[at + key.len()..].split_once("\"args\"").filter(|(between, _)| !between.contains('}'))?;
+        let words = [after_colon(between)?].into_iter().chain(after_colon::<Vec<String>>(args)?);
+        // As in a shell, text with a space is a value.
+        let words = words.map(|word: String| if word.contains(' ') { "…".to_owned() } else { word });
+        command(words.collect(), text[..at + key.len() + between.len()].matches('\n').count(), true)
+    };
+    text.match_indices("\"command\"").filter_map(server).collect()
+}
+
 /// The words of each command of a pipeline or list. Quoted text is never a flag, so it is kept only as a value.
 fn commands(line: &str) -> Vec<Vec<String>> {
     let mut all: Vec<Vec<String>> = vec![Vec::new()];

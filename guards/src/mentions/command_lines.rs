@@ -32,6 +32,18 @@ pub(super) struct CommandLines<'a> {
 }
 
 impl<'a> CommandLines<'a> {
+    pub fn read_client_configuration(&mut self, program: &Program, block: &Block, spot: Spot<'a>) {
+        for line in command_lines::in_client_configuration(&block.text) {
+            self.own.extend(own_arguments(program, &line).map(|words| Mention {
+                name: program.subject.name.clone(),
+                spot: spot.on_line(line.line),
+                form: Form::CommandLine,
+                standing: standing_of(program, block),
+                detail: Arguments { words: words.to_vec(), is_typed: true },
+            }));
+        }
+    }
+
     pub fn read(&mut self, program: &Program, block: &Block, spot: Spot<'a>) {
         let (texts, is_shell): (Vec<&str>, bool) = match &block.kind {
             BlockKind::Code(language) if language.is_empty() || language == "text" => (vec![&block.text], false),

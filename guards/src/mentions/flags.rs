@@ -38,6 +38,8 @@ pub(super) fn read<'a>(
 
     let mut lines = CommandLines::default();
     blocks().for_each(|(page, block)| lines.read(program, block, Spot::Page(page, block, 0)));
+    promises(&pages)
+        .for_each(|(page, block)| lines.read_client_configuration(program, block, Spot::Page(page, block, 0)));
     help().for_each(|help| lines.read(program, &Block::of(CODE, &help.text), Spot::Help(&help.place)));
     let mut reader =
         Reader { program, ownership: Ownership::new(program), foreign: lines.foreign_flags, found: Vec::new() };
@@ -79,9 +81,23 @@ impl<'a> Reader<'_, 'a> {
         self.program.facts.literals.flags.contains(flag).then(|| "the source has it in a string".to_owned())
     }
 
+    /// The flags of an entry. Go's own library takes a long name after one dash.
+    fn flags_of<'e>(&self, entry: &'e str) -> Vec<(usize, &'e str)> {
+        let first = entry.split([' ', ',', '=', '[', '\t']).next().unwrap_or_default();
+        let is_name = |name: &str| {
+            name.len() > 1
+                && name.starts_with(char::is_alphabetic)
+                && name.chars().all(|it| it.is_alphanumeric() || "-_.".contains(it))
+        };
+        match self.program.facts.cli.has_single_dashes && first.strip_prefix('-').is_some_and(is_name) {
+            true => vec![(0, first)],
+            false => long_flags_in(entry).collect(),
+        }
+    }
+
     /// Whether a list of flags is this program's: most of its entries are, or it has most of the program's flags.
     fn is_own_list<'e>(&self, entries: impl Iterator<Item = &'e str>) -> bool {
-        let is_real = |entry: &str| long_flags_in(entry).any(|(_, flag)| self.program.flags.contains_key(flag));
+        let is_real = |entry: &str| self.flags_of(entry).iter().any(|(_, flag)| self.program.flags.contains_key(*flag));
         let (real, all) = entries.fold((0, 0), |(real, all), entry| (real + usize::from(is_real(entry)), all + 1));
         let at_the_top = self.program.facts.cli.commands.first().map_or(0, |top| top.options.len());
         real > 0 && (real * 2 >= all || (real > 2 && real * 2 > at_the_top))
@@ -90,11 +106,13 @@ impl<'a> Reader<'_, 'a> {
     fn page(&mut self, page: &'a Page) {
         let list_of = |block: &'a Block| (block.list, block.headings.first().filter(|_| !page.is_manual_page));
         let mut lists: FxHashMap<_, Vec<String>> = FxHashMap::default();
-        for block in page.blocks.iter().filter(|block| block.lead.iter().any(|lead| lead.contains("--"))) {
+        let dashes = if self.program.facts.cli.has_single_dashes { "-" } else { "--" };
+        let is_entry = |lead: &String| lead.contains("--") || !self.flags_of(lead).is_empty();
+        for block in page.blocks.iter().filter(|block| block.lead.iter().any(is_entry)) {
             lists.entry(list_of(block)).or_default().push(block.lead.join(" "));
         }
         lists.retain(|_, entries| self.is_own_list(entries.iter().map(String::as_str)));
-        for block in page.blocks.iter().filter(|block| !block.generated && block.text.contains("--")) {
+        for block in page.blocks.iter().filter(|block| !block.generated && block.text.contains(dashes)) {
             match block.kind {
                 BlockKind::Prose => self.prose(block, Spot::Page(page, block, 0), lists.contains_key(&list_of(block))),
                 BlockKind::Code(_) => self.pasted_help(block, Spot::Page(page, block, 0)),
@@ -142,14 +160,19 @@ impl<'a> Reader<'_, 'a> {
         let lines: Vec<&str> = block.text.lines().collect();
         let starts_anew = |(number, _): &(usize, &str)| *number == 0 || !lines[number - 1].ends_with('\\');
         let heads: Vec<(usize, &str)> = heads.enumerate().filter(is_head).filter(starts_anew).collect();
-        if usage_of(self.program, &block.text).is_some() || self.is_own_list(heads.iter().map(|(_, head)| *head)) {
+        let is_own = usage_of(self.program, &block.text).is_some();
+        if is_own {
+            // Its own help outweighs a sentence that seems to give a flag to another program.
+            heads.iter().flat_map(|(_, head)| long_flags_in(head)).for_each(|(_, flag)| _ = self.foreign.remove(flag));
+        }
+        if is_own || self.is_own_list(heads.iter().map(|(_, head)| *head)) {
             heads.into_iter().for_each(|(line, head)| self.entry(head, None, spot.on_line(line), Standing::Promised));
         }
     }
 
     /// An entry in a list of this program's flags, such as `-n, --limit <N>`.
     fn entry(&mut self, entry: &str, command: Option<&str>, spot: Spot<'a>, standing: Standing) {
-        let Some((_, flag)) = long_flags_in(entry).next().filter(|(at, _)| *at < 12) else { return };
+        let Some((_, flag)) = self.flags_of(entry).into_iter().next().filter(|(at, _)| *at < 12) else { return };
         let doubt = self.foreign_reason(flag).filter(|_| !self.program.has_flag(flag));
         self.found.push(Mention {
             name: flag.to_owned(),

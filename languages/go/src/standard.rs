@@ -24,8 +24,9 @@ pub(crate) fn short_path(path: &str) -> Name {
     let path = without_version(path);
     name(match path.trim_start_matches("github.com/").trim_start_matches("gopkg.in/") {
         "spf13/cobra" | "spf13/cobra/doc" | "muesli/coral" | "muesli/mango-cobra" | "charmbracelet/fang" => "cobra",
-        "spf13/pflag" | "ogier/pflag" => "pflag",
-        "spf13/viper" => "viper",
+        // Their forks keep the name and the interface.
+        own if own.matches('/').count() == 1 && own.ends_with("/pflag") => "pflag",
+        own if own.matches('/').count() == 1 && own.ends_with("/viper") => "viper",
         "urfave/cli" | "codegangsta/cli" => "cli",
         "alecthomas/kingpin" => "kingpin",
         "alecthomas/kong" => "kong",

@@ -111,7 +111,12 @@ impl TypeScript {
             .skip_while(|word| !RUNNERS.contains(word));
         let started =
             words.skip(1).find(|word| !word.starts_with('-') && self.source_of(&package.dir.join(word)).is_some());
-        executables.extend(started.filter(|_| executables.is_empty()).map(|path| (package.name.as_str(), path)));
+        // Below a package that has a `bin`, a private one is a sample for that to work on.
+        let has_bin =
+            |(other, own): (&Package, &Manifest)| package.dir.starts_with(&other.dir) && !own.json["bin"].is_null();
+        let is_sample = json["private"] == true && self.layout.packages.iter().zip(&self.manifests).any(has_bin);
+        executables
+            .extend(started.filter(|_| executables.is_empty() && !is_sample).map(|path| (package.name.as_str(), path)));
         let is_alone = executables.iter().all(|(_, path)| *path == executables[0].1);
         for (name, path) in executables {
             let guessed = || {
@@ -128,7 +133,8 @@ impl TypeScript {
                 .source_of(&package.dir.join(path))
                 .or_else(|| in_development().or_else(guessed).filter(|_| is_alone));
             // `npx` starts it by the name of its package.
-            let aliases = Vec::from_iter(is_alone.then(|| self.manifests[number].name().to_owned()));
+            let mut aliases = Vec::from_iter(is_alone.then(|| self.manifests[number].name().to_owned()));
+            aliases.extend(Some(path.trim_start_matches("./").to_owned()).filter(|path| path.contains('/')));
             // Without any source, it only installs a program in another language.
             if start.is_some() || self.sources.iter().any(|file| self.package_of(file) == Some(number)) {
                 self.add(number, name, aliases, start, true);

@@ -40,6 +40,8 @@ fixtures! {
         fails_by_how_sure_the_text_makes_it
         fails_for_a_slip_in_a_plain_block
         fails_for_arguments_read_by_hand
+        fails_in_a_client_configuration
+        fails_in_a_list_of_go_flags
         fails_for_programs_in_subdirectories
         fails_in_restructured_and_plain_text
         fails_on_any_page_that_the_registry_names
@@ -91,6 +93,7 @@ fixtures! {
         passes_where_the_handler_ignores_the_whole_request
     }
     file_skipped {
+        fails_go_that_is_cut_short
         fails
         fails_cycle
         fails_for_a_sample_that_does_not_parse
@@ -121,6 +124,7 @@ fixtures! {
         fails_getopts
         fails_go_cobra
         fails_go_flag
+        fails_go_with_a_fork_of_pflag
         fails_go_kingpin
         fails_go_tags
         fails_go_urfave
@@ -162,6 +166,7 @@ fixtures! {
         passes_namesake_method
         passes_python
         passes_with_a_decided_literal
+        passes_with_a_chosen_object
         passes_refused
         passes_rewritten_by_a_macro
         passes_shadowed_type

@@ -8,7 +8,7 @@ use upheld_report::Place;
 
 use super::escapes::{Exposed, is_exported};
 use super::{Action, Exposure, Frames, Graph, Kind, Link, NodeId, ObjectId, Owner, Site};
-use crate::code::{Name, name};
+use crate::code::{Name, Span, name};
 use crate::words::words_in;
 use crate::{Fallback, Fate};
 
@@ -86,24 +86,34 @@ impl<'g, 'a> Flow<'g, 'a> {
     pub(crate) fn search(&self, sources: &[NodeId], search: Search) -> Fate {
         let graph = self.graph;
         let runs = |site: Site| search.excluded.is_none_or(|excluded| !excluded.has(site));
-        // Each node with whether the value is sure to reach it. The sure ones come first.
-        let mut work: VecDeque<(NodeId, bool)> = sources.iter().map(|node| (*node, true)).collect();
-        let mut guesses: VecDeque<(NodeId, bool)> = VecDeque::new();
+        // Each node with whether the value is sure to reach it, and whether it chooses what the node holds.
+        // The sure ones come first.
+        let mut work: VecDeque<(NodeId, bool, bool)> = sources.iter().map(|node| (*node, true, false)).collect();
+        let mut guesses: VecDeque<(NodeId, bool, bool)> = VecDeque::new();
         let (mut seen, mut fate, mut last) = (FxHashSet::default(), Fate::never_read(), None);
-        while let Some((node, is_sure)) = work.pop_front().or_else(|| guesses.pop_front()) {
+        while let Some((node, is_sure, chooses)) = work.pop_front().or_else(|| guesses.pop_front()) {
             if !is_sure && matches!(fate, Fate::Unknown(_)) {
                 break;
             }
             let owner = graph.nodes[node as usize].owner;
-            if !seen.insert(node) || matches!(owner, Owner::Variable(site) if !runs(site)) {
+            if !seen.insert((node, chooses)) || matches!(owner, Owner::Variable(site) if !runs(site)) {
                 continue;
             }
             let is_use = |action: Action| {
-                matches!(action, Action::Use) || search.is_object && matches!(action, Action::Load(..))
+                matches!(action, Action::Use)
+                    || chooses
+                        && matches!(
+                            action,
+                            Action::Store(..) | Action::StoreKey(..) | Action::SpreadInto(_) | Action::Method(_)
+                        )
+                    || search.is_object && matches!(action, Action::Load(..))
             };
             let used = graph.watches_of(node).filter(|watch| is_use(watch.action) && runs(watch.site)).last();
             let own = match (used, owner) {
                 (Some(watch), _) => Fate::Used(format!("used at {}", self.at(watch.site))),
+                (None, Owner::Variable(site)) if !sources.contains(&node) && self.is_broken(site) => {
+                    Fate::Unknown(format!("it reaches code that does not parse, at {}", self.at(site)))
+                }
                 (None, Owner::Field(object, field)) => self.of_field(object, field, search.whole),
                 _ => Fate::never_read(),
             };
@@ -115,10 +125,17 @@ impl<'g, 'a> Flow<'g, 'a> {
                 own => fate.or(|| own),
             };
             last = if sources.contains(&node) || !is_sure { last } else { self.step(node).or(last) };
-            for edge in graph.outgoing(node).filter(|edge| !(search.ignores_length && edge.link == Link::Length)) {
-                match is_sure && !matches!(edge.link, Link::Maybe | Link::ByName) {
-                    true => work.push_back((edge.to, true)),
-                    false => guesses.push_back((edge.to, false)),
+            let edges = graph.outgoing(node).filter(|edge| !(search.ignores_length && edge.link == Link::Length));
+            // To choose an object is to choose what is loaded from it.
+            let loads = graph.watches_of(node).filter(|_| chooses).filter_map(|watch| match watch.action {
+                Action::Load(to, _) | Action::LoadKey(to, _) | Action::Values(to) => Some((to, Link::Decide)),
+                _ => None,
+            });
+            for (to, link) in edges.map(|edge| (edge.to, edge.link)).chain(loads) {
+                let chooses = chooses || link == Link::Decide;
+                match is_sure && !matches!(link, Link::Maybe | Link::ByName) {
+                    true => work.push_back((to, true, chooses)),
+                    false => guesses.push_back((to, false, chooses)),
                 }
             }
         }
@@ -126,6 +143,16 @@ impl<'g, 'a> Flow<'g, 'a> {
             trail.push((self.place(site), text.to_owned()));
         }
         fate
+    }
+
+    /// Whether the function around `site` has a syntax error, which may hide a use.
+    fn is_broken(&self, site: Site) -> bool {
+        let code = &self.graph.unit(site).code;
+        let has = |outer: Span, inner: Span| outer.start <= inner.start && inner.start <= outer.end;
+        let around = || code.functions.iter().map(|function| function.span).filter(|span| has(*span, site.span));
+        code.unparsed
+            .iter()
+            .any(|fault| around().min_by_key(|span| span.end - span.start).is_none_or(|span| has(span, *fault)))
     }
 
     /// What to say of a node if it is the last that a value reaches.

@@ -2,7 +2,7 @@
 
 use rustc_hash::FxHashSet;
 
-use super::{Conversion, Graph, Link, NodeId, Owner, Site};
+use super::{Conversion, Graph, Kind, Link, NodeId, Owner, Site};
 use crate::HOLE;
 use crate::code::Name;
 
@@ -98,7 +98,9 @@ impl Graph<'_> {
                     found.extend(product(&args, |args| convert(*conversion, args)));
                 }
                 None => {
-                    found.extend(own.is_opaque.then(Text::unknown));
+                    let is_input =
+                        || self.values(node).iter().any(|object| matches!(self.kind(*object), Kind::Data(_)));
+                    found.extend((own.is_opaque || is_input()).then(Text::unknown));
                     let copies =
                         self.incoming(node).filter(|it| matches!(it.link, Link::Copy | Link::Maybe | Link::Element));
                     work.extend(copies.map(|edge| edge.from).filter(|from| seen.insert(*from)).take(*budget + 1));

@@ -63,7 +63,10 @@ impl Comparisons {
         };
         let option = |(flag, site): &(String, Site)| {
             let mut draft = OptionDraft::new(vec![flag.clone()], String::new(), *site);
-            draft.effect = Some(Fate::Used(format!("looked for at {}", scope.flow.at(*site))));
+            draft.effect = Some(Fate::Unknown(format!(
+                "it is looked for by hand at {}, and the answer is not followed",
+                scope.flow.at(*site)
+            )));
             command_line::finish(scope, &draft, None)
         };
         // What a flag takes, and on which command, is not known. So none of them is listed for a registry.

@@ -353,7 +353,12 @@ fn drop_expected_gaps(cli: &mut Cli) {
 
 fn fate_of(scope: &Scope, draft: &OptionDraft, excluded: Option<&Frames>) -> Fate {
     let search = Search { excluded, is_object: draft.is_object, ..Search::default() };
-    let doubt = draft.is_checked.then(|| "the function that converts its value may do more with it".to_owned());
+    let doubt = match draft.spellings.iter().any(|own| ["-h", "-help", "--help"].contains(&own.as_str()))
+        && draft.declared.value.is_none()
+    {
+        true => Some("it may be declared so that the program goes on to print its own help".to_owned()),
+        false => draft.is_checked.then(|| "the function that converts its value may do more with it".to_owned()),
+    };
     draft
         .effect
         .clone()

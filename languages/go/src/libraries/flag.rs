@@ -73,7 +73,8 @@ impl Models<'_> {
     }
 
     pub(super) fn declare_flags(&mut self, graph: &mut Graph) {
-        let calls = self.calls_of(graph, &["flag", "pflag"]);
+        let mut calls = self.calls_of(graph, &["flag", "pflag"]);
+        calls.sort_by_key(|(.., call)| (graph.unit(call.site).module, call.site.span));
         for (invocation, set, call) in
             calls.iter().filter_map(|(invocation, set, call)| Some((invocation, (*set)?, call)))
         {
@@ -145,7 +146,10 @@ impl Models<'_> {
             match pointer {
                 // A value of the program's own does what it likes in its `Set` method.
                 Some(_) if form.kind.is_empty() => {
-                    option.declared.value_optional = true;
+                    // Only the type's own code, or a library's, can make the value optional.
+                    let says = |word: &str| graph.units.iter().any(|unit| unit.text.contains(word));
+                    option.declared.value_optional =
+                        says("IsBoolFlag") || says("NoOptDefVal") || pointer.is_some_and(|it| graph.is_unknown(it));
                     option.effect = Some(Fate::Unknown("a `Set` method gets its value".to_owned()));
                     pointer.into_iter().for_each(|pointer| option.sources.extend(super::places(graph, pointer)));
                     option.is_object = true;

@@ -175,7 +175,7 @@ impl Models<'_> {
                     .collect();
                 (draft.declared.hidden, draft.is_default) = (tags.says("hidden"), tags.says("default"));
                 (draft.takes_arguments, draft.open_flags) = (!within.is_kong, tags.says("passthrough"));
-            } else if is_flag && !(tags.says("arg") && !structs(graph, field).is_empty()) {
+            } else if is_flag && (!tags.says("arg") || structs(graph, field).is_empty()) {
                 let option = option(graph, slot, &tags, field, site, within);
                 let negated = tags.get("negatable").map(|it| {
                     if it.is_empty() || it == "true" {

@@ -80,7 +80,8 @@ impl Libraries for Models {
             "functools" => return self.wrapper_call(graph, invocation, &call).is_some(),
             "argparse" | "optparse" => self.argparse_call(graph, invocation, &call),
             "argcomplete" | "shtab" => {
-                Some(graph.answer(invocation.call, None)).filter(|()| !invocation.name.starts_with("add"))
+                graph.answer(invocation.call, None);
+                (!invocation.name.starts_with("add")).then_some(())
             }
             "click" => self.click_call(graph, invocation, &call),
             "typer" => self.typer_call(graph, invocation, &call),

@@ -19,16 +19,21 @@ impl Models {
                 return Some(());
             }
             ("pydantic", "AliasChoices") => {
-                return Some(call.positional().for_each(|alias| graph.copy(alias, call.result())));
+                call.positional().for_each(|alias| graph.copy(alias, call.result()));
+                return Some(());
             }
-            ("dataclasses" | "attrs", "fields" | "is_dataclass") => return Some(graph.answer(invocation.call, None)),
+            ("dataclasses" | "attrs", "fields" | "is_dataclass") => {
+                graph.answer(invocation.call, None);
+                return Some(());
+            }
             ("pydantic.BaseModel" | SETTINGS, "model_copy" | "copy") => {
                 (call.callee, keyword(graph, call, "update").unwrap_or(call.callee))
             }
             ("pydantic.BaseModel" | SETTINGS, "model_dump" | "dict") => {
                 let table = graph.object(Kind::Table, call.site);
                 graph.spread(table, invocation.receiver?);
-                return Some(graph.add(call.result(), table));
+                graph.add(call.result(), table);
+                return Some(());
             }
             ("pydantic.BaseModel" | SETTINGS, own)
                 if own.starts_with("model_validate") || own.starts_with("parse_") =>

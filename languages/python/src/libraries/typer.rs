@@ -214,6 +214,7 @@ impl Models {
         click_options::apply(graph, &call, default, is_switch, &mut option, &mut self.declared);
         option.declared.required = default.is_none() && call.named("default_factory").is_none();
         // An annotation that is not read may be the one that names the flag.
-        (kind != "" || slot.type_name.is_empty() || annotated.is_none_or(|it| !graph.is_unknown(it))).then_some(option)
+        (!kind.is_empty() || slot.type_name.is_empty() || annotated.is_none_or(|it| !graph.is_unknown(it)))
+            .then_some(option)
     }
 }

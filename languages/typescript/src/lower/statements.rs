@@ -34,7 +34,7 @@ impl<'t> Lowering<'t> {
                 for declarator in node.children() {
                     let value = declarator
                         .get("value")
-                        .map_or(None, |value| Some(self.expression(value)))
+                        .map(|value| self.expression(value))
                         .unwrap_or_else(|| self.code.var(span));
                     let binding = if node.kind() == "lexical_declaration" { Binding::Let } else { Binding::Var };
                     declarator.get("name").into_iter().for_each(|pattern| self.bind(pattern, value, binding));
