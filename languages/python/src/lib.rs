@@ -67,8 +67,10 @@ impl FrontEnd for Python {
                     Vec::from_iter(module..sources.units.len())
                 }
             };
-            let skipped =
+            let mut skipped =
                 sources.skipped_where(|path| is_own(path) || matches!(start, Start::File(file) if file == path));
+            let parses = |text: &str| text.parse::<toml::Table>().is_ok();
+            skipped.extend(upheld_tree::broken_manifest(request.root, &package.dir.join("pyproject.toml"), parses));
             entries.push(Entry { modules, around, is_library: !program.is_executable, skipped });
         }
         let modules = Modules::new(&self.layout, &sources.units[..files], sources.units.len(), &self.sources);

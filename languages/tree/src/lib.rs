@@ -3,5 +3,5 @@
 mod sources;
 mod syntax;
 
-pub use sources::{Lowered, Role, Sources, below, is_for_development, is_script_for, read};
+pub use sources::{Lowered, Role, Sources, below, broken_manifest, is_for_development, is_script_for, read};
 pub use syntax::{Grammar, Syntax, Tree};

@@ -90,6 +90,12 @@ pub fn read(path: &Path) -> String {
     text_file::read(path).unwrap_or_default()
 }
 
+/// The manifest at `path` as a skipped file, if it is there and `parses` refuses its text.
+pub fn broken_manifest(root: &Path, path: &Path, parses: impl Fn(&str) -> bool) -> Option<(Place, String)> {
+    let why = "is skipped, because it does not parse; the programs that it names are not known";
+    (path.is_file() && !parses(&read(path))).then(|| (Place::new(relative(root, path), 1, 1, 1), why.to_owned()))
+}
+
 /// The files of the sorted `files` that are below `dir`.
 pub fn below<'f>(files: &'f [PathBuf], dir: &Path) -> &'f [PathBuf] {
     let start = files.partition_point(|file| file.as_path() < dir);

@@ -65,7 +65,10 @@ impl FrontEnd for TypeScript {
                     |it| imported[*it],
                 )
             };
-            Entry { modules, around, is_library: !program.is_executable, skipped: sources.skipped_where(is_meant) }
+            let mut skipped = sources.skipped_where(is_meant);
+            let parses = |_: &str| self.manifests[program.target.0].json.is_object();
+            skipped.extend(upheld_tree::broken_manifest(request.root, &dir.join("package.json"), parses));
+            Entry { modules, around, is_library: !program.is_executable, skipped }
         };
         let entries: Vec<Entry> = self.layout.programs.iter().zip(&self.starts).map(entry).collect();
         graph.expose_unimported(&entries);

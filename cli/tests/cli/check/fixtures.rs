@@ -93,6 +93,7 @@ fixtures! {
         passes_where_the_handler_ignores_the_whole_request
     }
     file_skipped {
+        fails_for_a_manifest
         fails_go_that_is_cut_short
         fails
         fails_cycle

@@ -8,7 +8,7 @@ use upheld_report::Place;
 
 use super::escapes::{Exposed, is_exported};
 use super::{Action, Exposure, Frames, Graph, Kind, Link, NodeId, ObjectId, Owner, Site};
-use crate::code::{Name, Span, name};
+use crate::code::{Name, name};
 use crate::words::words_in;
 use crate::{Fallback, Fate};
 
@@ -111,7 +111,9 @@ impl<'g, 'a> Flow<'g, 'a> {
             let used = graph.watches_of(node).filter(|watch| is_use(watch.action) && runs(watch.site)).last();
             let own = match (used, owner) {
                 (Some(watch), _) => Fate::Used(format!("used at {}", self.at(watch.site))),
-                (None, Owner::Variable(site)) if !sources.contains(&node) && self.is_broken(site) => {
+                (None, Owner::Variable(site))
+                    if !sources.contains(&node) && !graph.unit(site).code.unparsed.is_empty() =>
+                {
                     Fate::Unknown(format!("it reaches code that does not parse, at {}", self.at(site)))
                 }
                 (None, Owner::Field(object, field)) => self.of_field(object, field, search.whole),
@@ -143,16 +145,6 @@ impl<'g, 'a> Flow<'g, 'a> {
             trail.push((self.place(site), text.to_owned()));
         }
         fate
-    }
-
-    /// Whether the function around `site` has a syntax error, which may hide a use.
-    fn is_broken(&self, site: Site) -> bool {
-        let code = &self.graph.unit(site).code;
-        let has = |outer: Span, inner: Span| outer.start <= inner.start && inner.start <= outer.end;
-        let around = || code.functions.iter().map(|function| function.span).filter(|span| has(*span, site.span));
-        code.unparsed
-            .iter()
-            .any(|fault| around().min_by_key(|span| span.end - span.start).is_none_or(|span| has(span, *fault)))
     }
 
     /// What to say of a node if it is the last that a value reaches.
