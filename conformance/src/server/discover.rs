@@ -220,7 +220,9 @@ impl Refusal {
         let hint = match (self.status, &self.token) {
             (Some(401 | 403), Some(token)) => &format!("; it was sent a token of `{{issuer-url}}` with {token}"),
             (Some(401 | 403), None) => "; `--header` and `--header-env` give it a token, and `{issuer-url}` an issuer",
-            (None, _) if self.cause.starts_with("nothing came") => "; `--timeout` and `--start-timeout` raise that",
+            (None, _) if self.cause.starts_with("nothing came") => {
+                "; `--timeout` is the wait for an answer, and `--start-timeout` how long a starting server is tried"
+            }
             _ => "",
         };
         Error::new(format!("the server does not {goal}: {}{hint}", self.cause))

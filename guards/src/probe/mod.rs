@@ -168,9 +168,11 @@ fn finish(subject: &Subject, verdicts: Verdicts, facts: &Facts, applied: &[&str]
     if !untested.is_empty() {
         report.notes.push(format!("no test uses {}: {}", counted(untested.len(), "member"), untested.join(", ")));
     }
-    report.notes.extend(
-        facts.stopped.as_ref().map(|how| format!("stopped {how}; members that were not decided by then are unknown")),
-    );
+    report.notes.extend(facts.stopped.as_ref().map(|how| {
+        format!(
+            "stopped {how}; members that were not decided by then are unknown, and `--time-limit` gives them longer"
+        )
+    }));
     if let Some(failure) = facts.failed_scenarios.first().filter(|_| facts.has_no_baseline) {
         let is_lost = ["no such file", "not found", "permission denied", "read-only file system"]
             .iter()

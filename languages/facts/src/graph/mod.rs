@@ -193,7 +193,12 @@ impl Graph<'_> {
         if own.values.contains(&object) || (own.is_exact && is_refused()) {
             return;
         }
-        if own.values.len() >= MOST_OBJECTS && !added.is_tracked && object != objects::UNKNOWN {
+        let most = match added.kind {
+            Kind::Record | Kind::Library(_) if added.is_tracked => usize::MAX,
+            _ if added.is_tracked => 2 * MOST_OBJECTS,
+            _ => MOST_OBJECTS,
+        };
+        if own.values.len() >= most && object != objects::UNKNOWN {
             self.overflow(object);
             return self.add_unknown(node);
         }

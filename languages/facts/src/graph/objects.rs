@@ -7,6 +7,8 @@ pub type ObjectId = u32;
 pub(super) const UNKNOWN: ObjectId = 0;
 /// A longer path names nothing that a library's table has.
 const MOST_PATH_PARTS: usize = 4;
+/// Copies of copies multiply. Past this many fields in all, what is copied is lost.
+const MOST_COPIED_FIELDS: usize = 100_000;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Kind {
@@ -56,7 +58,7 @@ pub(super) struct Object {
     /// The node that gets every field, and the one that is stored under keys that are not known.
     pub all: NodeId,
     pub any: NodeId,
-    /// It holds or makes members, so it is never dropped from a node.
+    /// It holds or makes members, so it is kept in a node that is full for others.
     pub is_tracked: bool,
     pub is_lost: bool,
 }
@@ -153,10 +155,17 @@ impl Graph<'_> {
     }
 
     fn inherit(&mut self, object: ObjectId, source: ObjectId, field: Name, node: NodeId) {
-        if !self.defined.contains(&(object, field)) {
-            let from = self.field(source, field);
-            self.copy(from, node);
+        if self.defined.contains(&(object, field)) {
+            return;
         }
+        let is_copy = !matches!(self.kind(source), Kind::Class(_) | Kind::Module);
+        self.work.copied_fields += usize::from(is_copy);
+        if is_copy && self.work.copied_fields > MOST_COPIED_FIELDS {
+            self.overflow(source);
+            return self.add_unknown(node);
+        }
+        let from = self.field(source, field);
+        self.copy(from, node);
     }
 
     /// A field that has only the values which are put into it.

@@ -1,7 +1,11 @@
 //! What the tables, lists and calls of a program say, as the models of libraries ask for it.
 
+use std::collections::VecDeque;
+
+use rustc_hash::FxHashSet;
+
 use super::{Action, Graph, HOLE, Kind, NONE, NodeId, ObjectId, Site, Text};
-use crate::code::Name;
+use crate::code::{Name, name};
 
 /// A read or a write of a field.
 pub(crate) struct Access {
@@ -93,12 +97,32 @@ impl Graph<'_> {
 
     /// What the program stores under `field` in `object`.
     pub fn stored(&self, object: ObjectId, field: &str) -> Option<NodeId> {
-        self.entries(object).0.into_iter().find(|(own, ..)| *own == field).map(|(_, node, _)| node)
+        self.stored_in(&[object], field)
+    }
+
+    /// The first store into the field, in `objects` or in what they are copies of.
+    fn stored_in(&self, objects: &[ObjectId], field: &str) -> Option<NodeId> {
+        let (field, mut seen) = (name(field), FxHashSet::default());
+        for &first in objects {
+            let mut work = VecDeque::from([first]);
+            while let Some(object) = work.pop_front() {
+                let own = &self.objects[object as usize];
+                if seen.insert(object) {
+                    if let Some((_, node, _)) =
+                        own.fields.iter().find(|(name, _, site)| *name == field && site.is_some())
+                    {
+                        return Some(*node);
+                    }
+                    work.extend(&own.sources);
+                }
+            }
+        }
+        None
     }
 
     /// The same for the first table in `node` that has it.
     pub fn entry(&self, node: Option<NodeId>, field: &str) -> Option<NodeId> {
-        self.values(node?).iter().find_map(|object| self.stored(*object, field))
+        self.stored_in(self.values(node?), field)
     }
 
     pub fn is_used_or_copied(&self, node: NodeId) -> bool {

@@ -60,6 +60,7 @@ pub(super) struct Work {
     pub forwarded: FxHashSet<(CallId, NodeId)>,
     pub builtin: FxHashSet<(CallId, bool)>,
     pub prototyped: FxHashMap<ObjectId, ObjectId>,
+    pub copied_fields: usize,
     pub lost_at: FxHashMap<ObjectId, Site>,
 }
 
