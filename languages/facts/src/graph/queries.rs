@@ -72,6 +72,7 @@ impl Graph<'_> {
     pub fn entries(&self, object: ObjectId) -> (Vec<(Name, NodeId, Site)>, bool) {
         let mut all: Vec<(Name, NodeId, Site)> = Vec::new();
         let (mut is_open, mut objects) = (false, vec![object]);
+        let (mut seen, mut keys) = (FxHashSet::from_iter([object]), FxHashSet::default());
         let mut next = 0;
         while let Some(&id) = objects.get(next) {
             let own = &self.objects[id as usize];
@@ -79,11 +80,9 @@ impl Graph<'_> {
                 || own.kind == Kind::Record
                 || own.any != NONE && self.incoming(own.any).next().is_some();
             for &(field, node, stored) in &own.fields {
-                all.extend(
-                    stored.filter(|_| all.iter().all(|(other, ..)| *other != field)).map(|site| (field, node, site)),
-                );
+                all.extend(stored.filter(|_| keys.insert(field)).map(|site| (field, node, site)));
             }
-            objects.extend(own.sources.iter().filter(|it| !objects.contains(it)).collect::<Vec<_>>());
+            objects.extend(own.sources.iter().filter(|it| seen.insert(**it)));
             next += 1;
         }
         (all, is_open)

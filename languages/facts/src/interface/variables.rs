@@ -1,10 +1,10 @@
 //! The environment variables that a program reads and sets.
 
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::{Declarations, Scope, VariableDraft};
 use crate::code::Passing;
-use crate::graph::{Flow, Graph, Site};
+use crate::graph::{Flow, Graph, NodeId, ObjectId, Site};
 use crate::words::{is_shouted, variables_in};
 use crate::{Access, Facts, Fate, HOLE, Way};
 
@@ -58,14 +58,18 @@ pub(super) fn all(flow: &Flow, declared: &Declarations, tests: &[String]) -> Vec
 /// A library that is given the start of a name, as in `WithEnvPrefix("shelf")`, may read all that start so.
 fn prefixes_given(graph: &Graph) -> Vec<VariableDraft> {
     let is_about_variables = |name: &str| name.contains("env") || name.contains("Env");
-    let mut found = Vec::new();
+    let (mut found, mut of_table) = (Vec::new(), FxHashMap::<ObjectId, Vec<NodeId>>::default());
     for call in graph.calls.iter().filter(|call| call.is_external) {
         let name = call.method.unwrap_or(call.written);
         for &(passing, value) in &call.args {
             let is_meant =
                 is_about_variables(&name) || matches!(passing, Passing::Named(it) if is_about_variables(&it));
-            let entries = if is_meant { Vec::new() } else { graph.entries_in(value).0 };
-            let in_table = entries.into_iter().filter(|(key, ..)| is_about_variables(key)).map(|(_, node, _)| node);
+            let entries =
+                |object: ObjectId| graph.entries(object).0.into_iter().filter(|(key, ..)| is_about_variables(key));
+            let tables = graph.values(value).iter().filter(|_| !is_meant);
+            let in_table = tables.flat_map(|it| {
+                of_table.entry(*it).or_insert_with(|| entries(*it).map(|(_, node, _)| node).collect()).clone()
+            });
             for text in in_table.chain(is_meant.then_some(value)).filter_map(|node| graph.text(node)) {
                 let name = format!("{}_*", text.trim_end_matches('_').to_uppercase().replace('-', "_"));
                 found.push(VariableDraft { name, way: Way::Elsewhere, site: call.site, sources: Vec::new() });
