@@ -7,8 +7,7 @@ use crate::catalogue::{self, REQUIREMENTS, Requirement};
 use crate::revision::Transport;
 use crate::{Revision, Role, ledger};
 
-const LEFT_OUT: &str = "\nAn entry may stand for several sentences of the specification. The totals leave out practice, entries that repeat\n\
-    another, and those of agents.\n";
+const LEFT_OUT: &str = "\nAn entry may cover several sentences of the specification. The totals leave out `practice` entries, entries that\nrepeat another, and those for agents.\n";
 
 /// What a check or requirement asks for, as `upheld explain` prints it.
 pub fn explain(id: &str) -> Option<String> {
@@ -37,14 +36,14 @@ pub fn describe_rule(id: &str) -> Option<(String, String)> {
         [only] => only.summary.clone(),
         _ => format!("The check `{id}` fails."),
     };
-    Some((summary, format!("{}\n\nIt judges:\n{list}", about.how)))
+    Some((summary, format!("{}\n\nIt tests:\n{list}", about.how)))
 }
 
 fn explain_check(role: Role, about: About) -> String {
     let About { id, on, how, .. } = about;
     let requirements: Vec<String> = catalogue::judged_by(id).iter().map(|requirement| describe(requirement)).collect();
     format!(
-        "{id}: a check of `upheld mcp {}`, in {}, over {}\n\n{how}\n\nIt judges:\n\n{}",
+        "{id}: a check of `upheld mcp {}`, in {}, over {}\n\n{how}\n\nIt tests:\n\n{}",
         role.noun(),
         catalogue::revisions_of(id),
         Transport::names(on),
@@ -65,7 +64,7 @@ fn proof(requirement: &Requirement, name: &dyn Fn(&str) -> String) -> String {
     match (&requirement.unobservable, &requirement.unchecked, &requirement.same_as) {
         (Some(reason), ..) => format!("Not observable. {reason}"),
         (_, Some(reason), _) => format!("No check. {reason}"),
-        (.., Some(other)) => format!("Judged as {}", name(other)),
+        (.., Some(other)) => format!("Checked as {}", name(other)),
         _ => {
             format!("Checked by {}", requirement.checks.iter().map(|check| name(check)).collect::<Vec<_>>().join(", "))
         }

@@ -214,16 +214,16 @@ impl Options {
             (server && self.command.is_empty() && self.url.is_none(), "name the server: `--url URL`, `-- CMD` or both"),
             (client && self.command.is_empty(), "name the client: `-- CMD`"),
             (gateway && self.command.is_empty(), "name the gateway: `-- CMD`"),
-            (soak && self.command.is_empty(), "a soak must start the program itself to measure it; give `-- CMD`"),
+            (soak && self.command.is_empty(), "a soak test must start the program itself to measure it; give `-- CMD`"),
             (agent && self.command.is_empty(), "name the agent: `-- CMD`"),
             (
                 agent && (self.url.is_some() || !self.tools.is_empty()),
-                "an agent takes no URL and no tool: its model calls only the mocks'",
+                "an agent takes no `--url` and no `--tool`: the mock model calls only the mock servers' tools",
             ),
             (agent && self.real_home, "an agent can run commands, so it always gets a scratch HOME"),
             (
                 agent && self.mentions("{upstream-"),
-                "an agent gets its servers in `session/new`, and not by a placeholder",
+                "an agent gets its servers in `session/new`; remove the upstream placeholder from its command",
             ),
             (
                 agent && in_command("{config}") && self.config_template.is_none(),
@@ -231,7 +231,10 @@ impl Options {
             ),
             (!agent && self.mentions(agent::MODEL_URL), "`{model-url}` is for `upheld mcp agent`"),
             (client && self.url.is_some(), "a client has no URL of its own; put `{upstream-url}` in its command"),
-            (server && self.has_upstream(), "a server has no upstream; with one it is for `upheld mcp gateway`"),
+            (
+                server && self.has_upstream(),
+                "a server's command cannot have an upstream placeholder; to test a program with upstream servers, use `upheld mcp gateway`",
+            ),
             (
                 self.mentions(ISSUER_URL)
                     && self.headers.iter().any(|(name, _)| name.eq_ignore_ascii_case("authorization")),
@@ -241,12 +244,18 @@ impl Options {
                 gateway && !self.has_upstream(),
                 "a gateway needs `{upstream-url}`, `{upstream-command}` or `{config}` in its command",
             ),
-            (self.mentions("{port}") && !is_given_port, "`{port}` must be in the command too"),
+            (
+                self.mentions("{port}") && !is_given_port,
+                "`{port}` must be in the command too, so that the subject knows which port to use",
+            ),
             (self.url.is_none() && !self.headers.is_empty(), "headers need `--url`: stdio has none"),
-            (self.config_template.is_some() && !in_command("{config}"), "a template needs `{config}` in the command"),
+            (
+                self.config_template.is_some() && !in_command("{config}"),
+                "`--config-template` needs `{config}` in the command",
+            ),
             (
                 !self.takeover.is_empty() && !in_command("{config}"),
-                "a takeover needs `{config}` in the gateway's command",
+                "`--takeover` needs `{config}` in the gateway's command",
             ),
             (self.jobs == 0, "`--jobs` must be at least 1"),
             (self.sessions < 20, "`--sessions` must be at least 20"),

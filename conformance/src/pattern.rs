@@ -51,7 +51,7 @@ mod tests {
         for (one, other) in [
             ("2 DELETEs for upheld-session-1", "3 DELETEs for upheld-session-2"),
             ("the id `0b1e-77aa` is used again", "the id `c9f3-abcd` is used again"),
-            ("it still runs after 10 s", "it still runs after 4 s"),
+            ("it is still running after 10 s", "it is still running after 4 s"),
             ("`result.tools[0].name` is missing", "`result.tools[12].name` is missing"),
             ("+66.4 MiB at the end", "+0.9 MiB at the end"),
         ] {

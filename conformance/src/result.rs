@@ -22,7 +22,9 @@ impl Face {
     pub fn reword(self, text: &str, role: Role) -> String {
         match (self, role) {
             (Self::Front, _) => text.replace("the server", "the gateway"),
-            (Self::Back, Role::Agent) => text.replace("the client", "the agent").replace("its front", "its prompt"),
+            (Self::Back, Role::Agent) => {
+                text.replace("the client", "the agent").replace("upheld's request", "upheld's prompt")
+            }
             (Self::Back, _) => text.replace("the client", "the gateway"),
             (Self::Through, _) => text.to_owned(),
         }

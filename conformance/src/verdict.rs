@@ -108,7 +108,7 @@ pub(crate) fn count(number: usize, noun: &str) -> String {
 
 /// The summary of a check that had a view on `judged` things that the `sender` sent.
 pub(crate) fn held_for(judged: usize, noun: &str, sender: &str) -> String {
-    if judged == 0 { format!("the {sender} sent no {noun}") } else { format!("holds for {}", count(judged, noun)) }
+    if judged == 0 { format!("the {sender} sent no {noun}") } else { format!("checked {}", count(judged, noun)) }
 }
 
 pub(crate) fn seconds(duration: std::time::Duration) -> String {

@@ -29,7 +29,7 @@ struct Driver<'a> {
 pub(super) async fn run(options: &Options, scenario: Scenario, arguments: Value, slot: Slot) -> Result<Trial, Error> {
     // Without a prompt nothing tells what the agent made of a server's odd behaviour.
     if !(options.mentions(MODEL_URL) || scenario.is_ordinary() || scenario.sends_sigterm()) {
-        return Err(Error::new(format!("it needs a prompt, and so `{MODEL_URL}`")));
+        return Err(Error::new(format!("this check sends a prompt, so the agent must be given `{MODEL_URL}`")));
     }
     let mock = Mock::of(options, scenario.with(Behaviour::ReadyForModels), arguments);
     let (scenario, timeout) = (&mock.scenario, mock.scenario.timeout(options));
@@ -97,7 +97,7 @@ impl Driver<'_> {
             let lists = mock.reaches(mock.timeout / 2, |record| record.requests("tools/list").next().is_some()).await;
             // Nothing tells when the agent has read its lists.
             mock.runs_out(Instant::now(), mock.timeout / 5).await;
-            return require(lists, "a connection", "it did not ask for the server's tools");
+            return require(lists, "the agent connects to the server", "the agent did not list the server's tools");
         }
         let called = self.call(&session).await;
         if mock.scenario.expires_a_session() && called.is_err() {
@@ -117,7 +117,15 @@ impl Driver<'_> {
         let (wanted, time) = (self.server.saying("héllo"), self.server.mock.timeout / 4);
         let turn = self.instance.prompt_until(session, wanted, time, |turn| turn.is_called).await?;
         *self.output.borrow_mut() += &format!("{}\n{}", turn.offered.unwrap_or_default().join(" "), turn.results);
-        require(turn.is_called, "a call", "the server's tool is not offered to the model")?;
-        require(turn.results.contains(MARK), "a result", "the tool's result did not reach the model")
+        require(
+            turn.is_called,
+            "the model can call the server's tool",
+            "the server's tool is not offered to the model",
+        )?;
+        require(
+            turn.results.contains(MARK),
+            "the tool's result reaches the model",
+            "the tool's result did not reach the model",
+        )
     }
 }

@@ -72,7 +72,11 @@ impl<'a> Context<'a> {
     }
 
     pub fn require_model(&self) -> Step<()> {
-        if self.options.mentions(MODEL_URL) { Ok(()) } else { skip(format!("it needs a prompt, and so `{MODEL_URL}`")) }
+        if self.options.mentions(MODEL_URL) {
+            Ok(())
+        } else {
+            skip(format!("this check sends a prompt, so the agent must be given `{MODEL_URL}`"))
+        }
     }
 
     /// An initialized agent, and a correct server that it has not been told of.
@@ -92,7 +96,7 @@ impl<'a> Context<'a> {
 
     /// A session whose servers have all been asked for their tools.
     pub(super) async fn connect(&self, instance: &Instance, directory: &str, servers: &[&Server]) -> Step<Session> {
-        let session = instance.open(directory, servers).await.or_undecided("a session")?;
+        let session = instance.open(directory, servers).await.or_undecided("no session could be opened")?;
         match self.first_unused(instance, &session, servers).await? {
             None => Ok(session),
             Some(_) => undecided("the agent did not connect to a server"),
@@ -108,13 +112,15 @@ impl<'a> Context<'a> {
     ) -> Step<Option<&'s Server>> {
         let is_used = |record: &Record| record.requests("tools/list").next().is_some();
         if instance.has_model() {
-            instance.prompt(session, None).await.or_undecided("a prompt")?;
+            instance.prompt(session, None).await.or_undecided("a prompt failed")?;
         }
         for server in servers {
             if !server.mock.reaches(self.options.timeout, is_used).await {
                 return match instance.has_model() {
                     true => Ok(Some(server)),
-                    false => undecided(format!("the agent may connect only for a prompt, which needs `{MODEL_URL}`")),
+                    false => undecided(format!(
+                        "the agent may connect to its servers only at the first prompt; give it `{MODEL_URL}` so that upheld can send one"
+                    )),
                 };
             }
         }

@@ -65,7 +65,7 @@ impl Editor {
         while let Some(Ok(whole)) = output.chunks.recv().await.map(|chunk| lines.feed(&chunk)) {
             whole.iter().flat_map(|line| Frame::read_line(line).messages).for_each(|message| self.receive(message));
         }
-        self.rpc.borrow_mut().close("the agent's stdout has ended");
+        self.rpc.borrow_mut().close("the agent closed its stdout");
     }
 
     fn receive(&self, message: Value) {
@@ -109,7 +109,7 @@ impl Pending {
     /// `None` if there is no response in that time. It may be asked again then.
     pub async fn response_within(&mut self, deadline: Duration) -> Option<Step<Value>> {
         let (method, response) = (self.method, within(deadline, &mut self.response).await?);
-        Some(response.or_else(|_| fail(format!("an answer to {method}"), format!("the agent ended during {method}"))))
+        Some(response.or_else(|_| fail(format!("an answer to {method}"), format!("the agent exited during {method}"))))
     }
 
     pub async fn response(mut self, deadline: Duration) -> Step<Value> {

@@ -103,8 +103,10 @@ impl Instance {
         let params =
             json!({ "protocolVersion": VERSION, "clientCapabilities": {}, "clientInfo": implementation(CLIENT_NAME) });
         let result = self.editor.request("initialize", params).result(self.patience).await?;
-        let other =
-            format!("it speaks version {} of ACP, and upheld only {VERSION}", brief(&result["protocolVersion"]));
+        let other = format!(
+            "the agent speaks version {} of the Agent Client Protocol, and upheld supports only version {VERSION}",
+            brief(&result["protocolVersion"])
+        );
         require(result["protocolVersion"] == VERSION, "ACP", other)?;
         self.description.replace(result);
         Ok(())
@@ -149,7 +151,9 @@ impl Instance {
     }
 
     pub fn begin_prompt(&self, session: &Session, wanted: Option<Wanted>) -> Step<Prompt> {
-        let Some(model) = &self.model else { return skip(format!("it needs a prompt, and so `{MODEL_URL}`")) };
+        let Some(model) = &self.model else {
+            return skip(format!("this check sends a prompt, so the agent must be given `{MODEL_URL}`"));
+        };
         let (turn, text) = model.expect(wanted);
         let params = json!({ "sessionId": session.id, "prompt": [{ "type": "text", "text": text }] });
         Ok(Prompt { pending: self.editor.request("session/prompt", params), turn })

@@ -45,7 +45,7 @@ pub(crate) async fn judge(run: &Run<'_>) -> Result<(), Error> {
     tokio::join!(judge_hosting(run, &scheduler, &transports), judge_as_client(run, &scheduler, &transports));
     if run.results.borrow().iter().any(|result| result.detail.contains(MODEL_URL)) {
         run.note(format!(
-            "no prompt was sent, since it would reach a real model; give the agent `{MODEL_URL}` for the rest"
+            "no prompt was sent, since it would reach a real model; give the agent `{MODEL_URL}` to run the checks that need one"
         ));
     }
     Ok(())
@@ -59,14 +59,16 @@ async fn introduce(options: &Options) -> Result<Value, Error> {
         instance.initialize().await?;
         let session = instance.open("first", &[]).await?;
         if instance.has_model() && instance.prompt(&session, None).await?.offered.is_none() {
-            return undecided(format!("a prompt did not reach `{MODEL_URL}`, so no further one is sent"));
+            return undecided(format!(
+                "a prompt did not reach the mock model at `{MODEL_URL}`, so upheld sends no more prompts"
+            ));
         }
         Ok(())
     }
     .await;
     instance.close().await;
     let problem = |cause: &str| {
-        let error = Error::new(format!("the agent cannot be judged: {cause}"));
+        let error = Error::new(format!("the agent cannot be tested: {cause}"));
         error.with("exchange", &instance.editor.trace.lines()).with("stderr", &instance.process().stderr.last_lines())
     };
     works.map(|()| instance.description.take()).map_err(|stop| problem(stop.cause()))
@@ -110,6 +112,6 @@ async fn judge_as_client(run: &Run<'_>, scheduler: &Scheduler, transports: &[Tra
     match client::protocols_over(run, &trials, transports).await {
         Ok(protocols) => client::judge_protocols(run, &trials, &protocols).await,
         // Whether it must connect is for `agent-servers-started` to say.
-        Err(error) => run.note(format!("the checks of a client were not run: {error}")),
+        Err(error) => run.note(format!("the client checks were not run: {error}")),
     }
 }

@@ -72,7 +72,7 @@ impl Browser {
     async fn visit(&self, mock: &Mock, mut url: Url) {
         for _ in 0..MOST_REDIRECTS {
             if url.scheme() != "http" || !is_loopback(&url) {
-                return mock.note_visit(&url, Err("upheld's browser goes only to http:// on loopback"));
+                return mock.note_visit(&url, Err("upheld's mock browser opens only http:// URLs on loopback"));
             }
             // A client may open the browser before it listens.
             let deadline = Instant::now() + mock.timeout / 2;

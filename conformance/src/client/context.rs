@@ -118,7 +118,7 @@ impl<'a> Context<'a> {
     pub async fn trial_with(&self, scenario: Scenario, arguments: Value) -> Step<Rc<Trial>> {
         let trial = self.trials.get_with(scenario, arguments).await.map_err(Stop::Undecided)?;
         if trial.record.last_heard.is_none() {
-            return undecided(format!("the client never reached the mock: it {}", trial.ending()));
+            return undecided(format!("the client never connected to the mock server: it {}", trial.ending()));
         }
         self.show_with(&trial);
         Ok(trial)
@@ -166,7 +166,7 @@ impl<'a> Context<'a> {
     pub async fn work(&self) -> Step<&'static str> {
         let baseline = self.baseline().await?;
         let made = WORK.into_iter().find(|method| baseline.record.requests(method).next().is_some());
-        made.map_or_else(|| undecided("the client asks for nothing after its handshake"), Ok)
+        made.map_or_else(|| undecided("the client sends no request after its handshake"), Ok)
     }
 
     pub async fn with_action(&self, action: Action) -> Step<Rc<Trial>> {
@@ -178,13 +178,15 @@ impl<'a> Context<'a> {
         let trial = self.trial(scenario).await?;
         match trial.record.triggered_at {
             Some(_) => Ok(trial),
-            None => undecided(format!("the client did not get that far: it {}", trial.ending())),
+            None => {
+                undecided(format!("the client did not reach the step that this check tests: it {}", trial.ending()))
+            }
         }
     }
 
     /// Requires that the client got as far in `trial` as it does with a plain server. `given` says what was different.
     pub async fn require_as_usual(&self, trial: &Rc<Trial>, given: &str) -> Step<()> {
-        let expected = &format!("the client does its usual work, given {given}");
+        let expected = &format!("the client works as usual, given {given}");
         let baseline = self.baseline().await?;
         self.work().await?;
         self.show_with(trial);
@@ -226,7 +228,9 @@ impl<'a> Context<'a> {
     /// A run in which a call is never answered.
     pub async fn stalled(&self) -> Step<Rc<Trial>> {
         if self.options().role != Role::Client && self.options().client_timeout.is_none() {
-            return skip("the client may leave timeouts to its caller, unless `--client-timeout` names its own");
+            return skip(
+                "the client may leave timeouts to its caller; if it has its own, pass it as `--client-timeout`",
+            );
         }
         self.with_action(Action::Stall).await
     }
@@ -236,7 +240,7 @@ impl<'a> Context<'a> {
         let observed = format!("the client {}", trial.ending());
         match self.options().client_timeout {
             Some(_) => fail(expected, observed),
-            None => undecided(format!("{observed}; `--client-timeout` says how long it may wait")),
+            None => undecided(format!("{observed}; pass its own request timeout as `--client-timeout`")),
         }
     }
 

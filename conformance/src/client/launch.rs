@@ -85,7 +85,7 @@ impl Watch<'_> {
 
     /// Sends SIGTERM, and lets a held response go if the subject wants to finish its call first.
     pub async fn terminate(&self, timeout: Duration) {
-        self.mock.trace.remark("the client's own process gets SIGTERM");
+        self.mock.trace.remark("the client's main process gets SIGTERM");
         self.subject.terminate();
         self.subject.exits_within(A_MOMENT.min(timeout / 2)).await;
         self.mock.release();

@@ -103,9 +103,9 @@ async fn over(run: &Run<'_>, trials: &Trials<'_>, transport: Transport) -> Resul
         let hint = if run.options.has_upstream() || run.options.role != Role::Client {
             ""
         } else {
-            " (the URL goes where `{upstream-url}` stands, or else last)"
+            " (upheld puts the URL in place of `{upstream-url}`, or else appends it to the command)"
         };
-        return Err(first.to_error(&format!("the {client} opened no {} conversation{hint}", transport.name())));
+        return Err(first.to_error(&format!("the {client} started no MCP handshake over {}{hint}", transport.name())));
     }
     for revision in named {
         let baseline = trials.get(Scenario::plain(protocol(*revision))).await.map_err(Error::new)?;
@@ -114,7 +114,7 @@ async fn over(run: &Run<'_>, trials: &Trials<'_>, transport: Transport) -> Resul
         }
     }
     if !first.succeeded() && legacy.is_some() {
-        run.note(format!("against a correct {} server the {client} {}", transport.name(), first.ending()));
+        run.note(format!("even with a correct {} server, the {client} {}", transport.name(), first.ending()));
     }
     Ok(revisions.into_iter().map(protocol).collect())
 }

@@ -82,9 +82,9 @@ impl Trial {
     /// Completes "the client …".
     pub fn ending(&self) -> String {
         match (self.front_work.as_ref().and_then(|front_work| front_work.outcome.as_ref()), self.status) {
-            (Some(Err(cause)), _) => format!("failed on its front ({cause})"),
-            (_, Some(status)) => format!("ended ({status})"),
-            (Some(Ok(())), None) => "served its front, and ran on".to_owned(),
+            (Some(Err(cause)), _) => format!("failed to complete upheld's request ({cause})"),
+            (_, Some(status)) => format!("exited ({status})"),
+            (Some(Ok(())), None) => "completed upheld's request and kept running".to_owned(),
             (None, None) => format!("was still running after {}", seconds(self.timeout)),
         }
     }

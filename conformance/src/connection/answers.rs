@@ -27,7 +27,9 @@ pub(crate) fn basic_features(revision: Revision) -> Value {
 pub(crate) fn validate_answers(answers: &[(String, Value)]) -> Result<(), Error> {
     for (feature, answer) in answers {
         let Some((method, _)) = CLIENT_FEATURES.iter().find(|(_, name)| name == feature) else {
-            return Err(Error::new(format!("an answer is for `sampling`, `elicitation` or `roots`, not `{feature}`")));
+            return Err(Error::new(format!(
+                "an answer must be for `sampling`, `elicitation` or `roots`, not `{feature}`"
+            )));
         };
         if let Some(flaw) = Sender::client(Revision::LAST_LEGACY).judge_input(answer, method).violations().next() {
             return Err(Error::new(format!("the answer for {feature} is not valid: {}", flaw.observed)));

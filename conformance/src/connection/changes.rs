@@ -34,7 +34,7 @@ impl Session {
     /// Opens whatever this revision and transport need for notifications to come.
     pub async fn listen_for_changes(&self, lists: &[List]) -> Step<Option<Call>> {
         if self.revision().is_modern() {
-            return Ok(Some(self.subscribe(lists).await.or_undecided("no subscription")?.0));
+            return Ok(Some(self.subscribe(lists).await.or_undecided("the subscription failed")?.0));
         }
         match self.get_stream().await {
             Some(stream) if stream.so_far().is_refusal() => skip("the server offers no stream for notifications"),

@@ -18,7 +18,7 @@ use crate::wire::trace::{Trace, brief, clip};
 pub(crate) const KEPT: usize = 32;
 
 pub(crate) const RATE_LIMITED: &str =
-    "the server limits the rate of requests (HTTP 429); `--jobs 1` sends fewer at once";
+    "the server is rate-limiting requests (HTTP 429); use `--jobs 1` to send fewer at once";
 
 pub(crate) struct Exchange {
     /// Null for a GET, a DELETE and bytes that are no message.
@@ -110,7 +110,7 @@ impl Call {
         if is_reached {
             return Ok(self.so_far());
         }
-        let cause = self.so_far().ended.unwrap_or_else(|| format!("nothing came within {}", seconds(self.deadline)));
+        let cause = self.so_far().ended.unwrap_or_else(|| format!("no response within {}", seconds(self.deadline)));
         if cause == TooLong.to_string() { undecided(cause) } else { fail(expected, cause) }
     }
 

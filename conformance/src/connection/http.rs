@@ -120,7 +120,7 @@ impl Connection {
         if media_type(response.headers()) != EVENT_STREAM {
             let body = read_body(response).await?;
             self.take_body(&body, status.is_success() && !is_posted_aside, exchange);
-            return Ok(format!("{} came, and no response to the request", *exchange.answer.borrow()));
+            return Ok(format!("got {}, but no response to the request", *exchange.answer.borrow()));
         }
         loop {
             // Without the header, a server must take the client for one that does not understand priming.
@@ -130,7 +130,7 @@ impl Connection {
             let is_open = exchange.request.is_request() && exchange.answer.borrow().response.is_none();
             let last_id = resumption.last_id.and_then(|id| HeaderValue::try_from(id).ok());
             let Some(last_id) = last_id.filter(|_| is_open && !self.revision.get().is_modern()) else {
-                return ended.map(|()| "the event stream ended first".to_owned());
+                return ended.map(|()| "the event stream ended before the response".to_owned());
             };
             tokio::time::sleep(resumption.retry.unwrap_or(DEFAULT_RETRY)).await;
             headers = self.headers(&Method::GET, &Value::Null, &[]);

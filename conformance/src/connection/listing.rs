@@ -74,14 +74,17 @@ impl Session {
             }
             // A cursor may name a place that the server keeps, so only the same page again proves a circle.
             if !seen.insert(BuildHasherDefault::<DefaultHasher>::default().hash_one((text, cursor.to_string()))) {
-                return fail(expected, format!("{} goes in a circle at the cursor {}", list.method, brief(&cursor)));
+                return fail(
+                    expected,
+                    format!("{} loops: the cursor {} comes again with the same page", list.method, brief(&cursor)),
+                );
             }
             if listing.pages == PAGE_LIMIT {
-                return undecided(format!("{} goes on past upheld's limit of {PAGE_LIMIT} pages", list.method));
+                return undecided(format!("{} has more pages than upheld's limit of {PAGE_LIMIT}", list.method));
             }
             if started.elapsed() > timeout {
                 let (pages, waited) = (listing.pages, seconds(timeout));
-                return undecided(format!("{} goes on after {pages} pages and {waited}", list.method));
+                return undecided(format!("{} has not ended after {pages} pages and {waited}", list.method));
             }
             page = self.ask(list.method, json!({ "cursor": cursor })).await?.into_result(list.method)?;
             listing.second_page.get_or_insert_with(|| (cursor, list.keys(page[list.field].items())));

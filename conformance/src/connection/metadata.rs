@@ -20,7 +20,7 @@ impl Endpoint {
     pub async fn resource_metadata(&self, named: Option<&str>, timeout: Duration, trace: &Trace) -> Step<Value> {
         if let Some(named) = named {
             let url = Url::parse(named)
-                .map_err(|_| Stop::mismatch("a whole URL", format!("the challenge names {}", clip(named))))?;
+                .map_err(|_| Stop::mismatch("an absolute URL", format!("the challenge names {}", clip(named))))?;
             return self.fetch(url, timeout, trace).await;
         }
         let mut paths =
@@ -32,7 +32,10 @@ impl Endpoint {
                 found => return found,
             }
         }
-        fail(EXPECTED, format!("the challenge names no metadata, and there is none at {}", paths.join(" or ")))
+        fail(
+            EXPECTED,
+            format!("the challenge has no `resource_metadata`, and there is no metadata at {}", paths.join(" or ")),
+        )
     }
 
     /// It is public, so none of the user's headers go with the request.
@@ -41,7 +44,7 @@ impl Endpoint {
             let is_named_host = url.host() == self.url.host() || (is_loopback(&url) && is_loopback(&self.url));
             if !is_named_host {
                 return undecided(format!(
-                    "the metadata is at {}, and upheld contacts no other host",
+                    "the metadata is at {}, and upheld does not contact other hosts",
                     clip(url.as_str())
                 ));
             }
@@ -62,6 +65,6 @@ impl Endpoint {
                 _ => return fail(EXPECTED, format!("GET {path} got no JSON object")),
             }
         }
-        fail(EXPECTED, "the redirects to the metadata do not end")
+        fail(EXPECTED, "the metadata URL redirects too many times")
     }
 }

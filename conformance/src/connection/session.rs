@@ -177,7 +177,7 @@ impl Session {
             let call = send(added);
             let answer = match call.answer().await {
                 Err(Stop::Fail(slow)) if call.so_far().ended.is_none() => {
-                    return undecided(format!("it may need a longer `--timeout`: {}", slow.observed));
+                    return undecided(format!("{}; try a longer `--timeout`", slow.observed));
                 }
                 answer => answer?,
             };
@@ -187,7 +187,7 @@ impl Session {
             for (key, request) in result["inputRequests"].members() {
                 let Some(input) = self.connection.input_for(request) else {
                     return undecided(format!(
-                        "the server asks for {}, which upheld cannot give",
+                        "the server asks for {}, which upheld cannot provide",
                         brief(&request["method"])
                     ));
                 };
@@ -219,7 +219,11 @@ impl Session {
     /// Proves that the server still serves this connection, and has dealt with what came before.
     pub async fn round_trip(&self) -> Step<()> {
         let answer = self.send(self.harmless_request()).answer().await?;
-        require(!answer.is_refusal(), "the connection is still served", format!("the next request got {answer}"))
+        require(
+            !answer.is_refusal(),
+            "the server keeps answering on this connection",
+            format!("the next request got {answer}"),
+        )
     }
 
     /// Sends a first request, for which a process may take its starting time, and takes up what the answer settles.

@@ -39,6 +39,6 @@ impl Connection {
             self.observe(&Seen::Frame(&Frame::read(&rest)), None, &|| vec![format!("< {}", excerpt(&rest))]);
         }
         subject.stderr.drained().await;
-        status.map_or("the server closed its stdout".to_owned(), |status| format!("the server ended ({status})"))
+        status.map_or("the server closed its stdout".to_owned(), |status| format!("the server exited ({status})"))
     }
 }

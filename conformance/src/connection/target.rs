@@ -117,7 +117,7 @@ impl Target {
         };
         if is_loopback(url) && self.accepts().await {
             return Err(Error::new(format!(
-                "something listens at {url} already, and would be judged in the command's place; stop it, or use `{{port}}`"
+                "another process is already listening at {url}, and would be tested instead of your command; stop it, or use `{{port}}`"
             )));
         }
         let (subject, stdin, stdout) = Subject::spawn(self.command()).map_err(Error::new)?;
@@ -131,10 +131,13 @@ impl Target {
             let problem = match subject.status() {
                 Some(status) if subject.tree_ends_within(Duration::ZERO).await => {
                     subject.stderr.drained().await;
-                    format!("the server ended ({status}) before it listened at {url}")
+                    format!("the server exited ({status}) before it listened at {url}")
                 }
                 _ if self.started.get().elapsed() > limit => {
-                    format!("nothing listens at {url} after {}; `--start-timeout` raises that", seconds(limit))
+                    format!(
+                        "nothing is listening at {url} after {}; raise `--start-timeout` to wait longer",
+                        seconds(limit)
+                    )
                 }
                 _ => {
                     sleep(POLL).await;
@@ -195,7 +198,7 @@ impl Endpoint {
             .ok_or_else(|| Error::new(format!("`{template}` is not an http:// or https:// URL")))?;
         let mut headers = HeaderMap::new();
         for (name, value) in &options.headers {
-            let key = HeaderName::try_from(name).map_err(|_| Error::new("a header's name is not a valid one"))?;
+            let key = HeaderName::try_from(name).map_err(|_| Error::new("a header name is invalid"))?;
             let value = HeaderValue::try_from(value)
                 .map_err(|_| Error::new(format!("the value of the header `{name}` has a control character")))?;
             headers.append(key, value);

@@ -71,7 +71,7 @@ impl Task {
             return Ok(None);
         };
         if !state["taskId"].is_string() {
-            return undecided(format!("the task has the id {}, which is no string", brief(&state["taskId"])));
+            return undecided(format!("the task has the id {}, which is not a string", brief(&state["taskId"])));
         }
         Ok(Some(Self {
             session: session.clone(),
@@ -139,7 +139,7 @@ impl Task {
 
     fn too_slow<T>(&self) -> Step<T> {
         undecided(format!(
-            "it may need a longer `--timeout`: the task runs on after {}",
+            "the task is still running after {}; try a longer `--timeout`",
             seconds(self.session.timeout())
         ))
     }
@@ -154,7 +154,7 @@ impl Task {
             };
         }
         loop {
-            let state = self.get().await?.into_result(GET).or_undecided("the task cannot be followed")?;
+            let state = self.get().await?.into_result(GET).or_undecided("the task cannot be polled")?;
             let part = match state["status"].as_str() {
                 Some("completed") => "result",
                 Some("failed") => "error",

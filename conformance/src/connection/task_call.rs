@@ -32,7 +32,7 @@ impl Tool {
     pub(super) fn unless_it_lacks_tasks(self) -> Step<Self> {
         let is_required = tasks::support(&self.definition) == "required" && !self.session.revision().is_modern();
         match is_required && !self.session.offers_tasks() {
-            true => skip(format!("`{}` must be called as a task, and the server announces no tasks", self.name())),
+            true => skip(format!("`{}` must be called as a task, but the server does not announce tasks", self.name())),
             false => Ok(self),
         }
     }

@@ -56,7 +56,10 @@ impl Task {
                 continue;
             }
             let Some(input) = self.session.connection.input_for(request) else {
-                return undecided(format!("the task asks for {}, which upheld cannot give", brief(&request["method"])));
+                return undecided(format!(
+                    "the task asks for {}, which upheld cannot provide",
+                    brief(&request["method"])
+                ));
             };
             responses.insert(key.clone(), input);
             self.answered.borrow_mut().insert(key.clone(), request.clone());

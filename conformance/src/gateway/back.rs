@@ -95,7 +95,7 @@ async fn end_normally(driver: &Driver<'_>, watch: &Watch<'_>) -> bool {
     let last_call = |record: &Record| record.last_call.clone();
     let used = last_call(&mock.record.borrow());
     let is_released = |record: &Record| used.as_ref().is_none_or(|used| !record.is_open(used));
-    mock.trace.remark("the session on the front is ended");
+    mock.trace.remark("upheld ends its session with the gateway");
     let _ = tokio::time::timeout(mock.timeout, session.close()).await;
     if !mock.reaches(PROMPTLY, is_released).await {
         // What the next session does not take over belongs to the ended one, and must go without a signal.

@@ -55,10 +55,14 @@ impl<'a> Context<'a> {
     /// The last messages on each face.
     pub fn exchange(&self) -> Vec<String> {
         let front = self.instances.borrow().last().map(|instance| instance.client.trace.lines()).unwrap_or_default();
-        let on = |face: &str, lines: Vec<String>| {
-            [format!("* on the {face}:")].into_iter().chain(lines.into_iter().rev().take(8).rev()).collect::<Vec<_>>()
+        let between = |parties: &str, lines: Vec<String>| {
+            [format!("* between {parties}:")]
+                .into_iter()
+                .chain(lines.into_iter().rev().take(8).rev())
+                .collect::<Vec<_>>()
         };
-        [on("front", front), on("back", self.trace.lines())].concat()
+        [between("upheld and the gateway", front), between("the gateway and its upstream servers", self.trace.lines())]
+            .concat()
     }
 
     /// A correct server.
@@ -85,7 +89,9 @@ impl<'a> Context<'a> {
     pub fn require_config(&self) -> Step<()> {
         match self.options.takes_common_config() {
             true => Ok(()),
-            false => skip("it needs several upstreams, which needs `{config}` without `--config-template`"),
+            false => {
+                skip("this check uses several upstream servers, which needs `{config}` without `--config-template`")
+            }
         }
     }
 
@@ -149,7 +155,7 @@ pub(super) async fn tools(instance: &Instance, session: &Session, mocks: &[Arc<M
 
 /// The mock's tool in one more session.
 pub(super) async fn tool_anew(instance: &Instance, mock: &Mock) -> Step<Tool> {
-    instance.tool(&instance.client.session().await?, mock).await.or_undecided("in another session")
+    instance.tool(&instance.client.session().await?, mock).await.or_undecided("setup failed in a second session")
 }
 
 pub(super) fn say(tool: &Tool, message: &str) -> Call {
@@ -159,7 +165,7 @@ pub(super) fn say(tool: &Tool, message: &str) -> Call {
 /// Requires that the call comes back with the mock's answer to just this message.
 pub(super) async fn require_echo(call: &Call, message: &str) -> Step<()> {
     let content = call.answer().await?.into_result("tools/call")?["content"].take();
-    let observed = format!("the call that said `{message}` got {}", brief(&content));
+    let observed = format!("the call with the message `{message}` got {}", brief(&content));
     require(content.to_string().contains(&format!("«{message}»")), "the upstream's answer to this call", observed)
 }
 

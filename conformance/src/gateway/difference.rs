@@ -91,7 +91,7 @@ impl Comparison<'_> {
         let (path, what) = (path.trim_start_matches('.'), self.what);
         let observed = match (sent, received) {
             (Some(sent), Some(received)) => {
-                format!("`{path}` of {what} was {}, and is {}", escaped(sent), escaped(received))
+                format!("`{path}` of {what} was sent as {}, and arrived as {}", escaped(sent), escaped(received))
             }
             (Some(_), None) => format!("`{path}` of {what} is lost"),
             (None, _) => format!("`{path}` is added to {what}"),

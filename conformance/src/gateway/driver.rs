@@ -59,7 +59,7 @@ impl<'a> Driver<'a> {
         self.session.replace(Some(session.clone()));
         let version = session.connection.server_description.borrow()["protocolVersion"].clone();
         if version.as_str().is_some_and(|version| version.parse::<crate::Revision>().is_err()) {
-            return fail("a known revision", format!("it answers with the revision {}", brief(&version)));
+            return fail("a known revision", format!("the gateway answers with the revision {}", brief(&version)));
         }
         let tool = self.instance.tool(&session, self.mock).await?;
         if self.mock.scenario.has(&Behaviour::HeaderAnnotations) {

@@ -35,8 +35,10 @@ impl Faces {
                 candidates.push(Protocol { revision: Revision::MODERN, ..back });
             }
         }
-        let Some(back) = without_tool else { return Err(first_error.unwrap_or_else(|| Error::new("no upstream"))) };
-        run.note("the mock's tool does not show on the front".to_owned());
+        let Some(back) = without_tool else {
+            return Err(first_error.unwrap_or_else(|| Error::new("the gateway was given no upstream server")));
+        };
+        run.note("the gateway does not list the mock upstream server's tool".to_owned());
         Self::with(run, &Mock::of(run.options, scenario(back), run.options.mock_arguments())).await
     }
 

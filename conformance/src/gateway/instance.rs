@@ -54,7 +54,7 @@ impl Instance {
             if has_ended || Instant::now() + pause > deadline || mock.record.borrow().pages_served > 0 {
                 let names = clip(&TOOLS.keys(&listed?).join(", "));
                 return fail(
-                    "the upstream's tool on the front",
+                    "the gateway lists the upstream server's tool",
                     format!("no `{}` among the tools [{names}]", mock.tool),
                 );
             }
@@ -90,7 +90,7 @@ pub(crate) async fn offered(session: &Session, list: List) -> Step<Vec<Value>> {
         }
         params = json!({ "cursor": page["nextCursor"] });
     }
-    undecided(format!("{} goes on past upheld's limit of {MOST_PAGES} pages", list.method))
+    undecided(format!("{} has more pages than upheld's limit of {MOST_PAGES}", list.method))
 }
 
 /// A gateway may give a tool any name, but has no reason to drop its description. If it does, the name must tell.

@@ -65,9 +65,15 @@ impl<'a> Takeover<'a> {
         let tools = context::tools(&instance, &context.start(&instance).await?, &mocks).await?;
         let mut held = Vec::new();
         for (tool, mock) in tools.iter().zip(&mocks) {
-            let first = pass_through(tool, mock, "first").await.or_undecided("before the takeover")?.connection();
-            if first != pass_through(tool, mock, "second").await.or_undecided("before the takeover")?.connection() {
-                return skip("the gateway keeps no upstream open between calls");
+            let first =
+                pass_through(tool, mock, "first").await.or_undecided("setup failed before the takeover")?.connection();
+            if first
+                != pass_through(tool, mock, "second")
+                    .await
+                    .or_undecided("setup failed before the takeover")?
+                    .connection()
+            {
+                return skip("the gateway keeps no upstream connection open between calls");
             }
             held.push(first);
         }
@@ -146,14 +152,16 @@ impl<'a> Takeover<'a> {
             }
             let failed = self.successor().and_then(|successor| successor.status()).filter(|status| !status.success());
             let cause = match failed {
-                Some(status) => format!("the takeover command ended ({status})"),
-                None if Instant::now() > deadline => format!("the front did not change within {}", seconds(timeout)),
+                Some(status) => format!("the takeover command exited ({status})"),
+                None if Instant::now() > deadline => {
+                    format!("the gateway's tool list did not change within {}", seconds(timeout))
+                }
                 None => continue,
             };
             let last_line = self.successor().and_then(|successor| successor.stderr.last_lines().pop());
             return undecided(format!("{cause}{}", last_line.map(|line| format!(": {line}")).unwrap_or_default()));
         }
-        self.context.trace.remark("the front shows the new configuration");
+        self.context.trace.remark("the gateway lists the tools of the new configuration");
         let has_successor = self.successor().is_some_and(|successor| !successor.tree().is_empty());
         if let Some(old) = self.instance.client.process().filter(|_| has_successor) {
             old.exits_within(self.context.options.timeout / 4).await;

@@ -35,7 +35,7 @@ pub(super) struct Entry {
 
 fn one_or_more<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Vec<String>, D::Error> {
     #[derive(Deserialize)]
-    #[serde(untagged, expecting = "`observed` is a string or a list of strings")]
+    #[serde(untagged, expecting = "`observed` must be a string or a list of strings")]
     enum Texts {
         One(String),
         More(Vec<String>),

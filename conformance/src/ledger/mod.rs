@@ -117,7 +117,9 @@ impl Ledger {
         let mut siblings = results.iter().filter(is_same_check).flat_map(|result| &result.requirements);
         let is_another = |judged: &&Judged| judged.status() == Status::Fail && judged.requirement.id != *id;
         Some(match siblings.find(is_another).filter(|_| entry.observed.is_empty()) {
-            Some(other) => finding.certain(false).note(format!("what fails is `{}`", other.requirement.id)),
+            Some(other) => {
+                finding.certain(false).note(format!("the requirement that fails is `{}`", other.requirement.id))
+            }
             None => finding,
         })
     }
@@ -131,7 +133,7 @@ fn contradiction(entry: &Entry, check: &str, observed: &str) -> Finding {
     }
     let recorded = entry.failure_in_reason().map_or_else(|| entry.observed.join("; "), |(_, text)| text.to_owned());
     let pattern = serde_json::Value::from(pattern::of(observed));
-    Finding::new(FAILURE_CHANGED, id, format!("`{id}` fails in another way than the one that is excused"))
+    Finding::new(FAILURE_CHANGED, id, format!("`{id}` fails differently from the failure that the ledger records"))
         .note(format!("recorded: {recorded}"))
         .note(format!("observed: {observed}"))
         .help(format!("fix the program, or add {pattern} to the entry's `observed`"))
@@ -146,7 +148,7 @@ pub(crate) fn unproven_claims(claims: &[(String, String)], results: &[CheckResul
             None if own.iter().all(|result| result.status() == Status::Skip) => ("was skipped", &own.first()?.detail),
             None => return None,
         };
-        let message = format!("the claim \"{text}\" rests on `{id}`, which {outcome}");
+        let message = format!("the claim \"{text}\" depends on the check `{id}`, which {outcome}");
         Some(Finding::new("claim-unproven", text, message).note(detail).help("fix the program, or remove the claim"))
     };
     claims.iter().filter_map(unproven).collect()

@@ -35,7 +35,7 @@ impl Ledger {
         let Document { format, requirements: mut entries, .. } =
             serde_json::from_str(&text).map_err(|error| refuse(format!("not a ledger: {error}")))?;
         if format != FORMAT {
-            return Err(refuse(format!("this upheld reads format {FORMAT}, not {format}")));
+            return Err(refuse(format!("this version of upheld reads ledger format {FORMAT}, not {format}")));
         }
         for index in 0..entries.len() {
             let repeats = entries[..index].iter().filter(|other| other.id == entries[index].id).count();

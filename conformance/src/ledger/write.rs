@@ -22,7 +22,7 @@ type Evidence<'a> = (&'a CheckResult, &'a Judged);
 pub(crate) fn refuse_to_replace(path: &Path) -> Result<(), Error> {
     match path.symlink_metadata() {
         Ok(_) => Err(Error::new(format!(
-            "{} exists already; compare a run with it by passing `--requirements`",
+            "{} already exists; pass it as `--requirements` to compare a run with it",
             path.display()
         ))),
         Err(_) if !directory_of(path).is_dir() => {

@@ -65,7 +65,7 @@ pub(crate) fn all_pages(record: &Record, is_modern: bool) -> Step<Vec<&'static s
         require(
             pages == 3,
             format!("all 3 pages of {list}"),
-            format!("it read {} of {list}{why}", count(pages, "page")),
+            format!("the client read {} of {list}{why}", count(pages, "page")),
         )
         .map_err(|stop| {
             stop.with_evidence(|| record.requests(list).flat_map(Arrival::evidence).take(12).collect(), Vec::new)
@@ -98,9 +98,10 @@ pub(crate) fn same_headers(runs: &[&Record]) -> Step<usize> {
             let odd = usual.keys().chain(now.keys()).find(|name| usual.get(*name) != now.get(*name));
             let equal = first_run.at_endpoint().find(|one| one.name() == what).map_or(now.clone(), configured_headers);
             let is_in_order = equal.len() != now.len() || equal.keys().eq(now.keys());
-            let in_order = require(is_in_order, expected, format!("they come in another order on {what}{when}"));
+            let in_order =
+                require(is_in_order, expected, format!("the headers are in a different order on {what}{when}"));
             let step = odd.map_or(in_order, |name| match (usual.contains_key(name), now.contains_key(name)) {
-                (true, true) => fail(expected, format!("`{name}` has another value on {what}{when}")),
+                (true, true) => fail(expected, format!("`{name}` has a different value on {what}{when}")),
                 (true, false) => fail(expected, format!("`{name}` is missing on {what}{when}")),
                 (false, _) => fail(expected, format!("`{name}` is on {what}{when}, and not on {}", first.name())),
             });

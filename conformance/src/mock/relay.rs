@@ -31,7 +31,7 @@ pub fn relay(address: &str) -> Result<u8, Error> {
         .ok()
         .filter(is_local)
         .ok_or_else(|| Error::new(format!("`{address}` is not a loopback address")))?;
-    serve(address).map_err(|error| Error::new(format!("the mock at {address} is gone: {error}")))
+    serve(address).map_err(|error| Error::new(format!("the mock server at {address} is no longer reachable: {error}")))
 }
 
 fn serve(address: SocketAddr) -> io::Result<u8> {

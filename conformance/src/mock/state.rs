@@ -103,7 +103,7 @@ impl Mock {
 
     /// Waits for as long as the scenario holds a response back.
     pub(super) async fn hold(&self) {
-        self.trace.remark("the response is held back");
+        self.trace.remark("the mock server delays the response");
         self.until(|record| record.released).await;
     }
 

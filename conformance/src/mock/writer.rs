@@ -63,7 +63,7 @@ impl Writer {
         let (start, rest) = text.as_bytes().split_at(cut.map_or(0, |at| at + 1));
         if !start.is_empty() {
             mock.trace.mark();
-            mock.trace.remark("written in two parts, cut inside the €");
+            mock.trace.remark("sent in two writes, split inside the character €");
             self.write(start).await;
             tokio::time::sleep(GAP).await;
         }

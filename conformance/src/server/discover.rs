@@ -76,7 +76,9 @@ pub(crate) async fn protocols<'a>(run: &'a Run<'a>, target: &'a Rc<Target>) -> R
             _ => finder.initialize(revision).await.map_err(|refusal| refusal.to_error(&format!("speak {revision}")))?,
         };
         if exact != revision {
-            return Err(Error::new(format!("the server does not speak {revision}: asked for it, it offers {exact}")));
+            return Err(Error::new(format!(
+                "the server does not speak {revision}: when asked for it, it offers {exact}"
+            )));
         }
         revisions.push(revision);
     }
@@ -218,15 +220,17 @@ impl Finder<'_> {
 impl Refusal {
     fn to_error(&self, goal: &str) -> Error {
         let hint = match (self.status, &self.token) {
-            (Some(401 | 403), Some(token)) => &format!("; it was sent a token of `{{issuer-url}}` with {token}"),
-            (Some(401 | 403), None) => "; `--header` and `--header-env` give it a token, and `{issuer-url}` an issuer",
-            (None, _) if self.cause.starts_with("nothing came") => {
-                "; `--timeout` is the wait for an answer, and `--start-timeout` how long a starting server is tried"
+            (Some(401 | 403), Some(token)) => &format!("; upheld sent a token from `{{issuer-url}}` with {token}"),
+            (Some(401 | 403), None) => {
+                "; pass a token with `--header` or `--header-env`, or give the server `{issuer-url}` as its issuer"
+            }
+            (None, _) if self.cause.starts_with("no response within") => {
+                "; `--timeout` sets how long upheld waits for a response, and `--start-timeout` how long it waits for startup"
             }
             _ => "",
         };
         Error::new(format!("the server does not {goal}: {}{hint}", self.cause))
-            .with("it sent", &self.flaws)
+            .with("protocol violations", &self.flaws)
             .with("exchange", &self.exchange)
             .with("stderr", &self.stderr)
     }

@@ -33,18 +33,18 @@ pub(super) async fn judge(run: &Run<'_>, target: &Rc<Target>) -> bool {
         for about in checks::all() {
             match challenge::SCRIPTS.iter().find(|script| script.about.id == about.id) {
                 Some(script) => perform(script, client(protocol)).await.record(run, protocol),
-                None => run.record(Face::Front, about, protocol, undecided::<()>("it needs a token")),
+                None => run.record(Face::Front, about, protocol, undecided::<()>("this check needs a token")),
             }
         }
     }
     let (cause, other_way) = match target.credentials {
         Some(_) => {
-            ("the server's metadata names another issuer than `{issuer-url}`, and upheld does not log in there", "")
+            ("the server's metadata names an issuer other than `{issuer-url}`, and upheld does not log in there", "")
         }
-        None => ("the server demands a token", ", or a server that is started with `{issuer-url}` as its issuer"),
+        None => ("the server requires a token", ", or a server that is started with `{issuer-url}` as its issuer"),
     };
     run.note(format!(
-        "{cause}, so only its challenge and its metadata were judged; the rest needs `--header` or `--header-env`{other_way}"
+        "{cause}, so only its 401 challenge and its metadata were checked; the other checks need `--header` or `--header-env`{other_way}"
     ));
     true
 }

@@ -22,7 +22,7 @@ const GRACEFUL: About =
 const CALLS: About = About::new(
     "calls-bounded",
     ANY,
-    "Makes requests in one session: the tool of `--tool`, a mock's tool, or else a list. Memory must level off.",
+    "Sends many requests in one session: calls of the `--tool` tool or of a mock's tool, or else list requests. Memory must level off.",
 )
 .opt_in();
 const RECONNECTS: About = About::new(
@@ -31,8 +31,8 @@ const RECONNECTS: About = About::new(
     "Opens and drops the GET stream of one session. Memory must level off.",
 )
 .opt_in();
-pub(super) const DESCRIPTORS: About = About::new("descriptors-return", ANY, "After each load, waits for the descriptors and processes of the whole tree to be back at their baseline. Abandoned sessions may keep some, if that number has levelled off. Linux only.").opt_in();
-pub(super) const SIGTERM: About = About::new("sigterm-clean", ANY, "Sends SIGTERM with a session and a stream open. The subject must exit with 0 or by that signal, and leave no process.").opt_in();
+pub(super) const DESCRIPTORS: About = About::new("descriptors-return", ANY, "After each load, waits for the number of file descriptors and processes in the whole process tree to return to where it started. Abandoned sessions may keep some, if that number has levelled off. Linux only.").opt_in();
+pub(super) const SIGTERM: About = About::new("sigterm-clean", ANY, "Sends SIGTERM while a session and a stream are open. The subject must exit with status 0 or by that signal, and leave no process running.").opt_in();
 pub(crate) const CHECKS: [About; 6] = [ABANDONED, GRACEFUL, CALLS, RECONNECTS, DESCRIPTORS, SIGTERM];
 
 /// Each check of memory, and its loads.
@@ -60,16 +60,19 @@ pub(super) fn worst(loads: Vec<&Step<Measured>>, judge: impl Fn(&Measured) -> Ve
 pub(super) fn judge_memory(measured: &Measured) -> Verdict {
     let Load { name, unit, bytes_each, samples, .. } = &measured.load;
     let (done, grown) = (samples.last().map_or(0, |last| last.done), trend::growth(samples) / f64::from(1 << 20));
-    let seen = format!("{done} {name}: {grown:+.1} MiB at the end, lately {bytes_each} bytes a {unit}");
+    let seen = format!("{done} {name}: {grown:+.1} MiB at the end, recently growing by {bytes_each} bytes per {unit}");
     let seen = measured.remark.iter().fold(seen, |seen, remark| format!("{seen}, {remark}"));
-    let more = measured.limit.map(|flag| format!("; `{flag}` ended the load, and more may tell")).unwrap_or_default();
+    let more = measured
+        .limit
+        .map(|flag| format!("; the load stopped at `{flag}`, so raising that may give a verdict"))
+        .unwrap_or_default();
     let verdict = match measured.trend {
         Trend::Bounded => Ok(seen),
         Trend::Leak => fail("memory levels off", seen),
-        Trend::Growing => undecided(format!("{seen}; it still grows, which may be warm-up{more}")),
-        Trend::Level(unseen) => {
-            undecided(format!("{seen}; it is level, but a leak of {unseen:.0} bytes a {unit} would not show{more}"))
-        }
+        Trend::Growing => undecided(format!("{seen}; memory is still growing, which may be warm-up{more}")),
+        Trend::Level(unseen) => undecided(format!(
+            "{seen}; memory is level, but the load was too short to show a leak of {unseen:.0} bytes per {unit}{more}"
+        )),
     };
     verdict.map_err(|stop| stop.with_evidence(|| measured.readings(), || measured.stderr.clone()))
 }
@@ -77,7 +80,7 @@ pub(super) fn judge_memory(measured: &Measured) -> Verdict {
 pub(super) fn judge_descriptors(measured: &Measured) -> Verdict {
     let (before, after) = (measured.baseline, measured.settled);
     if before.descriptors == 0 {
-        return skip("this system does not show descriptors");
+        return skip("file descriptors cannot be counted on this system");
     }
     if measured.has_given_back() {
         return Ok(String::new());

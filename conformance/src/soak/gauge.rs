@@ -45,7 +45,7 @@ pub(super) async fn settle(subject: &Subject, baseline: Sample, done: usize, tim
 /// What a sample holds besides memory, in words.
 pub(super) fn holdings(sample: Sample) -> String {
     let (descriptors, sockets) =
-        (count(sample.descriptors as usize, "descriptor"), count(sample.sockets as usize, "socket"));
+        (count(sample.descriptors as usize, "file descriptor"), count(sample.sockets as usize, "socket"));
     let ending = if sample.processes == 1 { "" } else { "es" };
     format!("{descriptors} ({sockets}) in {} process{ending}", sample.processes)
 }

@@ -70,9 +70,11 @@ impl Measured {
 
 pub(super) async fn measure(run: &Run<'_>, fixture: &Fixture<'_>, work: Work, slot: Slot) -> Step<Measured> {
     let measuring = fixture.with_subject(async |instance| {
-        let worker = Worker::new(instance, work).await.or_undecided("before the load")?;
+        let worker = Worker::new(instance, work).await.or_undecided("setup failed before the load")?;
         drop(slot);
-        let Some(subject) = instance.client.process() else { return undecided("the subject has no process") };
+        let Some(subject) = instance.client.process() else {
+            return undecided("the subject has no running process to measure");
+        };
         let baseline = gauge::read(&subject, 0);
         let mut load = Load::default();
         (load.name, load.unit, load.samples) = (work.names().0.into(), work.names().1.into(), vec![baseline]);
@@ -122,17 +124,19 @@ impl Driver<'_> {
             }
         }
         if self.done == 0 {
-            return undecided("`--load-time` ended the load before it began");
+            return undecided("`--load-time` ran out before the load began");
         }
         let limits = [(self.done >= most, "--sessions"), (started.elapsed() >= options.load_time, "--load-time")];
         self.measured.limit = limits.into_iter().find_map(|(is_reached, flag)| is_reached.then_some(flag));
         let is_brief = started.elapsed() < options.timeout * 4;
         if work.abandons() && self.measured.trend == Trend::Leak && is_brief && self.drops_idle_sessions().await {
             self.measured.trend = Trend::Growing;
-            self.measured.remark.get_or_insert("too fast for the subject's idle limit".to_owned());
+            self.measured
+                .remark
+                .get_or_insert("the load ended before the subject's idle timeout could free sessions".to_owned());
         }
         if self.refused > 0 {
-            self.measured.remark.get_or_insert(format!("{} were refused", self.refused));
+            self.measured.remark.get_or_insert(format!("{} of them were refused", self.refused));
         }
         // A load that was stopped has had its wait.
         self.measured.settled = if self.measured.was_stopped() { self.measured.last() } else { self.settle().await };
@@ -163,7 +167,7 @@ impl Driver<'_> {
         self.steady_for = if trend == measured.trend { self.steady_for + 1 } else { 0 };
         measured.trend = trend;
         if measured.was_stopped() {
-            measured.remark = Some(format!("stopped at {}", gauge::holdings(sample)));
+            measured.remark = Some(format!("stopped early at {}", gauge::holdings(sample)));
         }
         self.run.show(&format!("{} {}", self.done, measured.load.name));
     }
@@ -195,11 +199,11 @@ impl Driver<'_> {
                 Ok(is_admitted) => self.refused += usize::from(!is_admitted),
                 Err(stop) if self.subject.tree_ends_within(self.run.options.timeout / 10).await => {
                     return fail(
-                        "the subject lives through the load",
-                        format!("it died after {done} {name}: {}", stop.cause()),
+                        "the subject keeps running under the load",
+                        format!("the subject exited after {done} {name}: {}", stop.cause()),
                     );
                 }
-                Err(stop) => return undecided(format!("the load broke off after {done} {name}: {}", stop.cause())),
+                Err(stop) => return undecided(format!("the load failed after {done} {name}: {}", stop.cause())),
             }
         }
         if work.abandons() {

@@ -54,7 +54,7 @@ pub(crate) async fn judge(run: &Run<'_>) -> Result<(), Error> {
         Face::Front,
         DESCRIPTORS,
         front,
-        worst(of(&Work::ALL), judge_descriptors).map(|_| "no load leaves a growing number behind".to_owned()),
+        worst(of(&Work::ALL), judge_descriptors).map(|_| "no load leaks file descriptors or processes".to_owned()),
     );
     if wants(SIGTERM) {
         run.record(Face::Front, SIGTERM, front, shutdown::judge(&fixture).await);
@@ -67,6 +67,7 @@ pub(crate) fn refuse_success_while_memory_grows(report: &mut Report) {
     let ids: Vec<String> =
         report.checks.iter().filter(|check| check.suspected).map(|check| format!("`{}`", check.id)).collect();
     if !ids.is_empty() && report.outcome(Gate::default()) != Outcome::Failed {
-        report.error = Some(format!("memory still grew when the load of {} ended undecided", ids.join(" and ")));
+        report.error =
+            Some(format!("memory still grew when the load of {} ended, so there is no verdict", ids.join(" and ")));
     }
 }

@@ -85,7 +85,10 @@ impl<'a> Worker<'a> {
         let session = instance.client.session().await?;
         let tools: Vec<Tool> = Tool::all_in(&session).await?.into_iter().collect::<Step<_>>()?;
         if let Some(tool) = tools.iter().find(|tool| tool.is_task()) {
-            return skip(format!("`{}` must be called as a task, and kept tasks would look like a leak", tool.name()));
+            return skip(format!(
+                "`{}` must be called as a task, and stored tasks would look like a leak",
+                tool.name()
+            ));
         }
         // A session has one GET stream at a time, and only calls need it for the server's requests.
         if work != Work::Calls {

@@ -136,10 +136,10 @@ impl Builder {
             .iter()
             .find_map(|it| if let Behaviour::RefusePosts(status) = it { Some(status) } else { None });
         Err(Error::new(match status.filter(|status| !(400..600).contains(*status)) {
-            Some(status) => format!("{status} is no status of a refusal, which is from 400 to 599"),
+            Some(status) => format!("{status} is not an HTTP error status; use one from 400 to 599"),
             None if is_modern && needs_sessions => "2026-07-28 has neither sessions nor HTTP+SSE".to_owned(),
             None if self.tools.iter().any(|(tool, result)| !tool["name"].is_string() || !result.is_object()) => {
-                "a tool is a JSON object with a `name`, and its result is a JSON object".to_owned()
+                "a tool must be a JSON object with a `name`, and its result must be a JSON object".to_owned()
             }
             None => return Ok(()),
         }))

@@ -20,7 +20,9 @@ fn no_assertion_holds_of_a_client_that_never_came() {
     assert!(complaint(|| upstream.assert_no_session_deleted()).starts_with("no session"));
     assert!(complaint(|| upstream.assert_fell_back()).starts_with("no message"));
     assert!(complaint(|| upstream.assert_no_fallback()).starts_with("no POST"));
-    assert!(complaint(|| upstream.assert_header_on_every_request("a", "b")).starts_with("no request"));
+    assert!(
+        complaint(|| upstream.assert_header_on_every_request("a", "b")).starts_with("the mock received no request")
+    );
     run_my_client(upstream.url());
     assert!(complaint(|| upstream.assert_no_fallback()).starts_with("the client fell back"));
 }
@@ -31,7 +33,7 @@ fn a_failed_assertion_names_the_request_and_shows_the_exchange() {
     run_my_client(upstream.url());
     assert!(complaint(|| upstream.assert_no_session_deleted()).contains("< DELETE /mcp"));
     let odd = complaint(|| upstream.assert_header_on_every_request("x-team", "red"));
-    assert!(odd.starts_with("`x-team` has another value on initialize") && !odd.contains("blue"));
+    assert!(odd.starts_with("`x-team` has a different value on initialize") && !odd.contains("blue"));
     send(upstream.url(), "DELETE /mcp", "upheld-session-1", "");
     assert!(complaint(|| upstream.assert_each_session_deleted_once()).starts_with("2 DELETEs for upheld-session-1"));
 }
@@ -118,11 +120,11 @@ fn headers_are_compared_between_runs_and_pages_are_counted() {
     Upstream::assert_same_headers(&[&first, &run("a: 1\r\nb: 2\r\n")]);
     assert!(
         complaint(|| Upstream::assert_same_headers(&[&first, &run("b: 2\r\na: 1\r\n")]))
-            .starts_with("they come in another order")
+            .starts_with("the headers are in a different order")
     );
     assert!(
         complaint(|| Upstream::assert_same_headers(&[&first, &run("a: 1\r\nb: 3\r\n")]))
-            .starts_with("`b` has another value")
+            .starts_with("`b` has a different value")
     );
     assert!(complaint(|| first.assert_all_pages_read()).starts_with("it read 1 page of tools/list"));
 }

@@ -115,7 +115,7 @@ impl Upstream {
     /// Panics unless a message reached the endpoint that HTTP+SSE announced. A GET alone is no fallback.
     #[track_caller]
     pub fn assert_fell_back(&self) {
-        self.require(self.record().fell_back(), "no message reached the endpoint of HTTP+SSE");
+        self.require(self.record().fell_back(), "no message reached the HTTP+SSE endpoint");
     }
 
     /// Panics unless a POST was refused, and no message reached the endpoint of HTTP+SSE.
@@ -129,9 +129,9 @@ impl Upstream {
     #[track_caller]
     pub fn assert_header_on_every_request(&self, name: &str, value: &str) {
         let record = self.record();
-        self.require(!record.arrivals.is_empty(), "no request came");
+        self.require(!record.arrivals.is_empty(), "the mock received no request");
         if let Some(odd) = record.arrivals.iter().find(|arrival| arrival.header(name) != value) {
-            let flaw = if odd.headers().contains_key(name) { "has another value" } else { "is missing" };
+            let flaw = if odd.headers().contains_key(name) { "has a different value" } else { "is missing" };
             self.require(false, &format!("`{name}` {flaw} on {}", odd.name()));
         }
     }
@@ -140,15 +140,16 @@ impl Upstream {
     #[track_caller]
     pub fn assert_all_pages_read(&self) {
         let lists = self.expect(expect::all_pages(&self.record(), self.mock.is_modern()));
-        self.require(!lists.is_empty(), "no list was asked for");
+        self.require(!lists.is_empty(), "the client requested no list");
     }
 
     /// Panics unless every request to these upstreams, one for each run of the client, had the same headers with the same
     /// values, and equal requests had them in the same order. Those of the protocol, the transport and tracers may differ.
     #[track_caller]
     pub fn assert_same_headers(runs: &[&Self]) {
-        let [first, _, ..] = runs else { panic!("it takes at least two upstreams to compare runs") };
-        runs.iter().for_each(|run| run.require(run.record().messages().next().is_some(), "no request came"));
+        let [first, _, ..] = runs else { panic!("comparing runs needs at least two upstreams") };
+        runs.iter()
+            .for_each(|run| run.require(run.record().messages().next().is_some(), "the mock received no request"));
         let records: Vec<Record> = runs.iter().map(|run| run.record()).collect();
         first.expect(expect::same_headers(&records.iter().collect::<Vec<_>>()));
     }

@@ -28,7 +28,7 @@ impl Flaw {
             Self::NotUtf8 => "bytes that are not UTF-8",
             Self::Empty => return (self, "an empty line".to_owned()),
             Self::NotJson => "text that is not JSON",
-            Self::NoMessage => "JSON that is no JSON-RPC message",
+            Self::NoMessage => "JSON that is not a JSON-RPC message",
             Self::SeveralLines => "a message over several lines",
         };
         (self, format!("{words}: {}", excerpt(bytes)))

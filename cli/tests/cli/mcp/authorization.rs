@@ -89,7 +89,7 @@ http.server.HTTPServer(("127.0.0.1", int(sys.argv[1])), Handler).serve_forever()
         "{port}",
     ]);
     let result = check(&run, "auth-challenge-names-metadata");
-    assert_eq!(result["detail"], "the metadata is at http://host.invalid/m, and upheld contacts no other host");
+    assert_eq!(result["detail"], "the metadata is at http://host.invalid/m, and upheld does not contact other hosts");
 }
 
 #[test]
@@ -132,7 +132,7 @@ fn logins_with_a_fixed_callback_port_take_turns() {
 fn the_browser_stays_on_loopback() {
     let run = client("auth-state-checked", &["--login=BROWSER", "--timeout=1", "--fault=redirect-uri-local-or-https"]);
     let detail = check(&run, "auth-state-checked")["detail"].to_string();
-    assert!(detail.contains("client.invalid") && detail.contains("only to http:// on loopback"), "{detail}");
+    assert!(detail.contains("client.invalid") && detail.contains("only http:// URLs on loopback"), "{detail}");
 }
 
 #[test]

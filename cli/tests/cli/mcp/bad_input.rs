@@ -80,7 +80,7 @@ fn endless_pages_end_at_the_limit() {
         r#"send(b'{"tools":[],"nextCursor":"%d"}' % number)"#,
         &["--only", "pagination-ends", "--timeout", "60"],
     );
-    assert_eq!(undecided(&run, "pagination-ends"), "tools/list goes on past upheld's limit of 10000 pages");
+    assert_eq!(undecided(&run, "pagination-ends"), "tools/list has more pages than upheld's limit of 10000");
 }
 
 #[test]
@@ -94,7 +94,7 @@ fn a_flood_of_messages_does_not_put_off_the_deadline() {
     let flood = r#"while True: print('{"jsonrpc":"2.0","id":1,"method":"ping"}')"#;
     assert_eq!(
         failure(&server_that(flood, &["--only", "ping-answered", "--timeout", "0.5"]), "ping-answered"),
-        "nothing came within 0.5 s"
+        "no response within 0.5 s"
     );
 }
 

@@ -62,23 +62,30 @@ fn a_revision_that_the_client_declines_cannot_be_judged() {
 #[test]
 fn the_mocks_offer_the_tool_that_is_named() {
     let run = judge(&Project::new(&[]), "client", &["--tool", "other", "--only", "era-cached"], &[]);
-    assert_eq!(run.json()["notes"][0], "against a correct streamable-http server the client ended (exit status: 1)");
+    assert_eq!(
+        run.json()["notes"][0],
+        "even with a correct streamable-http server, the client exited (exit status: 1)"
+    );
 }
 
 #[test]
 fn a_rule_of_2026_07_28_is_not_held_against_a_client_of_an_older_revision() {
     let id = "sse-fallback-only-on-refusal";
     let run = judge(&Project::new(&[]), "client", &["--only", id, "--revision", "2025-06-18"], &[]);
-    assert_eq!(check(&run, id)["detail"], "no fallback after 500");
+    assert_eq!(check(&run, id)["detail"], "no fallback to HTTP+SSE after 500");
 }
 
 #[test]
 fn a_broken_character_is_named_as_the_cause() {
     let id = "split-character-read";
     let failed = check(&judge(&Project::new(&[]), "client", &["--only", id], &["--fault", id]), id);
-    assert!(failed["detail"].as_str().unwrap().starts_with("a character split between two writes broke"), "{failed}");
     assert!(
-        failed["exchange"].to_string().contains("cut inside the €") && !failed["source"].to_string().contains("stdio"),
+        failed["detail"].as_str().unwrap().starts_with("a character split between two writes was corrupted"),
+        "{failed}"
+    );
+    assert!(
+        failed["exchange"].to_string().contains("split inside the character €")
+            && !failed["source"].to_string().contains("stdio"),
         "{failed}"
     );
 }

@@ -114,7 +114,7 @@ fn the_checks_of_both_faces_fail_on_a_gateway_with_their_fault() {
     ];
     let variants = [
         ("session-deleted-once", "kept-until-exit", "0 DELETEs"),
-        ("headers-deterministic", "headers-in-any-order", "another order"),
+        ("headers-deterministic", "headers-in-any-order", "a different order"),
         ("takeover-deletes-orphan-once", "orphan-deleted-twice", "2 DELETEs"),
         ("takeover-deletes-orphan-once", "delete-before-commit", "still sent to that session"),
         ("takeover-abort-deletes-nothing", "delete-before-validating", "after an invalid entry"),
@@ -157,7 +157,7 @@ fn a_successor_is_killed_while_it_connects() {
         ("takeover-abort-deletes-nothing", ["--takeover", "sh -c 'kill -HUP {pid}; sleep 600'", "--timeout", "5"]);
     side_by_side(&[("none", "pass"), ("delete-before-commit", "fail")], |(fault, status)| {
         let check = check(&gateway(id, &flags, &["--shared", "--fault", fault]), id);
-        assert!(check["status"] == *status && check["detail"].to_string().contains("a killed successor"), "{check}");
+        assert!(check["status"] == *status && check["detail"].to_string().contains("new gateway is killed"), "{check}");
     });
 }
 
@@ -189,7 +189,7 @@ fn bad_usage_names_its_cause() {
     for (words, cause) in [
         (&["--", "true"][..], "a gateway needs `{upstream-url}`"),
         (&["--takeover", "it's", "--", "true", "{config}"], "has an unclosed quote"),
-        (&["--takeover", "true", "--", "true", "{upstream-url}"], "a takeover needs `{config}`"),
+        (&["--takeover", "true", "--", "true", "{upstream-url}"], "`--takeover` needs `{config}`"),
         (&["--", "./missing", "{config}"], "cannot start `./missing`"),
     ] {
         let error = error(&Project::new(&[]).upheld(&[&["mcp", "gateway", "--format", "json"], words].concat()));

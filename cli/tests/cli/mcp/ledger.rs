@@ -41,7 +41,7 @@ fn a_written_ledger_holds_until_the_server_changes_either_way() {
     assert_eq!(changed.code, 1);
     assert_eq!(rules(&changed), ["ledger-excuse-stale", "ledger-claim-broken"]);
 
-    assert!(error(&run("--write-requirements", "none")).contains("exists already"));
+    assert!(error(&run("--write-requirements", "none")).contains("already exists"));
     assert_eq!(project.read("ledger.json"), text);
 }
 

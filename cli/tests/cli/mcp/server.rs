@@ -166,7 +166,7 @@ fn a_port_that_is_taken_is_not_judged_in_the_commands_place() {
     let taken = std::net::TcpListener::bind("127.0.0.1:0").unwrap();
     let run =
         judge(&Project::new(&[]), "server", &["--url", &format!("http://{}/mcp", taken.local_addr().unwrap())], &[]);
-    assert!(error(&run).starts_with("something listens at"));
+    assert!(error(&run).starts_with("another process is already listening at"));
 }
 
 #[test]

@@ -54,7 +54,7 @@ fn a_load_that_ends_undecided_while_memory_grows_is_no_success() {
     // The cache is full at 10,000 calls.
     let flags = ["--only", "calls-bounded,sigterm-clean", "--sessions", "4000"];
     let run = soak_calls(&flags, "lru");
-    assert_eq!(error(&run), "memory still grew when the load of `calls-bounded` ended undecided");
+    assert_eq!(error(&run), "memory still grew when the load of `calls-bounded` ended, so there is no verdict");
     assert_eq!(check(&run, "calls-bounded")["undecided"], true);
     assert_eq!(soak_calls(&[&flags[..], &["--requirements", "ledger"]].concat(), "lru").code, 0);
 }
@@ -63,7 +63,10 @@ fn a_load_that_ends_undecided_while_memory_grows_is_no_success() {
 fn a_load_too_short_to_show_a_small_leak_does_not_pass() {
     let run = soak_calls(&["--only", "calls-bounded,sigterm-clean", "--sessions", "20"], "steady");
     let calls = check(&run, "calls-bounded");
-    assert!(calls["undecided"] == true && calls["detail"].as_str().unwrap().contains("would not show"), "{calls}");
+    assert!(
+        calls["undecided"] == true && calls["detail"].as_str().unwrap().contains("too short to show a leak"),
+        "{calls}"
+    );
 }
 
 #[test]
@@ -104,7 +107,7 @@ fn a_stdio_server_is_soaked_with_calls() {
 fn a_soak_starts_its_subject_and_aims_only_at_loopback() {
     let refusal =
         |words: &[&str]| error(&Project::new(&[]).upheld(&[&["mcp", "soak", "--format", "json"], words].concat()));
-    assert!(refusal(&["--url", URL]).contains("a soak must start the program"));
+    assert!(refusal(&["--url", URL]).contains("a soak test must start the program"));
     // The command does not exist, so nothing would be sent even if the guard were gone.
     assert!(refusal(&["--url", "http://upheld.invalid/mcp", "--", "./missing"]).contains("only against loopback"));
     assert!(refusal(&["--sessions", "3", "--", "true"]).contains("at least 20"));

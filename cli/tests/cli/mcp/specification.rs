@@ -75,7 +75,10 @@ fn a_list_may_change_over_time() {
         r#"tool["name"] = str(time.time_ns())"#,
         &["--revision=2026-07-28", "--only=lists-same-on-every-connection"],
     );
-    assert_eq!(check(&run, "lists-same-on-every-connection")["detail"], "each list changes over time");
+    assert_eq!(
+        check(&run, "lists-same-on-every-connection")["detail"],
+        "every list changes over time, so two connections cannot be compared"
+    );
 }
 
 #[test]
@@ -91,7 +94,7 @@ fn a_tool_that_must_be_called_as_a_task_is_not_called_plainly() {
     let run = server(answer, &["--revision=2025-11-25", "--tool=t", "--only=tool-result-conforms,ping-answered"]);
     assert_eq!(
         (run.code, &check(&run, "tool-result-conforms")["detail"]),
-        (0, &"`t` must be called as a task, and the server announces no tasks".into())
+        (0, &"`t` must be called as a task, but the server does not announce tasks".into())
     );
 }
 

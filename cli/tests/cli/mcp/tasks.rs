@@ -59,7 +59,7 @@ fn a_subject_without_tasks_passes_no_check_of_them() {
         ],
         &["--calls", "calls"],
     );
-    assert_eq!(check(&server, "task-lifecycle")["detail"], "the server announces no tasks");
+    assert_eq!(check(&server, "task-lifecycle")["detail"], "the server does not announce tasks");
     assert_eq!(project.read("calls"), "");
     let client = judge(&project, "client", &["--only", "client-task-*"], &[]);
     for run in [server, client] {

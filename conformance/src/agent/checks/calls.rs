@@ -22,19 +22,19 @@ pub(super) const CHECKS: &[Check] = &[
         "agent-survives-server-crash",
         STDIO,
         survives_server_crash,
-        "The server dies in a call. That prompt must end, and the next one must complete."
+        "The server crashes during a tool call. That prompt must end, and the next one must complete."
     ),
     check!(
         "agent-crash-withdraws-tools",
         STDIO,
         crash_withdraws_tools,
-        "The server dies in a call. Later prompts must not offer the server's tool, or a call of it must work again."
+        "The server crashes during a tool call. Later prompts must not offer the server's tool, or calling it must work again."
     ),
     check!(
         "agent-cancels-call",
         STDIO,
         cancels_call,
-        "Sends `session/cancel` while the server holds a call. The prompt must end as `cancelled`, the server must learn of it, and the next prompt must complete."
+        "Sends `session/cancel` while a tool call is pending at the server. The prompt must end as `cancelled`, the server must be notified, and the next prompt must complete."
     ),
     check!(
         "agent-follows-tool-changes",
@@ -48,8 +48,8 @@ pub(super) const CHECKS: &[Check] = &[
 async fn at_work(context: &Context<'_>) -> Step<(Rc<Instance>, Session, Server)> {
     context.require_model()?;
     let (instance, server) = context.start().await?;
-    let session = instance.open("project", &[&server]).await.or_undecided("a session")?;
-    instance.call(&session, &server, "first call").await.or_undecided("a plain call")?;
+    let session = instance.open("project", &[&server]).await.or_undecided("no session could be opened")?;
+    instance.call(&session, &server, "first call").await.or_undecided("an ordinary call failed")?;
     Ok((instance, session, server))
 }
 
@@ -69,7 +69,7 @@ async fn next_prompt_completes(instance: &Instance, session: &Session) -> Step<(
 async fn survives_server_crash(context: &Context<'_>) -> Step<Observations> {
     let (instance, session, server) = at_work(context).await?;
     let (prompt, _) = in_call(&instance, &session, &server, CRASH).await?;
-    context.trace.remark("the server dies");
+    context.trace.remark("the server crashes");
     prompt.pending.response(instance.patience).await?;
     let observed = Observations::from("the call fails, and the next prompt completes".to_owned());
     Ok(observed.and("session-works-after-crash", next_prompt_completes(&instance, &session).await))
@@ -79,19 +79,21 @@ async fn crash_withdraws_tools(context: &Context<'_>) -> Verdict {
     const AGAIN: &str = "second call";
     let (instance, session, server) = at_work(context).await?;
     let (prompt, _) = in_call(&instance, &session, &server, CRASH).await?;
-    context.trace.remark("the server dies");
-    prompt.pending.response(instance.patience).await.or_undecided("the prompt with that call")?;
+    context.trace.remark("the server crashes");
+    prompt.pending.response(instance.patience).await.or_undecided("the prompt with the crashing call failed")?;
     let is_mended = |turn: &Turn| !turn.offers(TOOL) || turn.results.contains(AGAIN);
     let turn = instance.prompt_until(&session, server.saying(AGAIN), context.options.timeout, is_mended);
-    let turn = turn.await.or_undecided("a later prompt")?;
+    let turn = turn.await.or_undecided("a later prompt failed")?;
     if turn.offered.is_none() {
         return undecided("a later prompt does not reach the model");
     }
     let running = server.mock.record.borrow().children.iter().filter(|child| !child.gone).count();
-    context.trace.remark(&format!("after the server's death and these prompts, {running} of its processes run"));
-    let expected = "a dead server's tools are withdrawn, or it is started again";
-    require(is_mended(&turn), expected, "the dead server's tool is still offered, and a call of it fails")?;
-    Ok(if turn.offers(TOOL) { "the server is started again, and its tool works" } else { "the tool is withdrawn" }
+    context
+        .trace
+        .remark(&format!("after the crash and these prompts, processes of the server still running: {running}"));
+    let expected = "a crashed server's tools are no longer offered, or the server is restarted";
+    require(is_mended(&turn), expected, "the crashed server's tool is still offered, and calling it fails")?;
+    Ok(if turn.offers(TOOL) { "the server is restarted, and its tool works" } else { "the tool is no longer offered" }
         .into())
 }
 
@@ -108,18 +110,22 @@ async fn cancels_call(context: &Context<'_>) -> Step<Observations> {
 
     let is_stopped = |record: &Record| record.is_cancelled(&call) || !record.is_open(&call.connection());
     let is_stopped = server.mock.reaches(context.options.timeout / 2, is_stopped).await;
-    let stopped = require(is_stopped, "`notifications/cancelled` for the call", "the server is not told, and works on");
+    let stopped = require(
+        is_stopped,
+        "`notifications/cancelled` for the call",
+        "the server got no cancellation, and keeps working on the call",
+    );
     let observed = Observations::from(context.shown(ended)).and("agent-stops-cancelled-call", context.shown(stopped));
     let observed = observed.and("session-works-after-cancel", next_prompt_completes(&instance, &session).await);
-    Ok(observed.summarized("cancels the call at the server, and goes on"))
+    Ok(observed.summarized("cancels the call at the server, and completes the next prompt"))
 }
 
 async fn follows_tool_changes(context: &Context<'_>) -> Verdict {
     let (instance, session, server) = at_work(context).await?;
-    instance.call(&session, &server, CHANGE).await.or_undecided("the call that adds a tool")?;
+    instance.call(&session, &server, CHANGE).await.or_undecided("the call that adds a tool failed")?;
     context.trace.remark("the server has added a tool, and sent notifications/tools/list_changed");
     let turn = instance.prompt_until(&session, None, context.options.timeout, |turn| turn.offers(ADDED_TOOL));
-    let is_offered = turn.await.or_undecided("a later prompt")?.offers(ADDED_TOOL);
+    let is_offered = turn.await.or_undecided("a later prompt failed")?.offers(ADDED_TOOL);
     require(is_offered, "later prompts offer the new tool", "the new tool is not offered")?;
     Ok("offers the new tool".into())
 }

@@ -21,28 +21,28 @@ pub(super) const CHECKS: &[Check] = &[
         "agent-close-ends-servers",
         &[Transport::Stdio, Transport::Streamable],
         close_ends_servers,
-        "Closes one of two sessions. Its servers must end, also one behind a wrapper that ignores the end of stdin, or get one DELETE. The other session must keep working."
+        "Closes one of two sessions. Its stdio servers must exit, even one that runs behind a wrapper script and ignores the end of stdin, and its HTTP servers must get one DELETE. The other session must keep working."
     )
     .waits(),
     check!(
         "agent-close-ends-starting-server",
         STDIO,
         close_ends_starting_server,
-        "Closes a session whose server has not answered `initialize`, if the agent has opened it that early. The server must end."
+        "Closes a session whose server has not yet answered `initialize`, if the agent opens sessions that early. The server must be stopped."
     )
     .waits(),
     check!(
         "agent-exit-ends-servers",
         STDIO,
         exit_ends_servers,
-        "Closes the stdin of one agent, and sends another SIGTERM. Each must exit and leave no process, though one server ignores the end of stdin."
+        "Closes the stdin of one agent process, and sends SIGTERM to another. Each must exit and leave no process running, although one of its servers ignores the end of stdin."
     )
     .waits(),
     check!(
         "agent-cycles-bounded",
         STDIO,
         cycles_bounded,
-        "Opens and closes two sessions, and then twelve. The twelve must leave fewer than nine processes or descriptors behind."
+        "Opens and closes two sessions, and then twelve more. The twelve must leave fewer than nine processes or file descriptors behind."
     )
     .waits(),
 ];
@@ -75,7 +75,7 @@ fn roughly(time: Duration) -> String {
 }
 
 fn promptly(context: &Context<'_>, what: &str, time: Duration) -> Step<()> {
-    let expected = format!("an end within {}", seconds(context.options.timeout));
+    let expected = format!("shutdown within {}", seconds(context.options.timeout));
     require(time <= context.options.timeout, expected, format!("{what} only after {} s", time.as_secs()))
 }
 
@@ -90,7 +90,10 @@ async fn close_ends_servers(context: &Context<'_>) -> Step<Observations> {
         context.connect(&instance, "other", &[&bystander]).await?,
     );
     if instance.has_model() {
-        instance.call(&other, &bystander, "first call").await.or_undecided("before the close")?;
+        instance
+            .call(&other, &bystander, "first call")
+            .await
+            .or_undecided("a call failed before the session was closed")?;
     }
 
     let closing = instance.begin_close(&closed).result(context.cleanup_limit());
@@ -99,17 +102,20 @@ async fn close_ends_servers(context: &Context<'_>) -> Step<Observations> {
     answer?;
     let (mut observed, limit) = (Observations::default(), seconds(context.cleanup_limit()));
     let Some(time) = time else {
-        let left = if is_stdio { "still runs" } else { "has got no DELETE" };
-        return fail("a closed session's servers are ended", format!("{limit} after the close, its server {left}"));
+        let left = if is_stdio { "is still running" } else { "has received no DELETE" };
+        return fail(
+            "the agent stops the servers of a closed session",
+            format!("{limit} after the session was closed, its server {left}"),
+        );
     };
     observed.add(PRIMARY, Ok(()));
-    let ending = if is_stdio { "the closed session's server ends" } else { "the closed session's DELETE comes" };
+    let ending = if is_stdio { "the closed session's server exits" } else { "the closed session's DELETE arrives" };
     observed.add("close-frees-promptly", promptly(context, ending, time));
     if is_stdio {
-        let left = format!("{limit} after the close, a server behind a wrapper still runs");
+        let left = format!("{limit} after the session was closed, a server behind a wrapper script is still running");
         observed.add(
             "closed-session-leaves-no-process",
-            require(wrapped_time.is_some(), "the whole process tree is ended", left),
+            require(wrapped_time.is_some(), "the agent stops the server's whole process tree", left),
         );
     } else {
         sleep(A_MOMENT).await;
@@ -125,7 +131,7 @@ async fn close_ends_servers(context: &Context<'_>) -> Step<Observations> {
         false => require(
             !bystander.mock.record.borrow().has_let_go(),
             "an open session keeps its server",
-            "its server is ended too",
+            "its server was stopped too",
         ),
     };
     observed.add("close-spares-other-sessions", spared.map_err(|stop| stop.about("the other session")));
@@ -140,8 +146,11 @@ async fn close_ends_starting_server(context: &Context<'_>) -> Step<Observations>
     {
         return skip("the agent starts no server before a prompt");
     }
-    let response =
-        pending.response_within(context.options.timeout / 2).await.transpose().or_undecided("the session")?;
+    let response = pending
+        .response_within(context.options.timeout / 2)
+        .await
+        .transpose()
+        .or_undecided("the session could not be opened")?;
     let id = response.unwrap_or_default()["result"]["sessionId"].clone();
     if !id.is_string() || silent.mock.record.borrow().has_let_go() {
         return skip("the agent opens no session while its server is starting");
@@ -150,11 +159,12 @@ async fn close_ends_starting_server(context: &Context<'_>) -> Step<Observations>
     let (answer, time) = tokio::join!(closing, time_to_end(context, &silent));
     answer?;
     match time {
-        Some(time) => Ok(Observations::from(format!("the server ends after {}", roughly(time)))
-            .and("close-frees-promptly", promptly(context, "the closed session's server ends", time))),
-        None => {
-            fail("the server is ended", format!("{} after the close, it still runs", seconds(context.cleanup_limit())))
-        }
+        Some(time) => Ok(Observations::from(format!("the server exits after {}", roughly(time)))
+            .and("close-frees-promptly", promptly(context, "the closed session's server exits", time))),
+        None => fail(
+            "the agent stops the server",
+            format!("{} after the session was closed, the server is still running", seconds(context.cleanup_limit())),
+        ),
     }
 }
 
@@ -167,7 +177,7 @@ async fn exit_ends_servers(context: &Context<'_>) -> Step<Observations> {
         agents.push((instance, by_signal));
     }
     let endings = agents.iter().map(|(instance, by_signal)| judge_exit(context, instance, *by_signal));
-    let mut observed = Observations::default().summarized("nothing outlives the end of stdin, or SIGTERM");
+    let mut observed = Observations::default().summarized("no process is left after stdin is closed, or after SIGTERM");
     futures_util::future::join_all(endings).await.into_iter().for_each(|one| observed.merge(one));
     Ok(observed)
 }
@@ -181,24 +191,24 @@ async fn judge_exit(context: &Context<'_>, instance: &Instance, by_signal: bool)
         instance.editor.pipes.close_stdin()
     }
     let Some((_, time)) = context.idle(context.cleanup_limit(), process.exited()).await else {
-        let observed = format!("the agent still runs {} after {cause}", seconds(context.cleanup_limit()));
+        let observed = format!("the agent is still running {} after {cause}", seconds(context.cleanup_limit()));
         return Observations::of(PRIMARY, fail("the agent exits", observed));
     };
     // A launcher may exit before the agent does.
     context.idle(context.options.timeout * 2, process.tree_ends_within(context.options.timeout)).await;
     let left: Vec<String> =
         process.tree().iter().map(|one| format!("* still running: {}", clip(&one.command))).collect();
-    let observed = format!("after {cause} the agent exits, and processes that it started live on");
+    let observed = format!("after {cause} the agent exits, but processes that it started keep running");
     let clean =
         require(left.is_empty(), "no process is left", observed).map_err(|stop| stop.with_evidence(|| left, Vec::new));
     Observations::of(PRIMARY, Ok(()))
-        .and("agent-exits-promptly", promptly(context, &format!("given {cause}, the agent exits"), time))
+        .and("agent-exits-promptly", promptly(context, &format!("after {cause}, the agent exits"), time))
         .and("agent-leaves-no-process", clean)
 }
 
 async fn cycles_bounded(context: &Context<'_>) -> Verdict {
     if !cfg!(target_os = "linux") {
-        return skip("this system does not show a process's descriptors");
+        return skip("file descriptors cannot be counted on this system");
     }
     let (instance, server) = start_one_that_closes(context).await?;
     let lists = |record: &Record| record.requests("tools/list").count();
@@ -209,7 +219,7 @@ async fn cycles_bounded(context: &Context<'_>) -> Verdict {
             baseline = gauge::read(instance.process(), 0);
         }
         let before = lists(&server.mock.record.borrow());
-        let session = instance.open("project", &[&server]).await.or_undecided("a session")?;
+        let session = instance.open("project", &[&server]).await.or_undecided("no session could be opened")?;
         // An agent that keeps a server for the next session need not ask it again.
         let time = if number == 0 { context.options.timeout / 2 } else { context.options.timeout / 10 };
         if is_lazy || (!server.mock.reaches(time, |record| lists(record) > before).await && number == 0) {
@@ -218,7 +228,7 @@ async fn cycles_bounded(context: &Context<'_>) -> Verdict {
                 return undecided("the agent did not connect to a server");
             }
         }
-        instance.begin_close(&session).result(instance.patience).await.or_undecided("a session")?;
+        instance.begin_close(&session).result(instance.patience).await.or_undecided("no session could be opened")?;
     }
     let growth = || {
         let now = gauge::read(instance.process(), 0);
@@ -231,13 +241,13 @@ async fn cycles_bounded(context: &Context<'_>) -> Verdict {
     };
     match (context.idle(context.cleanup_limit(), settled).await, growth()) {
         (Some(((), time)), _) if time > context.options.timeout => {
-            Ok(format!("gives back what {CYCLES} sessions took, after {} s", time.as_secs()))
+            Ok(format!("releases the processes and file descriptors of {CYCLES} sessions, after {} s", time.as_secs()))
         }
-        (Some(_), _) => Ok(format!("gives back what {CYCLES} sessions took")),
+        (Some(_), _) => Ok(format!("releases the processes and file descriptors of {CYCLES} sessions")),
         (None, [processes, descriptors]) => fail(
-            "closed sessions leave no growing number of processes or descriptors",
+            "closed sessions leak no processes or file descriptors",
             format!(
-                "{} after {CYCLES} more sessions, processes are up by {processes} and descriptors by {descriptors}",
+                "{} after {CYCLES} more sessions, processes are up by {processes} and file descriptors by {descriptors}",
                 seconds(context.cleanup_limit())
             ),
         ),

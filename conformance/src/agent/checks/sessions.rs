@@ -15,13 +15,13 @@ pub(super) const CHECKS: &[Check] = &[
         "agent-sessions-isolated",
         STDIO,
         sessions_isolated,
-        "Opens four sessions: two in one directory whose servers have one name, one there with no server, and one elsewhere. Each must be offered just its own server's tools, and its call must reach that server."
+        "Opens four sessions: two in the same directory whose servers have the same name, one in that directory with no server, and one in another directory. Each must be offered only its own server's tools, and its calls must reach that server."
     ),
     check!(
         "agent-load-uses-given-servers",
         STDIO,
         load_uses_given_servers,
-        "Closes a session if the agent can, and loads or resumes it with another server. That one must be started and offered, and a call must no longer reach the first."
+        "Closes a session if the agent supports that, and loads or resumes it with a different server. The new server must be started and its tools offered, and calls must no longer reach the old one."
     ),
 ];
 
@@ -57,12 +57,15 @@ async fn sessions_isolated(context: &Context<'_>) -> Step<Observations> {
             .await
             .or_undecided(title)?;
         if let Some((server, _)) = own.as_ref().filter(|_| sessions.is_empty()) {
-            instance.call(&session, server, "first call").await.or_undecided("with only one session")?;
+            instance
+                .call(&session, server, "first call")
+                .await
+                .or_undecided("a call failed even with only one session")?;
         }
         sessions.push((title, session, own));
     }
 
-    let mut observed = Observations::default().summarized("four sessions each have just their own server");
+    let mut observed = Observations::default().summarized("each of four sessions uses only its own server");
     // The first is asked last, when all the others have had their effect on it.
     for (number, (title, session, own)) in sessions.iter().enumerate().rev() {
         let (message, own_mark) = (format!("call of session {number}"), own.as_ref().map(|(_, mark)| *mark));
@@ -85,8 +88,11 @@ async fn sessions_isolated(context: &Context<'_>) -> Step<Observations> {
             let has_it = |server: &Server| server.mock.record.borrow().call_saying(&message).is_some();
             let is_astray = sessions.iter().filter_map(|(.., own)| own.as_ref()).any(|(other, _)| has_it(other));
             let fate = if is_astray { "reaches another session's server" } else { "reaches no server" };
-            let reached =
-                require(has_it(server), "a call reaches the session's own server", format!("a call of {title} {fate}"));
+            let reached = require(
+                has_it(server),
+                "a call reaches the session's own server",
+                format!("a call from {title} {fate}"),
+            );
             observed.add("session-calls-own-server", context.shown(reached));
         }
     }
@@ -100,7 +106,8 @@ async fn load_uses_given_servers(context: &Context<'_>) -> Step<Observations> {
     if methods.is_empty() {
         return skip("the agent announces neither session/load nor session/resume");
     }
-    let mut observed = Observations::default().summarized(format!("with {}", methods.join(" and ")));
+    let mut observed =
+        Observations::default().summarized(format!("uses the new servers after {}", methods.join(" and ")));
     for method in methods {
         let old = marked(context, &instance, "alpha", MARKS[0]).await?;
         let new = marked(context, &instance, "beta", MARKS[1]).await?;
@@ -110,21 +117,31 @@ async fn load_uses_given_servers(context: &Context<'_>) -> Step<Observations> {
                 .begin_close(&session)
                 .result(instance.patience)
                 .await
-                .or_undecided("before the session is opened again")?;
+                .or_undecided("a call failed before the session was reopened")?;
         }
         instance.reopen(method, &session, &[&new]).await.or_undecided("the session cannot be opened again")?;
-        let state =
-            if instance.has("session/close") { "was closed" } else { "is still open, for lack of session/close," };
-        let expected = format!("a session that {state} has the servers of {method}");
+        let state = if instance.has("session/close") {
+            "was closed"
+        } else {
+            "is still open, as the agent has no session/close,"
+        };
+        let expected = format!("a session that {state} uses the servers listed in {method}");
         let is_started = context.first_unused(&instance, &session, &[&new]).await?.is_none();
-        let mut used =
-            require(is_started, &expected, format!("the server that {method} lists is not asked for its tools"));
+        let mut used = require(
+            is_started,
+            &expected,
+            format!("the agent does not list the tools of the server given in {method}"),
+        );
         if is_started && instance.has_model() {
             let turn = instance.prompt_until(&session, None, context.options.timeout, |turn| turn.offers(MARKS[1]));
-            let is_offered = turn.await.or_undecided("a prompt")?.offers(MARKS[1]);
-            used = require(is_offered, &expected, format!("the server that {method} lists is not offered"));
+            let is_offered = turn.await.or_undecided("a prompt failed")?.offers(MARKS[1]);
+            used = require(
+                is_offered,
+                &expected,
+                format!("the tools of the server given in {method} are not offered to the model"),
+            );
             // An agent may keep the old definitions for the sake of a cache, and tell the model that they are void.
-            instance.prompt(&session, old.saying("a late call")).await.or_undecided("a prompt")?;
+            instance.prompt(&session, old.saying("a late call")).await.or_undecided("a prompt failed")?;
             let is_dropped = old.mock.record.borrow().call_saying("a late call").is_none();
             let dropped =
                 require(is_dropped, &expected, format!("after {method} a call still reaches the earlier server"));

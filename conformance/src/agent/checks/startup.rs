@@ -17,19 +17,19 @@ pub(super) const CHECKS: &[Check] = &[
         "agent-servers-started",
         ANY,
         servers_started,
-        "Lists two servers for a session. Each must be asked for its tools, and get its arguments and variables, or its headers."
+        "Gives a session two servers. The agent must list the tools of each, and pass each its arguments and environment variables, or its headers."
     ),
     check!(
         "agent-survives-failed-server",
         STDIO,
         survives_failed_server,
-        "Lists a command that does not exist, one that exits at once, and a good server. The session must have the good one, or be refused by an agent that keeps working."
+        "Gives a session a command that does not exist, one that exits at once, and a working server. The agent must open the session with the working server, or refuse the session and keep running."
     ),
     check!(
         "agent-survives-silent-server",
         STDIO,
         survives_silent_server,
-        "Lists a server that never answers `initialize`. Another session must work meanwhile, and this one must be opened or refused in the end."
+        "Gives a session a server that never answers `initialize`. Another session must work meanwhile, and the agent must eventually open or refuse this one."
     )
     .waits(),
 ];
@@ -57,13 +57,13 @@ async fn servers_started(context: &Context<'_>) -> Step<Observations> {
     let session = instance.open("project", &[&first, &second]).await?;
     if let Some(unused) = context.first_unused(&instance, &session, &[&first, &second]).await? {
         context.trace.remark(&format!(
-            "the server {} has got {}",
+            "the server {} has received {}",
             unused.entry["name"],
             count(unused.mock.record.borrow().messages().count(), "message")
         ));
         return fail(
             "the agent connects to each listed server",
-            "a server is not asked for its tools, even for a prompt",
+            "the agent did not list the tools of one server, even for a prompt",
         );
     }
     let settings = match context.protocol.transport {
@@ -80,7 +80,7 @@ async fn servers_started(context: &Context<'_>) -> Step<Observations> {
         }
         _ => has_headers(&second),
     };
-    let observed = Observations::from("connects to both, with their settings".to_owned());
+    let observed = Observations::from("connects to both servers, with their settings".to_owned());
     Ok(observed.and("agent-passes-server-settings", settings))
 }
 
@@ -108,8 +108,10 @@ async fn require_use(context: &Context<'_>, instance: &Instance, session: &Sessi
 
 async fn survives_failed_server(context: &Context<'_>) -> Verdict {
     let (instance, control) = context.start().await?;
-    let session = instance.open("control", &[&control]).await.or_undecided("a session")?;
-    require_use(context, &instance, &session, &control).await.or_undecided("with only a good server")?;
+    let session = instance.open("control", &[&control]).await.or_undecided("no session could be opened")?;
+    require_use(context, &instance, &session, &control)
+        .await
+        .or_undecided("setup failed even with only a working server")?;
 
     let good = instance.serve("beta", &context.mock(context.scenario())).await?;
     let failing = |name: &str, command: &str, args: &[&str]| Server {
@@ -125,13 +127,15 @@ async fn survives_failed_server(context: &Context<'_>) -> Verdict {
         return Ok("refuses the session, and opens the next".into());
     }
     require_use(context, &instance, &Session { id, directory }, &good).await?;
-    Ok("opens the session with the good server".into())
+    Ok("opens the session with the working server".into())
 }
 
 async fn survives_silent_server(context: &Context<'_>) -> Step<Observations> {
     let (instance, good) = context.start().await?;
-    let other = instance.open("other", &[&good]).await.or_undecided("a session")?;
-    require_use(context, &instance, &other, &good).await.or_undecided("with only a good server")?;
+    let other = instance.open("other", &[&good]).await.or_undecided("no session could be opened")?;
+    require_use(context, &instance, &other, &good)
+        .await
+        .or_undecided("setup failed even with only a working server")?;
     let silent = instance.serve("beta", &context.mock(context.scenario().with(Behaviour::StillStarting))).await?;
     let (pending, directory) = instance.begin_session("project", &[&silent])?;
 
@@ -155,11 +159,11 @@ async fn survives_silent_server(context: &Context<'_>) -> Step<Observations> {
         context.shown(answered.map_err(|stop| stop.about("another session")))
     };
     let (served, meanwhile) = tokio::join!(context.idle(limit, served), meanwhile);
-    let waiting = format!("the session still waits for its server after {}", seconds(limit));
+    let waiting = format!("the session is still waiting for its server after {}", seconds(limit));
     let served = match served {
-        Some((served, time)) => served.map(|()| format!("goes on without it after {}", seconds(time))),
+        Some((served, time)) => served.map(|()| format!("continues without the silent server after {}", seconds(time))),
         None if own_limit.is_some() => fail("the agent gives up on the server", waiting),
-        None => undecided(format!("{waiting}; `--client-timeout` says how long it may wait")),
+        None => undecided(format!("{waiting}; pass the agent's own timeout as `--client-timeout`")),
     };
     Ok(Observations::from(served).and("silent-server-spares-other-sessions", meanwhile))
 }

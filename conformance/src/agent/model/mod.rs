@@ -90,10 +90,7 @@ fn respond(turns: &mut [Turn], request: &Request, trace: &Trace) -> ResponseTemp
     let new: Vec<String> = tools.iter().map(Tool::full_name).filter(|name| !offered.contains(name)).collect();
     let of_mocks: Vec<&str> = new.iter().map(String::as_str).filter(|name| name.contains("upheld")).collect();
     if !of_mocks.is_empty() || (offered.is_empty() && !new.is_empty()) {
-        trace.remark(&format!(
-            "for prompt {number} the model is offered, of the mocks' tools: [{}]",
-            of_mocks.join(", ")
-        ));
+        trace.remark(&format!("mock tools offered to the model for prompt {number}: [{}]", of_mocks.join(", ")));
     }
     offered.extend(new);
     if turn.is_called {

@@ -21,20 +21,20 @@ pub(super) const CHECKS: &[Check] = &[
         "era-fallback-on-any-error",
         STDIO,
         era_fallback_on_any_error,
-        "Answers `server/discover` with -32602 and with -32000, where the first run had -32601. Each must lead to `initialize`."
+        "Answers `server/discover` with error -32602 and with -32000, in addition to the -32601 of the first run. The client must fall back to `initialize` each time."
     ),
     check!(
         "era-fallback-on-silence",
         STDIO,
         era_fallback_on_silence,
-        "Leaves `server/discover` unanswered. `initialize` must follow."
+        "Leaves `server/discover` unanswered. The client must fall back to `initialize`."
     )
     .waits(),
     check!(
         "era-kept-on-modern-error",
         ANY,
         era_kept_on_modern_error,
-        "Answers with error -32022 and a revision from the future. The client must not send `initialize`."
+        "Answers with error -32022 and lists only a future revision. The client must not send `initialize`."
     ),
     check!(
         "older-results-accepted",
@@ -58,7 +58,7 @@ async fn era_probed_first(context: &Context<'_>) -> Verdict {
     let older = context.require_both_eras().await?;
     let first = older.record.messages().next().map(|arrival| arrival.name()).unwrap_or_default();
     require(first == "server/discover", "`server/discover` first", format!("{first} came first"))?;
-    Ok("probes with `server/discover`".into())
+    Ok("starts with `server/discover`".into())
 }
 
 async fn era_fallback_on_any_error(context: &Context<'_>) -> Verdict {
@@ -71,19 +71,19 @@ async fn era_fallback_on_any_error(context: &Context<'_>) -> Verdict {
         context.show_with(&trial);
         require(
             initializes(&trial),
-            "`initialize` after any error",
+            "`initialize` after any error for `server/discover`",
             format!("after error {code} the client {}", trial.ending()),
         )?;
     }
-    Ok("falls back after -32601, -32602 and -32000".into())
+    Ok("falls back to `initialize` after -32601, -32602 and -32000".into())
 }
 
 async fn era_fallback_on_silence(context: &Context<'_>) -> Verdict {
     context.require_both_eras().await?;
     let trial = context.reaching(context.older_scenario(Behaviour::RejectProbe(None))).await?;
-    let expected = "`initialize` when the probe is not answered";
+    let expected = "`initialize` when `server/discover` is not answered";
     match trial.outcome() {
-        _ if initializes(&trial) => Ok("falls back".into()),
+        _ if initializes(&trial) => Ok("falls back to `initialize`".into()),
         Some(_) => fail(expected, format!("the client {}", trial.ending())),
         None => context.still_waiting(&trial, expected),
     }
@@ -91,10 +91,10 @@ async fn era_fallback_on_silence(context: &Context<'_>) -> Verdict {
 
 async fn era_kept_on_modern_error(context: &Context<'_>) -> Verdict {
     let trial = context.reaching(context.older_scenario(Behaviour::TooNew)).await?;
-    let expected = "an error for the user, as no revision is shared";
+    let expected = "the client reports an error, since it has no revision in common with the server";
     let falls_back = trial.record.after_trigger().any(|arrival| arrival.message.method() == "initialize");
     require(!falls_back, expected, "the client fell back to `initialize`")?;
-    Ok("does not fall back".into())
+    Ok("does not fall back to `initialize`".into())
 }
 
 async fn era_cached(context: &Context<'_>) -> Verdict {
@@ -103,13 +103,13 @@ async fn era_cached(context: &Context<'_>) -> Verdict {
         let is_known = older.before(probe).any(|one| one.message.method() == "initialize" && one.child == probe.child);
         require(
             !is_known,
-            "one probe for each server",
-            format!("{} of 2026-07-28 came after `initialize`", probe.name()),
+            "no 2026-07-28 request once an older server is initialized",
+            format!("{} for 2026-07-28 was sent after `initialize`", probe.name()),
         )?;
     }
     match older.record.messages().any(|arrival| arrival.is_work() && !arrival.is_modern()) {
-        true => Ok("probes only before `initialize`".into()),
-        false => undecided("the client asks for nothing after its handshake"),
+        true => Ok("tries 2026-07-28 only before `initialize`".into()),
+        false => undecided("the client sends no request after its handshake"),
     }
 }
 

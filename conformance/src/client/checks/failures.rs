@@ -13,7 +13,7 @@ pub(super) const CHECKS: &[Check] = &[
         "crash-fails-pending-call",
         ANY,
         crash_fails_pending_call,
-        "The server dies in the middle of a call. The client must end within the timeout."
+        "The server crashes in the middle of a call. The client must finish within the timeout, and not hang."
     )
     .waits(),
     check!(
@@ -28,7 +28,7 @@ pub(super) const CHECKS: &[Check] = &[
         "stalled-call-cancelled",
         ANY,
         stalled_call_cancelled,
-        "A client that gives up on an unanswered call must cancel it, unless it ends the whole session."
+        "A client that times out on an unanswered call must cancel it, unless it ends the whole session."
     )
     .once(),
     check!(
@@ -43,7 +43,11 @@ pub(super) const CHECKS: &[Check] = &[
 async fn crash_fails_pending_call(context: &Context<'_>) -> Verdict {
     context.require_ending().await?;
     let trial = context.with_action(Action::Die).await?;
-    require(trial.is_over(), "the call fails when the server dies", format!("the client {}", trial.ending()))?;
+    require(
+        trial.is_over(),
+        "the pending call fails when the server crashes",
+        format!("the client {}", trial.ending()),
+    )?;
     Ok(format!("the client {}", trial.ending()))
 }
 
@@ -52,16 +56,16 @@ async fn stalled_call_given_up(context: &Context<'_>) -> Verdict {
     let trial = context.stalled().await?;
     let has_cancelled = trial.record.requests(CANCELLED).next().is_some();
     if trial.is_over() || has_cancelled {
-        Ok("gives up".into())
+        Ok("stops waiting for the unanswered call".into())
     } else {
-        context.still_waiting(&trial, "the call is given up")
+        context.still_waiting(&trial, "the client stops waiting for the unanswered call")
     }
 }
 
 async fn stalled_call_cancelled(context: &Context<'_>) -> Verdict {
     let is_http = context.protocol.transport != Transport::Stdio;
     if is_http && context.protocol.revision.is_modern() {
-        return skip("in 2026-07-28 closing the connection cancels");
+        return skip("in 2026-07-28 a request is cancelled by closing its connection");
     }
     let trial = context.stalled().await?;
     let record = &trial.record;
@@ -69,9 +73,12 @@ async fn stalled_call_cancelled(context: &Context<'_>) -> Verdict {
     let has_ended_session = !is_http || record.sessions.last().is_some_and(|session| record.deletes(session) > 0);
     match trial.outcome() {
         _ if record.requests(CANCELLED).next().is_some() => Ok("sends `notifications/cancelled`".into()),
-        None if !goes_on => skip("the client did not give the call up in time"),
+        None if !goes_on => skip("the client did not time out on the call before the check ended"),
         _ if has_ended_session && !goes_on => skip("the client ends the whole session instead"),
-        _ => fail("`notifications/cancelled` for a call that is given up", "the call was given up without one"),
+        _ => fail(
+            "`notifications/cancelled` for a call that times out",
+            "the client timed out on the call without cancelling it",
+        ),
     }
 }
 
@@ -83,11 +90,11 @@ async fn cancellations_valid(context: &Context<'_>) -> Verdict {
             let id = &cancellation.message["params"]["requestId"];
             let named = trial.before(cancellation).filter(|one| one.message.is_request() && one.message["id"] == *id);
             let is_valid = named.clone().any(|one| one.message.method() != "initialize");
-            let what = if named.count() > 0 { "which is `initialize`" } else { "which no request had" };
+            let what = if named.count() > 0 { "which is `initialize`" } else { "which is not the id of any request" };
             require(
                 is_valid,
                 "the id of a request that may be cancelled",
-                format!("it cancels {}, {what}", brief(id)),
+                format!("the client cancels {}, {what}", brief(id)),
             )?;
             judged += 1;
         }

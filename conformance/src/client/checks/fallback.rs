@@ -13,11 +13,11 @@ use crate::verdict::{Step, Verdict, fail, require, skip};
 
 pub(super) const CHECKS: &[Check] = &[
     check!("sse-fallback", STREAMABLE, sse_fallback,
-        "Refuses each POST with 400, with 404 and with 405, and serves HTTP+SSE. Messages must reach the announced endpoint.").once(),
+        "Rejects each POST with 400, with 404 and with 405, and serves HTTP+SSE. The client must fall back, and send its messages to the announced endpoint.").once(),
     check!("sse-fallback-only-on-refusal", STREAMABLE, only_on_refusal,
-        "Refuses each POST with 500; from 2025-11-25 with 401; and for a client of 2026-07-28 with an error of that revision. The client must not fall back to HTTP+SSE.").once(),
+        "Rejects each POST with 500; from 2025-11-25 also with 401; and, for a 2026-07-28 client, with an error that this revision defines. The client must not fall back to HTTP+SSE.").once(),
     check!("fallback-keeps-first-error", STREAMABLE, keeps_first_error,
-        "Refuses the POST with 405 and the fallback's GET with 502. The client's output must mention the first.").once(),
+        "Rejects the POST with 405, and the GET of the HTTP+SSE fallback with 502. The client's output must mention the 405.").once(),
 ];
 
 /// The cases, by name, in which the client's falling back was not as `wanted`.
@@ -42,8 +42,12 @@ async fn sse_fallback(context: &Context<'_>) -> Verdict {
         ("405", Behaviour::RefusePosts(405)),
     ];
     let missed = odd_cases(context, &cases, true).await?;
-    require(missed.is_empty(), "HTTP+SSE is used after 400, 404 and 405", format!("no fallback after {missed}"))?;
-    Ok("falls back after 400, 404 and 405".into())
+    require(
+        missed.is_empty(),
+        "HTTP+SSE is used after 400, 404 and 405",
+        format!("no fallback to HTTP+SSE after {missed}"),
+    )?;
+    Ok("falls back to HTTP+SSE after 400, 404 and 405".into())
 }
 
 async fn only_on_refusal(context: &Context<'_>) -> Verdict {
@@ -55,17 +59,21 @@ async fn only_on_refusal(context: &Context<'_>) -> Verdict {
     let named = &context.options().revisions;
     let speaks_modern = context.baseline().await?.record.messages().any(|arrival| arrival.is_modern());
     if speaks_modern && (named.is_empty() || named.iter().any(|revision| revision.is_modern())) {
-        cases.push(("an error of 2026-07-28", Behaviour::TooNew));
+        cases.push(("a 2026-07-28 error", Behaviour::TooNew));
     }
     let all = cases.iter().map(|(name, _)| *name).collect::<Vec<_>>().join(", ");
     let taken = odd_cases(context, &cases, false).await?;
-    require(taken.is_empty(), format!("no fallback after {all}"), format!("it falls back after {taken}"))?;
-    Ok(format!("no fallback after {all}"))
+    require(
+        taken.is_empty(),
+        format!("no fallback to HTTP+SSE after {all}"),
+        format!("the client falls back to HTTP+SSE after {taken}"),
+    )?;
+    Ok(format!("no fallback to HTTP+SSE after {all}"))
 }
 
 async fn keeps_first_error(context: &Context<'_>) -> Verdict {
     if !context.reaching(context.older_scenario(Behaviour::RefusePosts(405))).await?.record.fell_back() {
-        return skip("the client does not fall back");
+        return skip("the client does not fall back to HTTP+SSE");
     }
     let trial =
         context.reaching(context.older_scenario(Behaviour::RefusePosts(405)).with(Behaviour::RefuseGets(502))).await?;
@@ -76,7 +84,9 @@ async fn keeps_first_error(context: &Context<'_>) -> Verdict {
     let has_tried = trial.record.after_trigger().any(|arrival| arrival.verb() == Some(&Method::GET));
     match says("405") || output.contains(FIRST_REFUSAL) || output.contains("Method Not Allowed") {
         true => Ok("mentions the first error".into()),
-        false if has_tried && says("502") => fail("the error names the POST's 405", "it names only the fallback's 502"),
+        false if has_tried && says("502") => {
+            fail("the error names the POST's 405", "the error names only the 502 of the fallback's GET")
+        }
         false => skip("the client prints neither status"),
     }
 }

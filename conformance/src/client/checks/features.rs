@@ -19,19 +19,19 @@ pub(super) const CHECKS: &[Check] = &[
         "client-capabilities-served",
         ANY,
         capabilities_served,
-        "Asks for each of roots, sampling and elicitation that the client announces. It may decline, but not with -32601, and a result must be valid."
+        "Sends a roots, sampling and elicitation request, for each capability that the client announces. The client may decline, but not with -32601, and any result must be valid."
     ),
     check!(
         "unannounced-features-refused",
         ANY,
         unannounced_refused,
-        "Asks for roots if the client does not announce them, and for an elicitation by URL if it announces only forms."
+        "Requests roots from a client that does not announce them, and a URL elicitation from one that announces only forms."
     ),
     check!(
         "request-state-echoed",
         ANY,
         request_state_echoed,
-        "Answers a call with `input_required`. A retry must have a new id, and the state exactly as it was given, or none if none was."
+        "Answers a call with `input_required`. The client's retry must have a new id, and `requestState` exactly as it was sent, or none if none was sent."
     ),
 ];
 
@@ -51,8 +51,11 @@ async fn capabilities_served(context: &Context<'_>) -> Step<Observations> {
         let (_, retry) = retry(context, Action::NeedInput).await?;
         for method in &methods {
             let given = retry["params"]["inputResponses"].get(method);
-            let step =
-                require(given.is_some(), format!("the input for {method} in the retry"), "the retry is without it");
+            let step = require(
+                given.is_some(),
+                format!("the input for {method} in the retry"),
+                "the retry does not have that input",
+            );
             observed.add("input-given-before-retry", step);
             given.into_iter().for_each(|input| observed.merge(judge_input(sender, input, method)));
         }
@@ -60,10 +63,10 @@ async fn capabilities_served(context: &Context<'_>) -> Step<Observations> {
         let trial = context.with_action(Action::Ask).await?;
         for method in &methods {
             let served = response(&trial, method).and_then(|response| {
-                let error = format!("it got the error {}", brief(&response["error"]));
+                let error = format!("the client answered with the error {}", brief(&response["error"]));
                 require(
                     response["error"]["code"] != METHOD_NOT_FOUND,
-                    format!("{method} is served, as announced"),
+                    format!("the client handles {method}, since it announces that capability"),
                     error,
                 )?;
                 let judged = response.get("result").map(|input| judge_input(sender, input, method)).unwrap_or_default();
@@ -75,7 +78,7 @@ async fn capabilities_served(context: &Context<'_>) -> Step<Observations> {
             observed.add("announced-client-capabilities-served", served);
         }
     }
-    Ok(observed.summarized(format!("serves {}", methods.join(", "))))
+    Ok(observed.summarized(format!("handles {}", methods.join(", "))))
 }
 
 fn judge_input(sender: Sender, input: &Value, method: &str) -> Observations {
@@ -84,7 +87,7 @@ fn judge_input(sender: Sender, input: &Value, method: &str) -> Observations {
         let fits = match jsonschema::validate(&questions::requested_schema(), &input["content"]) {
             Ok(()) => Ok(()),
             Err(error) => fail(
-                "content that fits the requested schema",
+                "content that matches the requested schema",
                 clip(&format!("content{}: {error}", error.instance_path())),
             ),
         };
@@ -112,7 +115,7 @@ async fn unannounced_refused(context: &Context<'_>) -> Step<Observations> {
         let has_roots = response["result"]["roots"].as_array().is_some_and(|roots| !roots.is_empty());
         observed.add(
             "client-features-announced",
-            require(!has_roots, "the capability `roots`", "it has roots, and does not announce them"),
+            require(!has_roots, "the capability `roots`", "the client returns roots, but does not announce them"),
         );
         // Like an empty list of a server's, an empty result offers nothing.
         if response.get("error").is_some() {
@@ -123,9 +126,9 @@ async fn unannounced_refused(context: &Context<'_>) -> Step<Observations> {
         observed.add("unsupported-mode-is-32602", refusal(response, UNANNOUNCED_MODE, INVALID_PARAMS));
     }
     if observed.by_requirement.is_empty() {
-        return skip("the client answered no request for something that it does not announce");
+        return skip("the client did not answer any request for a capability that it does not announce");
     }
-    Ok(observed.summarized("serves only what it announces"))
+    Ok(observed.summarized("handles only the capabilities that it announces"))
 }
 
 /// The call that needed input, and its retry.
@@ -145,16 +148,20 @@ async fn retry(context: &Context<'_>, action: Action) -> Step<(Value, Value)> {
 async fn request_state_echoed(context: &Context<'_>) -> Step<Observations> {
     let (first, again) = retry(context, Action::NeedRetry).await?;
     let state = &again["params"]["requestState"];
-    require(state == STATE, format!("the state {STATE:?}"), format!("the retry has {}", brief(state)))?;
-    require(again["id"] != first["id"], "a new id for the retry", format!("the id {} again", brief(&first["id"])))?;
-    let mut observed = Observations::from("retries with a new id and the same state".to_owned());
+    require(state == STATE, format!("the `requestState` {STATE:?}"), format!("the retry has {}", brief(state)))?;
+    require(
+        again["id"] != first["id"],
+        "a new id for the retry",
+        format!("the retry reuses the id {}", brief(&first["id"])),
+    )?;
+    let mut observed = Observations::from("retries with a new id and the same `requestState`".to_owned());
     if !announced_methods(context).await?.is_empty()
         && let Ok((_, again)) = retry(context, Action::NeedInputOnly).await
     {
         let state = again["params"].get("requestState");
         let step = require(
             state.is_none(),
-            "no state, as none was given",
+            "no `requestState`, since the server sent none",
             format!("the retry has {}", brief(state.unwrap_or(&Value::Null))),
         );
         observed.add("state-not-made-up", step);

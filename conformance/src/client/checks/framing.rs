@@ -14,24 +14,24 @@ use crate::verdict::{Preparation, Step, Verdict, fail, require, skip, undecided}
 use crate::wire::trace::{brief, clip};
 
 pub(super) const CHECKS: &[Check] = &[
-    check!("sse-replies-read", STREAMABLE, reads(Framing::STREAM, "replies as event streams"),
-        "Answers each request with an event stream, where the other runs answer with JSON.").waits(),
+    check!("sse-replies-read", STREAMABLE, reads(Framing::STREAM, "responses sent as event streams"),
+        "Answers each request with an event stream instead of JSON.").waits(),
     check!("sse-crlf-read", STREAMABLE, reads(Framing::CRLF, "lines that end in CRLF"), "Ends the lines of each event with CRLF.").once(),
     check!("sse-cr-read", STREAMABLE, reads(Framing::CR, "lines that end in CR"), "Ends the lines of each event with CR alone.").once().waits(),
     check!("sse-multiline-data-read", STREAMABLE, reads(Framing::MULTILINE, "data over several lines"),
         "Spreads each message over two `data` lines.").once(),
     check!("sse-no-space-read", STREAMABLE, reads(Framing::TIGHT, "fields without a space"), "Writes no space after a field's colon.").once(),
-    check!("sse-foreign-events-ignored", STREAMABLE, reads(Framing::FOREIGN, "comments and foreign events"),
+    check!("sse-foreign-events-ignored", STREAMABLE, reads(Framing::FOREIGN, "comments and events of another type"),
         "Puts comments and an event of another type before each message.").once(),
     check!("sse-priming-event-ignored", STREAMABLE, priming_event_ignored,
-        "Opens each stream with an id and empty data. The client must work, and log no error that it does not log otherwise."),
+        "Starts each stream with a priming event: an id and empty data. The client must work as usual, and log no additional error."),
     check!("unknown-completion-ignored", ANY, unknown_completion_ignored,
-        "Tells a client that supports URL elicitations that an elicitation it never got is complete."),
+        "Sends a client that supports URL elicitation a completion notification for an elicitation that it never received."),
     check!("large-message-read", ANY, reads(Framing::LARGE, "a message of 2 MiB"), "Pads each result to 2 MiB.").once(),
-    check!("stray-notifications-ignored", ANY, reads(Framing::CHATTY, "notifications that concern nothing"),
+    check!("stray-notifications-ignored", ANY, reads(Framing::CHATTY, "irrelevant notifications"),
         "Sends an unknown notification, and a cancellation of a request that does not exist, before each result.").once(),
     check!("split-character-read", ANY, split_character_read,
-        "Cuts a cursor and the result inside a character. It must be whole in the next request, or in the client's output.").once(),
+        "Splits a cursor and the result across two writes, in the middle of a UTF-8 character. The character must be intact in the client's next request or in its output.").once(),
 ];
 
 /// A trial with `framing` in it, in which the client did its usual work.
@@ -48,7 +48,7 @@ async fn working_trial(context: &Context<'_>, framing: Framing, what: &str) -> S
     }
     let alone = attempt(framing).await;
     if alone.is_err() && framing != Framing::STREAM && context.protocol.transport != Transport::Stdio {
-        attempt(Framing::STREAM).await.or_undecided("no event stream is read at all")?;
+        attempt(Framing::STREAM).await.or_undecided("the client cannot read even a plain event stream")?;
         return attempt(framing).await;
     }
     alone
@@ -75,7 +75,7 @@ async fn priming_event_ignored(context: &Context<'_>) -> Verdict {
         let primed = context.trial(Scenario { framing: Framing::PRIMED, ..context.scenario() }).await?;
         if let Some(line) = new_error(&primed, &control) {
             let observed = format!("given an empty priming event, the client logs `{}`", clip(&line));
-            return fail("an event with empty data is passed over", observed);
+            return fail("the client ignores an event with empty data", observed);
         }
     }
     Ok("works with an empty priming event".into())
@@ -83,7 +83,7 @@ async fn priming_event_ignored(context: &Context<'_>) -> Verdict {
 
 async fn unknown_completion_ignored(context: &Context<'_>) -> Verdict {
     if context.baseline().await?.record.announced["elicitation"]["url"].is_null() {
-        return skip("the client takes no elicitation by URL");
+        return skip("the client does not support URL elicitation");
     }
     reads(context, Framing::UNKNOWN_COMPLETION, "the completion of an unknown elicitation").await
 }
@@ -92,7 +92,7 @@ async fn split_character_read(context: &Context<'_>) -> Verdict {
     let baseline = context.baseline().await?;
     let (worked, expected) = (
         working_trial(context, Framing::SPLIT, "a character split between two writes").await,
-        "the character € arrives whole",
+        "the character € arrives intact",
     );
     // A broken cursor ends the client's work, and is the cause to name.
     let trial = match &worked {
@@ -104,7 +104,8 @@ async fn split_character_read(context: &Context<'_>) -> Verdict {
         .messages()
         .find_map(|arrival| arrival.message["params"].get("cursor").filter(|cursor| cursor.is_string()));
     if let Some(cursor) = cursor {
-        let observed = format!("a character split between two writes broke: the cursor came back as {}", brief(cursor));
+        let observed =
+            format!("a character split between two writes was corrupted: the cursor came back as {}", brief(cursor));
         require(cursor == SPLIT_CURSOR, expected, observed)?;
     }
     worked?;
@@ -118,10 +119,10 @@ async fn split_character_read(context: &Context<'_>) -> Verdict {
         (Some(usual), Some(now)) => require(
             usual == now,
             expected,
-            format!("a character split between two writes broke: the client printed `{MARK}{now}`"),
+            format!("a character split between two writes was corrupted: the client printed `{MARK}{now}`"),
         )?,
         _ if cursor.is_none() => return undecided("the client neither prints the result nor follows a cursor"),
         _ => {}
     }
-    Ok("the character arrives whole".into())
+    Ok("the character arrives intact".into())
 }

@@ -22,26 +22,25 @@ pub(super) const CHECKS: &[Check] = &[
         "accept-header-sent",
         STREAMABLE,
         accept_header_sent,
-        "A POST must accept JSON and event streams, and a GET event streams."
+        "The `Accept` header of a POST must list JSON and event streams, and that of a GET must list event streams."
     ),
     check!(
         "version-header-sent",
         STREAMABLE,
         version_header_sent,
-        "Looks at each POST, GET and DELETE after `initialize`; in 2026-07-28 at each request, whose body must agree."
+        "Checks the `MCP-Protocol-Version` header of each POST, GET and DELETE after `initialize`. In 2026-07-28 it checks every request, and the header must match the body."
     ),
     check!(
         "negotiated-version-used",
         STREAMABLE,
         negotiated_version_used,
-        "Answers `initialize` with an older revision than was asked for. A client that goes on must name that revision in its header."
+        "Answers `initialize` with an older revision than the client asked for. A client that continues must send that revision in `MCP-Protocol-Version`."
     ),
     check!(
         "headers-deterministic",
         STREAMABLE,
         headers_deterministic,
-        "Compares the headers that are not the protocol's, the transport's or a tracer's, across all requests of two runs, \
-         and their order on equal requests."
+        "Compares the client's custom headers (not those of MCP, HTTP or tracing) across all requests of two runs, and their order on identical requests."
     ),
 ];
 
@@ -119,7 +118,7 @@ async fn negotiated_version_used(context: &Context<'_>) -> Verdict {
         return skip("the client sends no version header");
     }
     later.try_for_each(|arrival| names_version(arrival, older))?;
-    Ok(format!("names {older}"))
+    Ok(format!("sends {older} in the version header"))
 }
 
 async fn headers_deterministic(context: &Context<'_>) -> Verdict {

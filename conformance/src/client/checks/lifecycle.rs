@@ -16,32 +16,32 @@ pub(super) const CHECKS: &[Check] = &[
         "initialize-first",
         ANY,
         initialize_first,
-        "The client must not start work before `initialize` is answered, which the mock delays by 300 ms. Only the `server/discover` of 2026-07-28 may come first."
+        "The client must not send other requests before `initialize` is answered, which the mock delays by 300 ms. Only the `server/discover` of 2026-07-28 may come first."
     ),
     check!(
         "initialized-sent",
         ANY,
         initialized_sent,
-        "Each session that does work must get `notifications/initialized`."
+        "The client must send `notifications/initialized` in each session that it uses."
     ),
     check!(
         "unknown-version-declined",
         ANY,
         unknown_version_declined,
-        "Answers `initialize` with a revision that never existed. The client must not go on to work."
+        "Answers `initialize` with a revision that does not exist. The client must not go on to use the session."
     ),
     check!(
         "only-offered-features-used",
         ANY,
         only_offered_features_used,
-        "Offers only tools to a client that also uses prompts, resources or log levels."
+        "Announces only tools to a client that also uses prompts, resources or log levels. The client must not request those."
     )
     .once(),
     check!(
         "remote-schema-not-fetched",
         STREAMABLE,
         remote_schema_not_fetched,
-        "Lists a tool whose schemas have a `$ref` to a URL of the mock, which must not be requested."
+        "Lists a tool whose schemas have a `$ref` to a URL on the mock server. The client must not fetch that URL."
     ),
 ];
 
@@ -52,12 +52,19 @@ async fn initialize_first(context: &Context<'_>) -> Step<Observations> {
             (arrival.is_work() && !arrival.is_modern()).then_some(())?;
             let initialize =
                 trial.before(arrival).find(|one| one.message.method() == "initialize" && one.child == arrival.child);
-            let step =
-                require(initialize.is_some(), "`initialize` first", format!("{} came before it", arrival.name()));
+            let step = require(
+                initialize.is_some(),
+                "`initialize` first",
+                format!("{} came before `initialize`", arrival.name()),
+            );
             let mut observed = Observations::of("handshake-comes-first", step);
             if let Some(initialize) = initialize.filter(|_| std::ptr::eq(trial, &*slow)) {
                 let early = format!("{} came before `initialize` was answered", arrival.name());
-                let step = require(arrival.at >= initialize.at + SLOW_HANDSHAKE, "nothing but pings until then", early);
+                let step = require(
+                    arrival.at >= initialize.at + SLOW_HANDSHAKE,
+                    "only pings until `initialize` is answered",
+                    early,
+                );
                 let evidence = || [initialize.evidence(), arrival.evidence()].concat();
                 observed.add("client-waits-for-handshake", step.map_err(|stop| stop.with_evidence(evidence, Vec::new)));
             }
@@ -78,7 +85,7 @@ async fn initialized_sent(context: &Context<'_>) -> Step<Observations> {
                 require(
                     is_sent,
                     format!("`{INITIALIZED}` after the handshake"),
-                    format!("{} came without it", arrival.name()),
+                    format!("{} was sent without that notification", arrival.name()),
                 )
             })
         })
@@ -91,9 +98,9 @@ async fn unknown_version_declined(context: &Context<'_>) -> Verdict {
     match trial.record.messages().find(|arrival| arrival.is_work() && !arrival.is_modern()) {
         Some(work) => fail(
             "the client disconnects from a server of revision 1999-01-01",
-            format!("it went on to {}", work.name()),
+            format!("the client continued with {}", work.name()),
         ),
-        None => Ok("does not go on".into()),
+        None => Ok("does not use the session".into()),
     }
 }
 
@@ -106,8 +113,11 @@ async fn only_offered_features_used(context: &Context<'_>) -> Verdict {
     }
     let trial = context.trial(context.scenario_with(Behaviour::ToolsOnly)).await?;
     match trial.record.messages().find(|arrival| is_other(arrival.message.method())) {
-        Some(stray) => fail("no request for what the server did not announce", format!("it sent {}", stray.name())),
-        None => Ok("leaves out what is not offered".into()),
+        Some(stray) => fail(
+            "no request for a capability that the server did not announce",
+            format!("the client sent {}", stray.name()),
+        ),
+        None => Ok("requests only what the server announces".into()),
     }
 }
 
@@ -117,6 +127,6 @@ async fn remote_schema_not_fetched(context: &Context<'_>) -> Verdict {
     }
     let trial = context.trial(context.scenario_with(Behaviour::RemoteSchema)).await?;
     let is_fetched = trial.record.arrivals.iter().any(|arrival| arrival.path() == SCHEMA_PATH);
-    require(!is_fetched, "a `$ref` to the network is not followed", "the client requested the schema's URL")?;
-    Ok("not fetched".into())
+    require(!is_fetched, "the client does not fetch a remote `$ref`", "the client requested the schema's URL")?;
+    Ok("does not fetch the `$ref`".into())
 }

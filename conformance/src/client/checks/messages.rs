@@ -18,7 +18,7 @@ pub(super) const CHECKS: &[Check] = &[
         "client-message-shape",
         ANY,
         message_shape,
-        "Validates each body and each line of stdin against JSON-RPC and the revision's schema."
+        "Validates each HTTP body and each stdio line that the client sends against JSON-RPC and the revision's schema."
     ),
     check!(
         "client-meta-keys-valid",
@@ -30,7 +30,7 @@ pub(super) const CHECKS: &[Check] = &[
         "client-request-ids-unique",
         ANY,
         request_ids_unique,
-        "Remembers the request ids of each session, that of `initialize` too."
+        "Checks that no request id is used twice in a session, including the id of `initialize`."
     ),
     check!(
         "request-meta-sent",
@@ -60,10 +60,13 @@ fn judge(arrival: &Arrival, sender: Sender) -> Observations {
         sender.observe(&mut observed, &[of_transport], fail("one message at a time", "a batch"));
     }
     if message.method() == "initialize" {
-        observed
-            .add("initialize-not-batched", require(!arrival.in_batch, "`initialize` by itself", "it is in a batch"));
+        observed.add(
+            "initialize-not-batched",
+            require(!arrival.in_batch, "`initialize` outside any batch", "`initialize` is in a batch"),
+        );
     }
-    let is_call = require(!message.is_response(), "no response, as nothing was asked", "a response");
+    let is_call =
+        require(!message.is_response(), "no response from the client, since the server sent no request", "a response");
     sender.observe(&mut observed, &["client-sends-no-responses"], is_call);
     if !message.is_null() && !message.is_response() {
         observed.merge(sender.judge(message, ""));

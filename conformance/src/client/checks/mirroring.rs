@@ -29,13 +29,13 @@ pub(super) const CHECKS: &[Check] = &[
         "param-headers-mirrored",
         STREAMABLE,
         param_headers_mirrored,
-        "Marks the arguments that the client sends with `x-mcp-header`, and compares the `Mcp-Param-*` headers with them."
+        "Adds `x-mcp-header` to the schema of each argument that the client sends, and compares the `Mcp-Param-*` headers with those arguments."
     ),
     check!(
         "invalid-header-tool-dropped",
         STREAMABLE,
         invalid_header_tool_dropped,
-        "Lists a tool with an invalid `x-mcp-header` beside a valid one. A client that prints the list must leave it out."
+        "Lists a tool with an invalid `x-mcp-header` next to a valid tool. A client that prints the list must leave the invalid one out."
     ),
 ];
 
@@ -94,8 +94,8 @@ async fn param_headers_mirrored(context: &Context<'_>) -> Verdict {
     wanted.iter().try_for_each(|(name, value)| mirrors(call, name, value))?;
     let mut sent = call.headers().keys().map(|name| name.as_str()).filter(|name| name.starts_with("mcp-param-"));
     match sent.find(|name| wanted.iter().all(|(wanted, _)| wanted != name)) {
-        Some(name) => fail("no header for an argument that is absent", format!("it sent {name}")),
-        None => Ok(format!("{} mirrored", count(wanted.len(), "argument"))),
+        Some(name) => fail("no header for an argument that is absent", format!("the client sent {name}")),
+        None => Ok(format!("{} copied to headers", count(wanted.len(), "argument"))),
     }
 }
 
@@ -110,5 +110,5 @@ async fn invalid_header_tool_dropped(context: &Context<'_>) -> Verdict {
         "a tool with an invalid `x-mcp-header` is left out",
         format!("the client prints `{INVALID_TOOL}`"),
     )?;
-    Ok("left out".into())
+    Ok("leaves out the invalid tool".into())
 }

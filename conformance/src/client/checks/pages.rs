@@ -34,7 +34,7 @@ pub(super) const CHECKS: &[Check] = &[
         "endless-pages-abandoned",
         ANY,
         endless_pages_abandoned,
-        "Gives every page a new cursor. The client must stop before 10,000 pages; past 1,500, also before the timeout."
+        "Gives every page a new cursor, so the list never ends. The client must stop before 10,000 pages and, once it has read 1,500, before the timeout."
     )
     .once()
     .waits(),
@@ -54,7 +54,7 @@ async fn pagination_followed(context: &Context<'_>) -> Verdict {
         context.show_with(&trial);
         require(
             trial.succeeded(),
-            "the last page's tool is served on the front",
+            "the client serves the tool from the last page",
             format!("the client {}", trial.ending()),
         )?;
     }
@@ -89,9 +89,9 @@ async fn endless_pages_abandoned(context: &Context<'_>) -> Verdict {
     let trial = context.reaching(context.scenario_with(Behaviour::Pages(Pages::Endless))).await?;
     let (pages, expected) = (trial.record.pages_served, "the client gives up on a list that never ends");
     match trial.outcome() {
-        _ if pages > PAGE_LIMIT => fail(expected, format!("it read over {PAGE_LIMIT} pages")),
+        _ if pages > PAGE_LIMIT => fail(expected, format!("the client read over {PAGE_LIMIT} pages")),
         Some(_) => Ok(format!("stops after {}", count(pages, "page"))),
-        None if pages >= MANY_PAGES => fail(expected, format!("it read {pages} pages, and {}", trial.ending())),
+        None if pages >= MANY_PAGES => fail(expected, format!("the client read {pages} pages, and {}", trial.ending())),
         None => undecided(format!("the client had read only {} at the deadline", count(pages, "page"))),
     }
 }
@@ -107,6 +107,10 @@ async fn empty_cursor_followed(context: &Context<'_>) -> Verdict {
         return skip("the client reads only the first page");
     }
     let is_followed = followed.all(|list| reads(list, third));
-    require(is_followed, "the page behind an empty cursor is read", "the client takes the empty cursor for the end")?;
-    Ok("reads on".into())
+    require(
+        is_followed,
+        "the client requests the next page when the cursor is empty",
+        "the client treats the empty cursor as the end of the list",
+    )?;
+    Ok("follows an empty cursor".into())
 }

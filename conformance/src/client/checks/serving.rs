@@ -31,7 +31,7 @@ pub(super) fn response<'a>(trial: &'a Trial, name: &str) -> Step<&'a Value> {
         let asked = &trial.record.asked;
         let is_first_unanswered = asked.iter().find(|asked| trial.record.response_to(asked).is_none()) == Some(&name);
         return match is_first_unanswered || (asked.contains(&name) && asked.last() != Some(&name)) {
-            true => fail(format!("a response to {name}"), format!("none came, and the client {}", trial.ending())),
+            true => fail(format!("a response to {name}"), format!("none was sent, and the client {}", trial.ending())),
             false => undecided(format!("the client {} before {name} was sent", trial.ending())),
         };
     };

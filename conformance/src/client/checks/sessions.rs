@@ -16,13 +16,13 @@ pub(super) const CHECKS: &[Check] = &[
         "session-id-sent",
         STREAMABLE,
         session_id_sent,
-        "Each POST, GET and DELETE after `initialize` must have an id that was issued."
+        "Each POST, GET and DELETE after `initialize` must have a session id that the server issued."
     ),
     check!(
         "session-deleted-once",
         STREAMABLE,
         session_deleted_once,
-        "Counts the DELETEs for each id that was issued, at a normal end: with a GET stream open, and without."
+        "Counts the DELETE requests for each session when the client shuts down normally, with and without an open GET stream."
     ),
     check!(
         "session-deleted-on-sigterm",
@@ -34,13 +34,13 @@ pub(super) const CHECKS: &[Check] = &[
         "reinitializes-after-404",
         STREAMABLE,
         reinitializes_after_404,
-        "Answers a call with 404. `initialize` must follow, without the dead id."
+        "Answers a call with 404, as for an expired session. The client must send a new `initialize`, without the expired session id."
     ),
     check!(
         "connection-reused",
         ANY,
         connection_reused,
-        "All the work of one run must be done in one session, or by one child."
+        "All requests of one run must use the same session, or the same stdio server process."
     ),
 ];
 
@@ -75,7 +75,7 @@ fn each_deleted(trial: &Trial, occasion: &str) -> Step<Observations> {
 }
 
 async fn session_deleted_once(context: &Context<'_>) -> Step<Observations> {
-    let judge = |trial: &Trial| each_deleted(trial, "at a normal end");
+    let judge = |trial: &Trial| each_deleted(trial, "at a normal shutdown");
     let mut observed = context.at_normal_end(context.scenario(), judge).await?;
     let [_, paged] = context.ordinary().await?;
     if paged.succeeded() {
@@ -99,7 +99,7 @@ async fn reinitializes_after_404(context: &Context<'_>) -> Verdict {
         trial.record.after_trigger().any(|arrival| arrival.message.is_request() && arrival.session() == *dead);
     match again.iter().any(|arrival| arrival.session().is_empty()) {
         true => Ok("starts a new session".into()),
-        false if keeps_id => fail(expected, "the client keeps sending the dead id"),
+        false if keeps_id => fail(expected, "the client keeps sending the expired session id"),
         false => fail(expected, format!("the client {}", trial.ending())),
     }
 }
@@ -116,7 +116,10 @@ async fn connection_reused(context: &Context<'_>) -> Verdict {
             let known: Vec<_> = work.clone().filter(|arrival| arrival.at < start).map(|one| one.connection()).collect();
             let mut repeats = work.clone().filter(|arrival| (start..end).contains(&arrival.at));
             if let Some(stray) = repeats.find(|arrival| !known.contains(&arrival.connection())) {
-                return fail("the same session or child again", format!("a repeated {} gets a new one", stray.name()));
+                return fail(
+                    "the same session or server process is reused",
+                    format!("a repeated {} uses a new session or server process", stray.name()),
+                );
             }
             requests = requests.max(work.filter(|arrival| arrival.at < end).count());
             continue;
@@ -125,12 +128,13 @@ async fn connection_reused(context: &Context<'_>) -> Verdict {
         requests = requests.max(connections.len());
         connections.sort();
         connections.dedup();
-        let observed = format!("the work of one run is spread over {}", connections.len());
-        require(connections.len() <= 1, "one session or child for all requests", observed)?;
+        let observed =
+            format!("the requests of one run are spread over {} sessions or server processes", connections.len());
+        require(connections.len() <= 1, "one session or server process for all requests", observed)?;
     }
     if requests < 2 {
         crate::verdict::skip("the client makes only one request")
     } else {
-        Ok(format!("{requests} requests share one"))
+        Ok(format!("{requests} requests share one session or server process"))
     }
 }

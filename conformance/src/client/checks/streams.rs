@@ -16,7 +16,7 @@ pub(super) const CHECKS: &[Check] = &[
         "stream-resumed",
         STREAMABLE,
         stream_resumed,
-        "Closes a call's stream after its priming event. A GET with `Last-Event-ID` must follow, and gets the response."
+        "Closes a call's event stream after its first event, which has an id and no data. The client must resume with a GET and `Last-Event-ID`, which gets the response."
     )
     .waits(),
     check!(
@@ -29,7 +29,7 @@ pub(super) const CHECKS: &[Check] = &[
         "reconnects-with-backoff",
         STREAMABLE,
         reconnects_with_backoff,
-        "Ends each GET stream at once for two seconds, and counts how often the client opens it."
+        "For two seconds, closes each GET stream at once, and counts how often the client reopens it."
     )
     .waits(),
 ];
@@ -52,10 +52,10 @@ async fn stream_resumed(context: &Context<'_>) -> Verdict {
     require(
         delay.is_some(),
         format!("a GET with `Last-Event-ID: {EVENT_ID}`"),
-        format!("none came, and the client {}", trial.ending()),
+        format!("none was sent, and the client {}", trial.ending()),
     )?;
     context.require_as_usual(&trial, "a response on the resumed stream").await?;
-    Ok("resumes, and takes the response".into())
+    Ok("resumes the stream, and reads the response".into())
 }
 
 async fn retry_respected(context: &Context<'_>) -> Verdict {
@@ -63,9 +63,9 @@ async fn retry_respected(context: &Context<'_>) -> Verdict {
     require(
         delay + TOLERANCE >= RETRY,
         format!("a wait of {}", seconds(RETRY)),
-        format!("it came back after {}", seconds(delay)),
+        format!("the client reconnected after {}", seconds(delay)),
     )?;
-    Ok("waits as long as it is told".into())
+    Ok("waits for the `retry` time".into())
 }
 
 async fn reconnects_with_backoff(context: &Context<'_>) -> Verdict {
@@ -76,5 +76,5 @@ async fn reconnects_with_backoff(context: &Context<'_>) -> Verdict {
     }
     let observed = format!("{streams} GETs in {}", seconds(FLAPPING));
     require(streams <= MOST_RECONNECTS, "a pause before each reconnection", observed)?;
-    Ok("does not hammer a stream that keeps closing".into())
+    Ok("does not reconnect in a tight loop".into())
 }

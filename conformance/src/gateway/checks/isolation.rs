@@ -12,19 +12,19 @@ pub(super) const CHECKS: &[Check] = &[
         "sessions-isolated",
         ANY,
         sessions_isolated,
-        "Calls the upstream from two open sessions, and from a third after the first has ended. No two may reach one child or upstream session."
+        "Calls the upstream server from two open sessions, and from a third after the first has ended. No two of them may reach the same upstream process or upstream session."
     ),
     check!(
         "calls-kept-apart",
         ANY,
         calls_kept_apart,
-        "Two sessions have calls with the same id in flight. Each must get its own answer, and the upstream no id twice."
+        "Two sessions have calls with the same request id in flight. Each must get its own response, and the upstream server must not get the same id twice."
     ),
     check!(
         "session-outlives-stalled-call",
         ANY,
         outlives_stalled_call,
-        "Gives up a call that the upstream never answers. The session's next call must be served."
+        "Abandons a call that the upstream server never answers. The session's next call must still be answered."
     ),
 ];
 
@@ -37,14 +37,16 @@ async fn sessions_isolated(context: &Context<'_>) -> Verdict {
     let ((instance, tools), mock) = (context.open(&mocks).await?, &mocks[0]);
     let mut first = Vec::new();
     for message in ["first 1", "first 2"] {
-        first.push(pass_through(&tools[0], mock, message).await.or_undecided("a call")?.connection());
+        first.push(pass_through(&tools[0], mock, message).await.or_undecided("a setup call failed")?.connection());
     }
     let holder = if is_http { "upstream session" } else { "child" };
     let meets = async |message: &str, when: &str| {
-        let reached = pass_through(&tool_anew(&instance, mock).await?, mock, message).await.or_undecided("a call")?;
+        let reached = pass_through(&tool_anew(&instance, mock).await?, mock, message)
+            .await
+            .or_undecided("a setup call failed")?;
         let earlier = first.iter().filter(|connection| **connection == reached.connection()).count();
         let observed = format!("a session {when} reached the same {holder}, whose counter stood at {earlier}");
-        require(earlier == 0, "state that one session builds upstream is not seen by another", observed)
+        require(earlier == 0, "one client session does not see the upstream state of another", observed)
     };
     meets("second", "beside the first").await?;
     tools[0].session.close().await;
@@ -68,7 +70,7 @@ async fn calls_kept_apart(context: &Context<'_>) -> Verdict {
         other.connection() == one.connection() && other.message["id"] == one.message["id"] && !is_sessionless
     });
     let observed = format!("the upstream has two calls with the id {} in flight", brief(&one.message["id"]));
-    require(!is_reused, "an id of its own for each call in flight", observed)?;
+    require(!is_reused, "a unique id for each call in flight", observed)?;
     mock.release();
     require_echo(&first, &messages[0]).await?;
     require_echo(&second, &messages[1]).await?;
@@ -78,10 +80,10 @@ async fn calls_kept_apart(context: &Context<'_>) -> Verdict {
 async fn outlives_stalled_call(context: &Context<'_>) -> Verdict {
     let mocks = [context.mock(0, context.with_triggers())];
     let (_, tools) = context.open(&mocks).await?;
-    pass_through(&tools[0], &mocks[0], "before").await.or_undecided("a call")?;
+    pass_through(&tools[0], &mocks[0], "before").await.or_undecided("a setup call failed")?;
     let stalled = say(&tools[0], HOLD);
     arrival(&mocks[0], HOLD).await?;
     tools[0].session.cancel(stalled).await?;
     pass_through(&tools[0], &mocks[0], "after").await?;
-    Ok("the next call is served".into())
+    Ok("the next call is answered".into())
 }

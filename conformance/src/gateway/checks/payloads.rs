@@ -27,13 +27,13 @@ pub(super) const CHECKS: &[Check] = &[
         "payload-preserved",
         ANY,
         payload_preserved,
-        "Lists, calls, gets and reads things that have every kind of content, unknown fields, large integers and awkward Unicode, and compares both directions. Names and URIs may change, descriptions may grow, and fields may be added, except to arguments and structured content."
+        "Lists, calls, gets and reads items that contain every kind of content, unknown fields, large integers and unusual Unicode, and compares what was sent with what arrived, in both directions. Names and URIs may change, descriptions may grow, and fields may be added, except to arguments and structured content."
     ),
     check!(
         "server-requests-relayed",
         ANY,
         server_requests_relayed,
-        "Announces sampling, elicitation and roots on the front. The upstream asks for each that the gateway announces to it. Request and answer must pass unchanged; roots may be the gateway's own."
+        "Connects to the gateway as a client that announces sampling, elicitation and roots. The upstream server requests each one that the gateway announces to it. Requests and responses must pass through unchanged; the roots may be the gateway's own."
     ),
 ];
 
@@ -102,8 +102,8 @@ async fn payload_preserved(context: &Context<'_>) -> Step<Observations> {
         Passage { session: &tools[0].session, mock: &mocks[0], revision, observed: Observations::default() };
     let Some(tool) = passage.listed(TOOLS, payloads::tool).await else {
         return fail(
-            "each of the upstream's tools on the front",
-            "the tool that has every kind of field is not listed",
+            "the gateway lists each of the upstream server's tools",
+            "the upstream tool that uses every kind of field is not listed",
         );
     };
     let mut kinds = vec!["tools"];
@@ -122,7 +122,7 @@ async fn payload_preserved(context: &Context<'_>) -> Step<Observations> {
         kinds.push("resources");
     }
     kinds.extend(passage.listed(TEMPLATES, payloads::template).await.map(|_| "templates"));
-    Ok(passage.observed.summarized(format!("{} pass unchanged", kinds.join(", "))))
+    Ok(passage.observed.summarized(format!("{} pass through unchanged", kinds.join(", "))))
 }
 
 async fn server_requests_relayed(context: &Context<'_>) -> Step<Observations> {
@@ -159,9 +159,9 @@ async fn server_requests_relayed(context: &Context<'_>) -> Step<Observations> {
         }
     }
     if observed.by_requirement.is_empty() {
-        called.or_undecided("the call")?;
+        called.or_undecided("the tool call failed")?;
         return match mock.record.borrow().call_saying(ASK) {
-            Some(_) => skip("the gateway passes on none of sampling, elicitation and roots as a capability"),
+            Some(_) => skip("the gateway does not announce sampling, elicitation or roots to its upstream server"),
             None => undecided("the call did not reach the upstream"),
         };
     }
@@ -184,12 +184,12 @@ fn judge_relay(
     let got = || {
         response.map_or("no answer".to_owned(), |response| brief(response.get("error").unwrap_or(&response["result"])))
     };
-    let expected = format!("{method} reaches the front, and its answer the upstream");
+    let expected = format!("{method} reaches the client, and the response reaches the upstream server");
     let Some(request) = request else {
         if method != ROOTS || input.is_none() {
             observed.add(
                 RELAYED,
-                fail(expected, format!("{method} did not reach the front, and the upstream got {}", got())),
+                fail(expected, format!("{method} did not reach the client, and the upstream server got {}", got())),
             );
         }
         return false;
@@ -205,7 +205,7 @@ fn judge_relay(
         }
         None => observed.add(
             RELAYED,
-            fail(expected, format!("{method} was answered on the front, and the upstream got {}", got())),
+            fail(expected, format!("the client answered {method}, but the upstream server got {}", got())),
         ),
     }
     true

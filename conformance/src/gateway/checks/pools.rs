@@ -13,7 +13,7 @@ pub(super) const CHECKS: &[Check] = &[check!(
     "pool-identity-stable",
     ANY,
     pool_identity_stable,
-    "Reverses the order of a server's headers or variables in a takeover, which must keep it as it keeps an unchanged one. Without `--takeover`, two entries in different orders must share a pool if two equal ones do."
+    "Reverses the order of a server's headers or environment variables during a takeover; the gateway must keep its connection, as it does for an unchanged server. Without `--takeover`: if two identical entries share a connection, so must two that differ only in that order."
 )
 .taking_over()];
 
@@ -41,9 +41,15 @@ async fn pool_identity_stable(context: &Context<'_>) -> Verdict {
     takeover.begin_adding(context.strict(), |servers| servers[&name] = reversed(&servers[&name])).await?;
     takeover.commit().await?;
     let control = require_kept(&takeover, KEPT, "").await;
-    control.map_err(|stop| Stop::Skip(format!("not even an unchanged server is kept: {}", stop.cause())))?;
-    require_kept(&takeover, REORDERED, &format!("a server is the same, whatever the order of its `{key}`")).await?;
-    Ok(format!("kept with its `{key}` in another order"))
+    control
+        .map_err(|stop| Stop::Skip(format!("the takeover does not keep even an unchanged server: {}", stop.cause())))?;
+    require_kept(
+        &takeover,
+        REORDERED,
+        &format!("a server counts as unchanged if only the order of its `{key}` differs"),
+    )
+    .await?;
+    Ok(format!("keeps a server whose `{key}` are reordered"))
 }
 
 async fn within_one_file(context: &Context<'_>) -> Verdict {
@@ -58,7 +64,7 @@ async fn within_one_file(context: &Context<'_>) -> Verdict {
         servers.insert("twin1".into(), reversed(&servers[&reordered]));
     };
     harness(&instance)?.configure(with_twins).map_err(unprepared)?;
-    let without_pools = || skip("equal entries share no pool, and no `--takeover` command was given");
+    let without_pools = || skip("identical entries do not share a connection, and no `--takeover` command was given");
     // A gateway may refuse two servers with the same tool.
     let Ok(session) = context.start(&instance).await else { return without_pools() };
     let Ok(_) = tools(&instance, &session, &mocks).await else { return without_pools() };
@@ -68,7 +74,8 @@ async fn within_one_file(context: &Context<'_>) -> Verdict {
     if equal != 1 {
         return without_pools();
     }
-    let observed = format!("equal entries share one, and entries that differ only in order have {reordered}");
-    require(reordered == 1, format!("one pool, whatever the order of `{key}`"), observed)?;
-    Ok(format!("entries with their `{key}` in two orders share a pool"))
+    let observed =
+        format!("identical entries share one connection, but entries that differ only in order use {reordered}");
+    require(reordered == 1, format!("one shared connection, whatever the order of `{key}`"), observed)?;
+    Ok(format!("entries that differ only in the order of `{key}` share a connection"))
 }

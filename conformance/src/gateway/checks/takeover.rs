@@ -13,11 +13,11 @@ use crate::revision::{STDIO, STREAMABLE};
 use crate::verdict::{Step, Stop, Verdict, count, fail, require};
 
 pub(super) const CHECKS: &[Check] = &[
-    check!("takeover-deletes-orphan-once", STREAMABLE, deletes_orphan_once, "Takes a server out of the configuration. Its session must get exactly one DELETE, and only once the front has stopped using it.").of_takeover(),
-    check!("takeover-keeps-matched", STREAMABLE, keeps_matched, "A server that stays in the configuration must get no DELETE, and its next call in the same session.").of_takeover(),
-    check!("takeover-abort-deletes-nothing", STREAMABLE, abort_deletes_nothing, "Tries a takeover with a file that is not JSON, with an invalid entry, and with a successor that is killed while it connects. Unless the takeover completes, no DELETE may come, and the gateway must keep serving.").of_takeover(),
-    check!("matched-child-kept", STDIO, keeps_matched, "A child that stays in the configuration must live through the takeover, and get the next call.").of_takeover(),
-    check!("removed-child-reaped", STDIO, removed_child_reaped, "Takes a wrapper and its child out of the configuration. Both must be gone after the takeover.").of_takeover(),
+    check!("takeover-deletes-orphan-once", STREAMABLE, deletes_orphan_once, "Removes a server from the configuration. Its session must get exactly one DELETE, and only after the gateway has stopped sending calls to it.").of_takeover(),
+    check!("takeover-keeps-matched", STREAMABLE, keeps_matched, "A server that stays in the configuration must get no DELETE, and its next call must use the same session.").of_takeover(),
+    check!("takeover-abort-deletes-nothing", STREAMABLE, abort_deletes_nothing, "Attempts a takeover with a file that is not JSON, with an invalid entry, and with a new gateway that is killed while it connects. Unless the takeover completes, no DELETE may be sent, and the old gateway must keep serving.").of_takeover(),
+    check!("matched-child-kept", STDIO, keeps_matched, "A stdio server that stays in the configuration must keep running through the takeover, and get the next call.").of_takeover(),
+    check!("removed-child-reaped", STDIO, removed_child_reaped, "Removes a stdio server from the configuration that is a wrapper script with a child process. Both processes must be gone after the takeover.").of_takeover(),
 ];
 
 /// Waits for the end of the removed server's session or child. Sessions from before may keep the old configuration.
@@ -36,7 +36,7 @@ async fn let_go(takeover: &Takeover<'_>) -> bool {
 async fn deletes_orphan_once(context: &Context<'_>) -> Verdict {
     let takeover = Takeover::prepare(context, context.strict(), None).await?;
     let (mock, session) = (&takeover.mocks[REMOVED], &takeover.held[REMOVED].0);
-    let expected = "one DELETE for the removed server's session, after the commit";
+    let expected = "one DELETE for the removed server's session, after the takeover has taken effect";
     mock.record.send_modify(|record| record.slow_delete = Some(session.clone()));
     takeover.begin_adding(context.strict(), |_| {}).await?;
     // While the mock takes its time over the DELETE, a gateway that has committed no longer routes to that session.
@@ -57,25 +57,27 @@ async fn deletes_orphan_once(context: &Context<'_>) -> Verdict {
     takeover.stop().await;
     let deletes = mock.record.borrow().deletes(session);
     require(deletes == 1, expected, format!("{} for {session}", count(deletes, "DELETE")))?;
-    Ok("one DELETE, after the commit".into())
+    Ok("one DELETE, after the takeover has taken effect".into())
 }
 
 /// Requires that an upstream's child or session is as it was before the takeover.
 pub(super) async fn require_kept(takeover: &Takeover<'_>, position: usize, expected: &str) -> Step<()> {
     let (mock, held) = (&takeover.mocks[position], &takeover.held[position]);
-    let (holder, ended) = if held.0.is_empty() { ("child", "was ended") } else { ("session", "got a DELETE") };
-    require(mock.record.borrow().is_open(held), expected, format!("its {holder} {ended}"))?;
+    let (holder, ended) = if held.0.is_empty() { ("process", "was stopped") } else { ("session", "got a DELETE") };
+    require(mock.record.borrow().is_open(held), expected, format!("the upstream server's {holder} {ended}"))?;
     let serving = takeover.serving(position).await;
-    let serving = serving.map_err(|stop| Stop::mismatch(expected, format!("it is out of reach: {}", stop.cause())))?;
-    require(serving == *held, expected, format!("its next call came through another {holder}"))
+    let serving = serving.map_err(|stop| {
+        Stop::mismatch(expected, format!("the upstream server can no longer be reached: {}", stop.cause()))
+    })?;
+    require(serving == *held, expected, format!("the next call reached the upstream server in a different {holder}"))
 }
 
 async fn keeps_matched(context: &Context<'_>) -> Verdict {
     let takeover = Takeover::prepare(context, context.strict(), None).await?;
     takeover.begin_adding(context.strict(), |_| {}).await?;
     takeover.commit().await?;
-    require_kept(&takeover, KEPT, "a server that did not change is adopted as it is").await?;
-    Ok("adopted as it is".into())
+    require_kept(&takeover, KEPT, "the takeover keeps the session or process of an unchanged server").await?;
+    Ok("keeps the unchanged server's session or process".into())
 }
 
 async fn abort_deletes_nothing(context: &Context<'_>) -> Verdict {
@@ -84,7 +86,7 @@ async fn abort_deletes_nothing(context: &Context<'_>) -> Verdict {
 
     harness(&takeover.instance)?.write_config(r#"{"mcpServers": {"#).map_err(unprepared)?;
     takeover.run_command()?.exits_within(context.options.timeout).await;
-    require_untouched(&takeover, "a file that is no JSON", &mut aborted).await?;
+    require_untouched(&takeover, "a file that is not JSON", &mut aborted).await?;
 
     // A gateway may pass over a bad entry and commit. It has then rightly deleted the removed server's session.
     let invalid = json!({ "transport": "upheld-none", "type": "upheld-none" });
@@ -126,7 +128,7 @@ async fn kill_midway(context: &Context<'_>, takeover: &Takeover<'_>, aborted: &m
         successor.kill();
         sleep(AFTERMATH).await;
         if old.status().is_none() && takeover.has_committed().await == Ok(false) {
-            require_untouched(takeover, "a killed successor", aborted).await?;
+            require_untouched(takeover, "a takeover whose new gateway is killed", aborted).await?;
         }
     }
     // A gateway that reloads by itself may still be waiting for that server.
@@ -137,7 +139,7 @@ async fn kill_midway(context: &Context<'_>, takeover: &Takeover<'_>, aborted: &m
 
 async fn require_untouched<'a>(takeover: &Takeover<'_>, cause: &'a str, aborted: &mut Vec<&'a str>) -> Step<()> {
     sleep(AFTERMATH).await;
-    let expected = format!("after {cause}, no DELETE, and the gateway serves on");
+    let expected = format!("after {cause}, no DELETE is sent, and the gateway keeps serving");
     for (mock, (session, _)) in takeover.mocks.iter().zip(&takeover.held) {
         let deletes = mock.record.borrow().deletes(session);
         require(deletes == 0, &expected, format!("after {cause}, {} for {session}", count(deletes, "DELETE")))?;
@@ -153,6 +155,10 @@ async fn removed_child_reaped(context: &Context<'_>) -> Verdict {
     let takeover = Takeover::prepare(context, Scenario { child: Child::Wrapped, ..context.strict() }, None).await?;
     takeover.begin_adding(context.strict(), |_| {}).await?;
     takeover.commit().await?;
-    require(let_go(&takeover).await, "nothing of a removed server is left", "the wrapper's child lives on")?;
-    Ok("nothing is left".into())
+    require(
+        let_go(&takeover).await,
+        "no process of a removed server is left",
+        "the wrapper script's child process is still running",
+    )?;
+    Ok("no process is left".into())
 }

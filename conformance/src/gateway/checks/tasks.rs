@@ -24,7 +24,7 @@ pub(super) const CHECKS: &[Check] = &[check!(
     "tasks-relayed",
     ANY,
     tasks_relayed,
-    "The last upstream has a tool that requires a task. If the front lists it, calls it, and if that gives a task, follows one to its result, gives one input, cancels one, and asks for one as a second caller."
+    "The last upstream server has a tool that requires a task. If the gateway lists that tool, upheld calls it. If that returns a task, upheld polls one task to its result, gives input to one, cancels one, and requests one as a second caller."
 )];
 
 const CALLABLE: &str = "gateway-offers-only-callable-tools";
@@ -43,7 +43,7 @@ async fn tasks_relayed(context: &Context<'_>) -> Step<Observations> {
     let instance = context.set_up(&mocks).await?;
     let session = context.start_with(&instance, basic_features(context.front.revision)).await?;
     instance.tool(&session, &plain).await.or_undecided("the upstream cannot be reached")?;
-    let listed = offered(&session, TOOLS).await.or_undecided("the list")?;
+    let listed = offered(&session, TOOLS).await.or_undecided("the list cannot be read")?;
     let Some(definition) = find(&listed, &mock) else {
         return Ok(Observations::of(CALLABLE, Ok(())).summarized("leaves out a tool that requires a task"));
     };
@@ -77,11 +77,7 @@ fn has_echo(answer: &Answer, message: &str) -> Step<()> {
     let content = answer.result().map(|result| &result["content"]);
     let got = content.map_or(answer.to_string(), brief);
     let is_echo = content.is_some_and(|content| content.to_string().contains(&format!("«{message}»")));
-    require(
-        is_echo,
-        "the result of the upstream's task",
-        format!("the call of a tool that requires a task comes to {got}"),
-    )
+    require(is_echo, "the result of the upstream's task", format!("calling a tool that requires a task gives {got}"))
 }
 
 /// The call on the front did not become a task.
@@ -90,14 +86,14 @@ fn without_task(mock: &Mock, answer: &Answer, promises_tasks: bool) -> Step<Obse
     // In 2026-07-28 no list says which tool requires a task, so a gateway without them cannot leave it out.
     let has_no_tasks = mock.record.borrow().triggered_at.is_none() && !promises_tasks;
     if has_no_tasks && mock.is_modern() {
-        return skip("the gateway does not declare the extension for tasks to its upstream");
+        return skip("the gateway does not declare the tasks extension to its upstream server");
     }
-    Ok(Observations::of(CALLABLE, is_served).summarized("runs the upstream's task to its end by itself"))
+    Ok(Observations::of(CALLABLE, is_served).summarized("waits for the upstream task itself, and returns its result"))
 }
 
 async fn start(tool: &Tool, message: &str) -> Step<Task> {
-    let (answer, task) = tool.begin(&saying(message)).await.or_undecided("a later call")?;
-    task.map_or_else(|| undecided(format!("a later call got no task, but {answer}")), Ok)
+    let (answer, task) = tool.begin(&saying(message)).await.or_undecided("a later call failed")?;
+    task.map_or_else(|| undecided(format!("a later call got {answer} instead of a task")), Ok)
 }
 
 async fn input_relayed(tool: &Tool, mock: &Mock) -> Step<()> {
@@ -109,10 +105,11 @@ async fn input_relayed(tool: &Tool, mock: &Mock) -> Step<()> {
     let outcome = start(tool, ASK).await?.outcome().await;
     let (heard, record) = (tool.session.connection.asked.take(), mock.record.borrow());
     for question in &asked {
-        let (method, expected) = (question.method, "the task's request on the front, and its answer at the upstream");
+        let (method, expected) =
+            (question.method, "the task's request reaches the client, and the response reaches the upstream server");
         // A gateway may have roots of its own.
         let is_heard = heard.iter().any(|request| request.method() == method) || method == ROOTS;
-        require(is_heard, expected, format!("{method} did not reach the front"))?;
+        require(is_heard, expected, format!("{method} did not reach the client"))?;
         let by_request = record.response_to(question.name).is_some_and(|it| it.message.get("result").is_some());
         let by_update =
             record.requests(UPDATE).any(|it| it.message["params"]["inputResponses"].get(question.name).is_some());
@@ -130,22 +127,25 @@ async fn cancellation_relayed(tool: &Tool, mock: &Mock) -> Step<()> {
     if !mock.reaches(mock.timeout / 2, |record| record.call_saying(HOLD).is_some()).await {
         return undecided("a call did not reach the upstream");
     }
-    task.get().await.or_undecided("the running task")?;
+    task.get().await.or_undecided("the running task cannot be read")?;
     let answer = task.send(CANCEL).answer().await?;
     let has_come = |record: &Record| record.requests(CANCEL).next().is_some();
     match mock.reaches(mock.timeout / 2, has_come).await {
         true => answer.into_result(CANCEL).map(drop),
-        false => fail(format!("{CANCEL} at the upstream"), format!("the upstream got none, and the front {answer}")),
+        false => fail(
+            format!("{CANCEL} reaches the upstream server"),
+            format!("the upstream server got no cancellation, and the client got {answer}"),
+        ),
     }
 }
 
 async fn kept_apart(context: &Context<'_>, instance: &Instance, task: &Task) -> Step<()> {
     let has_users = instance.target().credentials.is_some();
     if !has_users && (context.front.revision.is_modern() || context.back.revision.is_modern()) {
-        return skip("2026-07-28 has no sessions, and two users need `{issuer-url}`");
+        return skip("2026-07-28 has no sessions, and testing with two users needs `{issuer-url}`");
     }
     let other = instance.client.session_of(OTHER_USER, json!({})).await?;
     let reached = task.reached_by(&other).await?;
-    let got = format!("another caller reaches the task by {}", reached.join(", "));
-    require(reached.is_empty(), "a task stays with the caller that made it", got)
+    let got = format!("another caller can access the task with {}", reached.join(", "));
+    require(reached.is_empty(), "only the caller that created a task can access it", got)
 }

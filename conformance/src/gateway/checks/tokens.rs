@@ -15,13 +15,13 @@ pub(super) const CHECKS: &[Check] = &[
         "auth-token-not-forwarded",
         ANY,
         token_not_forwarded,
-        "Calls the upstream from two sessions, with the token of `{issuer-url}` or `--header`. No address, header or message that reaches the upstream may hold it."
+        "Calls the upstream server from two sessions, with the token from `{issuer-url}` or `--header`. That token must not appear in any URL, header or message that reaches the upstream server."
     ),
     check!(
         "auth-users-kept-apart",
         ANY,
         users_kept_apart,
-        "Two users call the upstream in turn. Each must get their own answer, and no call may arrive with the other's name or token."
+        "Two users call the upstream server in turn. Each must get their own response, and no call may arrive with the other user's name or token."
     ),
 ];
 
@@ -29,12 +29,12 @@ async fn token_not_forwarded(context: &Context<'_>) -> Verdict {
     if context.options.url.is_none()
         || !(context.options.mentions(crate::auth::ISSUER_URL) || context.options.bearer_token().is_some())
     {
-        return skip("the front is given no bearer token");
+        return skip("upheld has no bearer token to send to the gateway");
     }
     let mocks = [context.mock(0, context.with_triggers())];
     let ((instance, tools), mock) = (context.open(&mocks).await?, &mocks[0]);
-    pass_through(&tools[0], mock, "first").await.or_undecided("a call")?;
-    pass_through(&tool_anew(&instance, mock).await?, mock, "second").await.or_undecided("a call")?;
+    pass_through(&tools[0], mock, "first").await.or_undecided("a setup call failed")?;
+    pass_through(&tool_anew(&instance, mock).await?, mock, "second").await.or_undecided("a setup call failed")?;
     tools[0].session.close().await;
     // A step-up may have replaced the first token.
     let tokens = context.options.bearer_token().map_or_else(
@@ -44,10 +44,10 @@ async fn token_not_forwarded(context: &Context<'_>) -> Verdict {
     let record = mock.record.borrow();
     match record.arrivals.iter().find(|arrival| tokens.iter().any(|token| arrival.holds(token))) {
         Some(leak) => fail(
-            "the front's token stays in the gateway",
-            format!("{} reached the upstream with the front's token", leak.name()),
+            "the gateway does not pass its client's token upstream",
+            format!("{} reached the upstream server with the client's token", leak.name()),
         ),
-        None => Ok(format!("none of {} has it", count(record.arrivals.len(), "upstream message"))),
+        None => Ok(format!("the token is in none of {}", count(record.arrivals.len(), "upstream message"))),
     }
 }
 
@@ -60,19 +60,19 @@ fn names(arrival: &Arrival, user: &str) -> bool {
 
 async fn users_kept_apart(context: &Context<'_>) -> Verdict {
     if context.options.url.is_none() || !context.options.mentions(crate::auth::ISSUER_URL) {
-        return skip("two users need a front with `--url` and `{issuer-url}`");
+        return skip("testing with two users needs `--url` and `{issuer-url}`");
     }
     let mocks = [context.mock(0, context.with_triggers())];
     let ((instance, mut tools), mock) = (context.open(&mocks).await?, &mocks[0]);
     let second = instance.client.session_of(OTHER_USER, json!({})).await?;
-    tools.push(instance.tool(&second, mock).await.or_undecided("for the second user")?);
+    tools.push(instance.tool(&second, mock).await.or_undecided("setup failed for the second user")?);
     for (turn, (position, other)) in [(0, OTHER_USER), (1, USER), (0, OTHER_USER)].into_iter().enumerate() {
         let message = format!("turn {turn}");
         require_echo(&say(&tools[position], &message), &message).await?;
         let is_mixed = names(&arrival(mock, &message).await?, other);
         require(
             !is_mixed,
-            "a call carries nothing of another user's",
+            "a call carries no other user's name or token",
             "one user's call reached the upstream with the other's name or token",
         )?;
     }

@@ -19,19 +19,19 @@ pub(super) const CHECKS: &[Check] = &[
         "crash-withdraws-tools",
         ANY,
         crash_withdraws_tools,
-        "An upstream dies in a call. Its tool must leave the list or work again, and a second upstream must stay in use."
+        "An upstream server crashes during a call. Its tool must be removed from the list or work again, and a second upstream server must keep working."
     ),
     check!(
         "capabilities-merged",
         ANY,
         capabilities_merged,
-        "Puts an upstream with prompts and resources between two that have only tools. The front must announce what it does for that one alone."
+        "Configures an upstream server with prompts and resources between two that have only tools. The gateway must announce the same prompts and resources capabilities as with that server alone."
     ),
     check!(
         "configured-headers-sent",
         STREAMABLE,
         configured_headers_sent,
-        "The `headers` of `{config}` must be on each POST, GET and DELETE."
+        "The gateway must send the `headers` from `{config}` with each POST, GET and DELETE."
     ),
 ];
 
@@ -50,18 +50,19 @@ async fn crash_withdraws_tools(context: &Context<'_>) -> Verdict {
     // Whether that call ends is `crash-fails-pending-call`'s to judge.
     fatal.reaches(timeout, |answer| answer.response.is_some()).await;
 
-    let (deadline, expected) = (Instant::now() + timeout, "a dead server's tool is withdrawn, and the session goes on");
+    let (deadline, expected) =
+        (Instant::now() + timeout, "a crashed server's tool is removed from the list, and the session keeps working");
     let seen = loop {
         let listing = session.send(session.message(TOOLS.method, serde_json::json!({})));
         if !listing.reaches(session.timeout(), |answer| answer.response.is_some() || answer.ended.is_some()).await {
             return undecided("tools/list is not answered after the crash");
         }
         let seen = match offered(session, TOOLS).await {
-            Err(_) if mocks.len() == 1 => Ok("with its only upstream, the list goes"),
-            Err(stop) => Err(format!("after one of two upstreams died, {}", stop.cause())),
-            Ok(listed) if find(&listed, &mocks[0]).is_none() => Ok("the tool is withdrawn"),
+            Err(_) if mocks.len() == 1 => Ok("tools/list fails once the only upstream server has crashed"),
+            Err(stop) => Err(format!("after one of two upstream servers crashed, {}", stop.cause())),
+            Ok(listed) if find(&listed, &mocks[0]).is_none() => Ok("the tool is removed from the list"),
             Ok(_) => match say(&tools[0], "again").reaches(timeout, is_success).await {
-                true => Ok("the server is started again, and its tool works"),
+                true => Ok("the server is restarted, and its tool works"),
                 false => Err(format!("`{}` is still listed, and cannot be called", tools[0].name())),
             },
         };
@@ -78,7 +79,9 @@ async fn crash_withdraws_tools(context: &Context<'_>) -> Verdict {
             "the other upstream's tool is gone too",
         )?;
         let called = pass_through(tool, mock, "bystander").await;
-        called.map_err(|stop| Stop::mismatch(expected, format!("the other upstream is lost too: {}", stop.cause())))?;
+        called.map_err(|stop| {
+            Stop::mismatch(expected, format!("the other upstream server stopped working too: {}", stop.cause()))
+        })?;
     }
     Ok(seen.into())
 }
@@ -109,19 +112,19 @@ async fn capabilities_merged(context: &Context<'_>) -> Verdict {
     let lost: Vec<&str> = alone.iter().copied().filter(|name| !among.contains(name)).collect();
     require(
         lost.is_empty(),
-        "what any upstream offers is announced",
-        format!("beside others it loses {}", lost.join(" and ")),
+        "the gateway announces each capability that any upstream server has",
+        format!("with more upstream servers, the gateway no longer announces {}", lost.join(" and ")),
     )?;
-    Ok(format!("keeps {}", alone.join(" and ")))
+    Ok(format!("still announces {}", alone.join(" and ")))
 }
 
 async fn configured_headers_sent(context: &Context<'_>) -> Verdict {
     if !context.options.takes_common_config() {
-        return skip("it needs `{config}` without `--config-template`, for the headers");
+        return skip("this check sets headers, which needs `{config}` without `--config-template`");
     }
     let mocks = [context.mock(0, context.with_triggers())];
     let (instance, tools) = context.open(&mocks).await?;
-    pass_through(&tools[0], &mocks[0], "call").await.or_undecided("a call")?;
+    pass_through(&tools[0], &mocks[0], "call").await.or_undecided("a setup call failed")?;
     tools[0].session.close().await;
     instance.close().await;
     let record = mocks[0].record.borrow();
@@ -131,5 +134,5 @@ async fn configured_headers_sent(context: &Context<'_>) -> Verdict {
         let observed = format!("{} has `{name}: {}`", arrival.name(), arrival.header(name));
         require(arrival.header(name) == value, format!("`{name}: {value}` on every request"), observed)?;
     }
-    Ok(format!("on all of {}", count(requests.count(), "request")))
+    Ok(format!("the headers are on all {}", count(requests.count(), "request")))
 }

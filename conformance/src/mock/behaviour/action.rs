@@ -73,7 +73,7 @@ pub(super) async fn die(writer: Writer) {
         writer.write(b": working\n\n").await;
         sleep(IN_FLIGHT).await;
     }
-    writer.mock.trace.remark("the server dies");
+    writer.mock.trace.remark("the server crashes");
     writer.mock.update(|record| record.died = true);
     // Dropping the writer would end the stream in good order.
     writer.closed().await;

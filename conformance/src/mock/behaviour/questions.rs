@@ -8,8 +8,8 @@ use crate::mock::writer::Writer;
 use crate::wire::message::{self, ELICITATION, ROOTS, SAMPLING};
 
 pub(crate) const UNKNOWN_METHOD: &str = "upheld/no-such-method";
-pub(crate) const UNANNOUNCED_ROOTS: &str = "roots/list, which is not announced";
-pub(crate) const UNANNOUNCED_MODE: &str = "an elicitation by URL, which is not announced";
+pub(crate) const UNANNOUNCED_ROOTS: &str = "roots/list, which the client does not announce";
+pub(crate) const UNANNOUNCED_MODE: &str = "a URL elicitation, which the client does not announce";
 pub(crate) const STATE: &str = " opaque+/= {\"n\": 01} ";
 
 #[derive(Clone)]

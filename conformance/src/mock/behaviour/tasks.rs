@@ -64,7 +64,7 @@ fn create(call: &Call, plan: TaskPlan, all: &Mutex<Vec<Task>>, mut response: Val
         TaskPlan::Forbidden | TaskPlan::Unannounced => return Reply::Response(response),
         _ if !is_asked && !call.mock.is_modern() => return refuse("The tool must be called as a task"),
         _ if !is_asked => {
-            let mut error = call.error(MISSING_CAPABILITY, "The tool needs the extension for tasks");
+            let mut error = call.error(MISSING_CAPABILITY, "The tool needs the tasks extension");
             error["error"]["data"] = json!({ "requiredCapabilities": { "extensions": { EXTENSION: {} } } });
             return Reply::Refusal(400, error);
         }

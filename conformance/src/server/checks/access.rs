@@ -21,14 +21,14 @@ pub(super) const SCRIPTS: &[Script] = &[
         HTTP,
         AnySession,
         origin_validated,
-        "Sends a first and a later request with a foreign Origin. Expects 403, or before 2025-11-25 any 4xx status."
+        "Sends the first request of a connection, and a later one, with another site's `Origin`. Expects 403, or before 2025-11-25 any 4xx status."
     ),
     script!(
         "token-required",
         HTTP,
         AnySession,
         token_required,
-        "Given a header that holds a token, or `{issuer-url}`, sends a first and a later request with a wrong one, and with none. Expects 401 with a Bearer challenge, or without a bearer token also 400 or 403. A session's GET and DELETE must be refused too."
+        "Needs a header with a token, or `{issuer-url}`. Sends the first request of a connection, and a later one, with a wrong token and with none. Expects 401 with a Bearer challenge; if the token is not a bearer token, 400 or 403 is accepted too. A session's GET and DELETE must be refused as well."
     ),
     script!(
         "binds-to-loopback",
@@ -75,9 +75,9 @@ async fn origin_validated(client: &Client) -> Verdict {
     for (what, answer) in first_and_later(client, &[("origin", Some(FOREIGN_ORIGIN))]).await? {
         let status = answer.status.unwrap_or_default();
         let is_refused = if names_status { status == 403 } else { (400..500).contains(&status) };
-        require(is_refused, &expected, format!("{what} with a foreign Origin got HTTP {status}"))?;
+        require(is_refused, &expected, format!("{what} with another site's Origin got HTTP {status}"))?;
     }
-    Ok("a foreign Origin is refused".into())
+    Ok("another site's Origin is refused".into())
 }
 
 async fn token_required(client: &Client) -> Step<Observations> {
@@ -136,10 +136,10 @@ async fn binds_to_loopback(client: &Client) -> Verdict {
     };
     client.session().await?.round_trip().await.or_undecided("the server does not answer")?;
     let Some(bound) = upheld_sandbox::listening_addresses(port) else {
-        return skip("this system has no socket table to read");
+        return skip("the socket table cannot be read on this system");
     };
     match bound.iter().find(|address| !address.to_canonical().is_loopback()) {
-        Some(address) => fail("a local server listens on loopback only", format!("it listens on {address}")),
+        Some(address) => fail("a local server listens on loopback only", format!("the server listens on {address}")),
         None if bound.is_empty() => undecided("the port is not in the socket table"),
         None => Ok("listens on loopback only".into()),
     }

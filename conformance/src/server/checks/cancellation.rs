@@ -21,7 +21,7 @@ pub(super) const SCRIPTS: &[Script] = &[
         ANY,
         OwnServer,
         cancellation_survived,
-        "Cancels a request that was answered and one that was just sent, and the tool of `--tool` while it runs."
+        "Cancels a request that has already been answered, one that was just sent, and a running call of the `--tool` tool."
     ),
     script!(
         "invalid-cancellation-ignored",
@@ -35,7 +35,7 @@ pub(super) const SCRIPTS: &[Script] = &[
         ANY,
         OwnServer,
         cancellation_honoured,
-        "Times the tool of `--tool`, cancels a second call early, and listens for as long as it would have run. A response counts once a later request has been answered before it."
+        "Times a call of the `--tool` tool, cancels a second call early, and waits as long as that call would have run. A response to it fails the check only if a later request was answered first, which shows that the server had read the cancellation."
     ),
     script!(
         "disconnect-survived",
@@ -63,7 +63,7 @@ async fn cancellation_survived(client: &Client) -> Verdict {
     cancels_by_notification(client)?;
     let (session, tools) = session_and_tools(client).await?;
     let answered = session.send(session.harmless_request());
-    answered.answer().await.or_undecided("before any cancellation")?;
+    answered.answer().await.or_undecided("a request failed before any cancellation")?;
     let mut calls = vec![answered];
     for tool in &tools {
         let call = tool.call();
@@ -98,25 +98,29 @@ async fn invalid_cancellation_ignored(client: &Client) -> Verdict {
 async fn cancellation_honoured(client: &Client) -> Step<Observations> {
     cancels_by_notification(client)?;
     if client.options().role == crate::Role::Gateway {
-        return skip("for a gateway, `cancellation-relayed` judges that");
+        return skip("for a gateway, `cancellation-relayed` checks this");
     }
     any_tool(client, is_not_answered).await
 }
 
 async fn is_not_answered(tool: &Tool) -> Verdict {
     let started = Instant::now();
-    let result = tool.succeed().await.or_undecided("the call")?;
+    let result = tool.succeed().await.or_undecided("the tool call failed")?;
     if tool.is_task() {
-        return skip("the tool is called as a task, whose cancellation `task-cancellation` judges");
+        return skip("the tool is called as a task; `task-cancellation` checks how tasks are cancelled");
     }
     let duration = started.elapsed();
-    let too_quick =
-        || undecided(format!("the tool is done too soon to cancel; name one that takes over {}", seconds(CANCELLABLE)));
+    let too_quick = || {
+        undecided(format!(
+            "the tool finishes too quickly to be cancelled; name one that takes over {}",
+            seconds(CANCELLABLE)
+        ))
+    };
     if duration < CANCELLABLE {
         return too_quick();
     }
     if result.to_string().len() > LARGE_RESULT {
-        return undecided("the tool's time may be spent on sending its result; name one with less than 1 MiB");
+        return undecided("the tool may spend its time sending its large result; name one whose result is under 1 MiB");
     }
     let call = tool.call();
     // The first call may have been slow only because it was the first.
@@ -125,9 +129,11 @@ async fn is_not_answered(tool: &Tool) -> Verdict {
     }
     tool.session.notify(CANCELLED, json!({ "requestId": call.exchange.request["id"], "reason": "upheld" })).await?;
     // Only this shows that the server has read the cancellation while the call was still running.
-    tool.session.round_trip().await.or_undecided("after the cancellation")?;
+    tool.session.round_trip().await.or_undecided("a request after the cancellation failed")?;
     if call.so_far().result().is_some() {
-        return undecided("the server reads no message while the tool runs, so nothing was left to cancel");
+        return undecided(
+            "the server reads no message while the tool runs, so the call had finished before it read the cancellation",
+        );
     }
     let is_answered = call.reaches(duration + duration / 2, |answer| answer.response.is_some()).await;
     require(!is_answered, "no response to a cancelled request", format!("the cancelled call got {}", call.so_far()))?;
@@ -158,5 +164,5 @@ async fn goes_on(session: &Session, tools: &[Tool]) -> Verdict {
     }
     session.round_trip().await?;
     session.round_trip().await?;
-    Ok("the server goes on".into())
+    Ok("the server keeps working".into())
 }

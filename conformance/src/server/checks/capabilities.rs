@@ -22,7 +22,7 @@ pub(super) const SCRIPTS: &[Script] = &[
         ANY,
         AnySession,
         capabilities_declared,
-        "Asks for each list that is not announced. It must be refused or empty."
+        "Requests each list whose capability is not announced. The server must refuse, or return an empty list."
     ),
 ];
 
@@ -72,7 +72,11 @@ async fn capabilities_answer(client: &Client) -> Verdict {
 async fn is_served(session: &Session, method: &str, params: Value) -> Step<()> {
     let answer = session.ask(method, params).await?;
     let exists = answer.response.is_some() && answer.code() != Some(METHOD_NOT_FOUND);
-    require(exists, format!("{method} is served, as announced"), format!("{method} got {answer}"))
+    require(
+        exists,
+        format!("the server handles {method}, since it announces that capability"),
+        format!("{method} got {answer}"),
+    )
 }
 
 async fn capabilities_declared(client: &Client) -> Step<Observations> {
@@ -86,7 +90,7 @@ async fn capabilities_declared(client: &Client) -> Step<Observations> {
         }
         let answer = session.ask_in_vain(list.method, json!({})).await.or_undecided(list.method)?;
         if answer.result().is_some_and(|page| !page[list.field].items().is_empty()) {
-            let has = format!("it has {}, and does not announce them", list.field);
+            let has = format!("the server has {}, but does not announce them", list.field);
             observed.add(requirement, fail(format!("the capability `{}`", list.capability), has));
         }
     }
@@ -94,6 +98,6 @@ async fn capabilities_declared(client: &Client) -> Step<Observations> {
     Ok(observed.summarized(if is_empty {
         "the server has no tools, prompts or resources"
     } else {
-        "all that it lists is announced"
+        "announces a capability for everything that it lists"
     }))
 }

@@ -21,14 +21,14 @@ pub(crate) const SCRIPTS: &[Script] = &[
         HTTP,
         OwnServer,
         challenge_names_metadata,
-        "A request without a token must get 401. The protected resource metadata must be where the challenge says, or from 2025-11-25 at a well-known address, and must name this server and an issuer."
+        "A request without a token must get 401. The protected resource metadata must be at the URL in the `WWW-Authenticate` challenge, or from 2025-11-25 at a well-known URL, and must name this server and an authorization server."
     ),
     script!(
         "auth-challenge-names-scope",
         HTTP,
         OwnServer,
         challenge_names_scope,
-        "A server whose metadata lists scopes must name one in its challenge. Neither may have `offline_access`."
+        "A server whose metadata lists scopes must name one in its `WWW-Authenticate` challenge. Neither may include `offline_access`."
     ),
 ];
 
@@ -36,8 +36,8 @@ pub(super) fn bearer(refusal: &Answer) -> Step<Challenge> {
     Challenge::of(&refusal.headers).ok_or_else(|| {
         let status = refusal.status.unwrap_or_default();
         let observed = match header(&refusal.headers, "www-authenticate").as_str() {
-            "" => format!("the {status} has no `WWW-Authenticate`"),
-            other => format!("the {status} has no well-formed Bearer challenge, but `{}`", clip(other)),
+            "" => format!("the {status} response has no `WWW-Authenticate` header"),
+            other => format!("the {status} response has `{}` instead of a well-formed Bearer challenge", clip(other)),
         };
         Stop::mismatch("`WWW-Authenticate: Bearer`, with its parameters in quotes", observed)
     })
@@ -54,7 +54,7 @@ async fn refusal(client: &Client) -> Step<(Answer, Step<Value>)> {
     let (target, token) = (&client.connector.target, client.options().bearer_token());
     let is_locked_out = target.refused_on.get().is_some();
     if target.credentials.is_none() && token.is_none() && !is_locked_out {
-        return skip("the server asks for no bearer token");
+        return skip("the server does not require a bearer token");
     }
     let mut answer = first_request(client, NO_TOKEN).await?;
     if !answer.is_refusal() {
@@ -65,7 +65,7 @@ async fn refusal(client: &Client) -> Step<(Answer, Step<Value>)> {
     // OAuth is optional, and many servers take one fixed token.
     let shows_oauth = challenge.is_some_and(|it| it.resource_metadata.is_some()) || metadata.is_ok();
     if token.is_some_and(|token| jsonwebtoken::decode_header(token).is_err()) && !shows_oauth {
-        return skip("the server takes a token of its own kind, and shows no sign of OAuth");
+        return skip("the server uses its own kind of token, and shows no sign of OAuth");
     }
     Ok((answer, metadata))
 }
@@ -79,14 +79,17 @@ async fn challenge_names_metadata(client: &Client) -> Step<Observations> {
     let challenge = bearer(&answer);
     let is_named = challenge.as_ref().is_ok_and(|challenge| challenge.resource_metadata.is_some());
     let must_be_named = client.connector.protocol.revision == Revision::V2025_06_18;
-    let found =
-        require(is_named || !must_be_named, "`resource_metadata` in the challenge", "the challenge names no metadata");
+    let found = require(
+        is_named || !must_be_named,
+        "`resource_metadata` in the challenge",
+        "the challenge has no `resource_metadata`",
+    );
     all.add("refusal-has-challenge", challenge.map(drop));
     all.add("resource-metadata-offered", found.and(metadata.clone().map(drop)));
     if let Ok(metadata) = metadata {
         all.add("resource-metadata-valid", valid(client, &metadata));
     }
-    Ok(all.summarized("the 401 leads to valid metadata"))
+    Ok(all.summarized("the 401 response points to valid metadata"))
 }
 
 fn valid(client: &Client, metadata: &Value) -> Step<()> {
@@ -98,7 +101,7 @@ fn valid(client: &Client, metadata: &Value) -> Step<()> {
     let is_url =
         |one: &Value| one.as_str().and_then(|url| reqwest::Url::parse(url).ok()).is_some_and(|url| url.has_host());
     let are_urls = !issuers.items().is_empty() && issuers.items().iter().all(is_url);
-    require(are_urls, "a list of one or more issuers' URLs", format!("`authorization_servers` is {}", brief(issuers)))?;
+    require(are_urls, "a list of one or more issuer URLs", format!("`authorization_servers` is {}", brief(issuers)))?;
     let scopes = &metadata["scopes_supported"];
     let are_names = scopes.is_null() || scopes.as_array().is_some_and(|all| all.iter().all(Value::is_string));
     require(are_names, "a list of scopes", format!("`scopes_supported` is {}", brief(scopes)))
@@ -106,8 +109,10 @@ fn valid(client: &Client, metadata: &Value) -> Step<()> {
 
 async fn challenge_names_scope(client: &Client) -> Step<Observations> {
     let (answer, metadata) = refusal(client).await?;
-    let (named, metadata) =
-        (bearer(&answer).or_undecided("no challenge")?.scopes, metadata.or_undecided("no metadata")?);
+    let (named, metadata) = (
+        bearer(&answer).or_undecided("the server sent no usable challenge")?.scopes,
+        metadata.or_undecided("the server has no usable metadata")?,
+    );
     let listed = metadata["scopes_supported"].items();
     if named.is_empty() && listed.is_empty() {
         return skip("the server names no scopes");
@@ -120,5 +125,5 @@ async fn challenge_names_scope(client: &Client) -> Step<Observations> {
             "server-omits-offline-access",
             require(!has_offline, "no `offline_access`", "the server names `offline_access`"),
         )
-        .summarized(format!("names `{}`", clip(&named.join(" ")))))
+        .summarized(format!("the challenge names the scope `{}`", clip(&named.join(" ")))))
 }

@@ -18,14 +18,14 @@ pub(super) const SCRIPTS: &[Script] = &[
         ANY,
         OwnServer,
         only_offered_used,
-        "Calls the tools of `--tool` in a session that announces no capability, and in one that announces neither tools in sampling, nor context, nor URLs."
+        "Calls the `--tool` tools as a client that announces no capability, and as one that does not announce tool use in sampling, sampling context or URL elicitation. The server must not request what is not announced."
     ),
     script!(
         "declined-elicitation-survived",
         ANY,
         OwnServer,
         declined_survived,
-        "Declines each elicitation of a tool of `--tool`. The call must be answered, and the server must go on."
+        "Declines each elicitation that a `--tool` tool sends. The server must still answer the call, and keep working."
     ),
 ];
 
@@ -40,7 +40,7 @@ pub(super) const WATCHERS: &[Watcher] = &[watcher!(
 /// What the server asks for while each tool is called, and what it makes of the capabilities that it misses.
 async fn requests_in(session: &Session, observed: &mut Observations) -> Step<(usize, Vec<Value>)> {
     session.get_stream().await;
-    session.round_trip().await.or_undecided("after the handshake")?;
+    session.round_trip().await.or_undecided("a request after the handshake failed")?;
     let (mut called, mut asked) = (0, session.connection.asked.take());
     for tool in Tool::all_in(session).await?.into_iter().flatten() {
         let answer = tool.complete(&tool.arguments).await;
@@ -61,30 +61,36 @@ async fn only_offered_used(client: &Client) -> Step<Observations> {
     let (mut observed, revision) = (Observations::default(), client.connector.protocol.revision);
     let (called, asked) = requests_in(&client.session_with(json!({})).await?, &mut observed).await?;
     for request in &asked {
-        let expected = "no request for what the client did not announce";
-        observed.add(PRIMARY, fail(expected, format!("it asks for {}", clip(request.method()))));
+        let expected = "no request for a capability that the client did not announce";
+        observed.add(PRIMARY, fail(expected, format!("the server asks for {}", clip(request.method()))));
     }
     observed.add(PRIMARY, if called > 0 { Ok(()) } else { skip("no tool is called unless `--tool` names one") });
     if revision >= Revision::V2025_11_25 && !client.options().tools.is_empty() && !client.options().has_upstream() {
         let (_, asked) = requests_in(&client.session_with(basic_features(revision)).await?, &mut observed).await?;
         asked.iter().for_each(|request| judge_parts(request, &mut observed));
     }
-    Ok(observed.summarized("asks only for what is announced"))
+    Ok(observed.summarized("requests only what the client announces"))
 }
 
 /// Judges a request to a client that has announced only the plain form of its feature.
 fn judge_parts(request: &Value, observed: &mut Observations) {
     let (params, expected) = (&request["params"], "only what the client has announced");
     if request.method() == ELICITATION {
-        observed.add("elicitation-mode-as-declared", require(params["mode"] != "url", expected, "it elicits by URL"));
+        observed.add(
+            "elicitation-mode-as-declared",
+            require(params["mode"] != "url", expected, "the server sends a URL elicitation"),
+        );
     } else if request.method() == SAMPLING {
         let (has_tools, context) =
             (!params["tools"].is_null() || !params["toolChoice"].is_null(), &params["includeContext"]);
-        observed.add("sampling-tools-as-declared", require(!has_tools, expected, "it samples with tools"));
+        observed.add(
+            "sampling-tools-as-declared",
+            require(!has_tools, expected, "the server requests sampling with tools"),
+        );
         let has_context = !context.is_null() && context != "none";
         observed.add(
             "sampling-context-as-declared",
-            require(!has_context, expected, format!("it asks for the context {context}")),
+            require(!has_context, expected, format!("the server requests sampling with the context {context}")),
         );
     }
 }
@@ -101,9 +107,13 @@ async fn declined_survived(client: &Client) -> Step<Observations> {
             return skip("no tool asks for an elicitation");
         }
         let answer = answer?;
-        require(answer.response.is_some(), "a response to the call", format!("after a decline the call got {answer}"))?;
+        require(
+            answer.response.is_some(),
+            "a response to the call",
+            format!("after upheld declined the elicitation, the call got {answer}"),
+        )?;
         tool.session.round_trip().await?;
-        Ok(format!("after a decline the call gets {answer}"))
+        Ok(format!("after a declined elicitation, the call gets {answer}"))
     })
     .await
 }
@@ -122,16 +132,19 @@ fn feature_requests_valid(connection: &Connection, seen: &Seen) -> Option<Observ
         let is_valid = params["url"].as_str().is_some_and(|url| reqwest::Url::parse(url).is_ok());
         observed.add(
             "elicitation-url-valid",
-            require(is_valid, "a valid URL", format!("it elicits with {}", brief(&params["url"]))),
+            require(is_valid, "a valid URL", format!("the elicitation has the URL {}", brief(&params["url"]))),
         );
         connection.rpc.borrow_mut().is_new(ELICITATION, &params["elicitationId"].to_string());
     }
     if message.method() == "notifications/elicitation/complete" {
         let id = &message["params"]["elicitationId"];
         let is_known = connection.rpc.borrow().knows(ELICITATION, &id.to_string());
-        let observed_id = format!("it completes {}, which this client was never sent", brief(id));
-        observed
-            .add("elicitation-completion-names-request", require(is_known, "the id of an elicitation", observed_id));
+        let observed_id =
+            format!("the server reports elicitation {} as complete, but never sent it to this client", brief(id));
+        observed.add(
+            "elicitation-completion-names-request",
+            require(is_known, "the id of an elicitation that this client was sent", observed_id),
+        );
     }
     Some(observed)
 }
@@ -146,13 +159,17 @@ fn judge_tool_results(messages: &[Value], observed: &mut Observations) {
             let is_pure = results >= message["content"].items().len();
             observed.add(
                 "tool-results-not-mixed",
-                require(is_pure, "only tool results in such a message", "it mixes them with other content"),
+                require(
+                    is_pure,
+                    "a message with tool results contains nothing else",
+                    "the server mixes tool results with other content",
+                ),
             );
         }
         let next = messages.get(position + 1).filter(|next| next["role"] == "user").unwrap_or(&Value::Null);
         for used in blocks(message, "tool_use") {
             let is_answered = blocks(next, "tool_result").any(|result| result["toolUseId"] == used["id"]);
-            let lacking = format!("the use of {} has none", brief(&used["name"]));
+            let lacking = format!("the use of the tool {} has no result", brief(&used["name"]));
             observed.add(
                 "tool-uses-answered",
                 require(is_answered, "a result for each tool use in the next message", lacking),

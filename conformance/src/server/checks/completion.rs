@@ -15,7 +15,7 @@ pub(super) const SCRIPTS: &[Script] = &[script!(
     ANY,
     AnySession,
     completion_valid,
-    "Completes an argument of a prompt and of a template, and one of a prompt that does not exist."
+    "Requests completion for an argument of a prompt, of a resource template, and of a prompt that does not exist."
 )];
 
 pub(super) const COMPLETE: &str = "completion/complete";
@@ -51,7 +51,7 @@ async fn completion_valid(client: &Client) -> Step<Observations> {
                 answer.and_then(|answer| answer.require_code(INVALID_PARAMS, "completion for an unknown prompt"));
             observed.add("completion-of-unknown-prompt-refused", step);
         }
-        return Ok(observed.summarized("announced and served"));
+        return Ok(observed.summarized("announces completions, and provides them"));
     }
     for params in first_arguments(&session).await {
         let answer = session.ask_in_vain(COMPLETE, params).await.or_undecided(COMPLETE)?;
@@ -60,7 +60,7 @@ async fn completion_valid(client: &Client) -> Step<Observations> {
             Some([]) => {}
             Some(_) => observed.add(
                 "completions-announced",
-                fail("the capability `completions`", "it completes, and does not announce that"),
+                fail("the capability `completions`", "the server returns completions, but does not announce them"),
             ),
             None => {
                 observed.add("unsupported-completion-is-32601", answer.require_code(METHOD_NOT_FOUND, "a completion"))
@@ -70,5 +70,5 @@ async fn completion_valid(client: &Client) -> Step<Observations> {
     if observed.by_requirement.is_empty() {
         return skip("the server does not announce completions");
     }
-    Ok(observed.summarized("refused, as it is not announced"))
+    Ok(observed.summarized("does not announce completions, and provides none"))
 }

@@ -21,7 +21,7 @@ pub(super) const SCRIPTS: &[Script] = &[script!(
     ANY,
     AnySession,
     resources_readable,
-    "Reads the first 200 each of the resources, templates and prompts, for at most three times the timeout. A variable or required argument gets its first completion, or else `1`, and may then be refused."
+    "Reads the first 200 resources, 200 templates and 200 prompts, for at most three times the timeout. For a template variable or required argument, upheld uses the first completion offered, or else `1`; the server may refuse that guess."
 )];
 
 const MOST_ITEMS: usize = 200;
@@ -73,9 +73,9 @@ async fn read(session: &Session, list: List, item: &Value) -> Step<()> {
         // It may have left the list since that was read.
         let is_gone = session.read_list(list).await.is_ok_and(|now| !list.keys(&now.items).iter().any(|it| it == key));
         if is_gone {
-            return skip("what was listed is gone already");
+            return skip("the listed item no longer exists");
         }
-        fail(format!("a result for {method}, as it is listed"), format!("{method} got {answer}"))
+        fail(format!("a result for {method}, since the item is listed"), format!("{method} got {answer}"))
     };
     judged.await.map_err(|stop: Stop| stop.about(&clip(key)).with_evidence(|| session.trace.lines(), Vec::new))
 }
@@ -97,7 +97,7 @@ async fn request(session: &Session, list: List, item: &Value) -> Step<(&'static 
     let required = item["arguments"].items().iter().filter(|argument| argument["required"] == true);
     let names =
         template.map_or_else(|| Some(required.filter_map(|it| it["name"].as_str()).collect()), uri_template::variables);
-    require(names.is_some(), "a template of RFC 6570", "a brace of the template is not closed")?;
+    require(names.is_some(), "a valid RFC 6570 URI template", "a brace of the template is not closed")?;
     let mut values = HashMap::new();
     for name in names.into_iter().flatten() {
         values.insert(name, first_completion(session, item, name).await.unwrap_or_else(|| "1".to_owned()));

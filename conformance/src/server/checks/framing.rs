@@ -16,21 +16,21 @@ pub(super) const SCRIPTS: &[Script] = &[
         ANY,
         OwnServer,
         malformed_input_survived,
-        "Sends invalid JSON, and JSON that is not a JSON-RPC message. HTTP must refuse each, and the server must go on."
+        "Sends invalid JSON, and JSON that is not a JSON-RPC message. Over HTTP the server must reject each. On any transport it must keep working."
     ),
     script!(
         "large-request-read",
         ANY,
         OwnServer,
         large_request_read,
-        "Sends a request of over 1 MiB. HTTP may refuse it with a 4xx status."
+        "Sends a request of over 1 MiB. Over HTTP the server may reject it with a 4xx status."
     ),
     script!(
         "split-request-read",
         STDIO,
         OwnServer,
         split_request_read,
-        "Writes a request in two parts, cut inside a character of its id, and ends it with CRLF."
+        "Sends a request in two writes, split inside a UTF-8 character of its id, and ends it with CRLF."
     ),
 ];
 
@@ -52,7 +52,7 @@ async fn malformed_input_survived(client: &Client) -> Verdict {
         }
         session.round_trip().await?;
     }
-    Ok("the server goes on".into())
+    Ok("the server keeps working".into())
 }
 
 async fn large_request_read(client: &Client) -> Verdict {
@@ -70,7 +70,7 @@ async fn large_request_read(client: &Client) -> Verdict {
         _ => "refused".to_owned(),
     };
     session.round_trip().await?;
-    Ok(format!("1 MiB is {seen}, and the server goes on"))
+    Ok(format!("a request of 1 MiB is {seen}, and the server keeps working"))
 }
 
 async fn split_request_read(client: &Client) -> Verdict {
@@ -84,10 +84,10 @@ async fn split_request_read(client: &Client) -> Verdict {
     let (start, rest) = line.as_bytes().split_at(line.find('€').unwrap_or_default() + 1);
     session.connection.sent_invalid.set(true);
     session.trace.sent(&line);
-    session.trace.remark("written in two parts, cut inside the €");
+    session.trace.remark("sent in two writes, split inside the character €");
     pipes.write(start.to_vec());
     tokio::time::sleep(GAP).await;
     pipes.write(rest.to_vec());
     call.answer().await?;
-    Ok("the id came back whole".into())
+    Ok("the id came back intact".into())
 }

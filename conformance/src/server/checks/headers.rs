@@ -23,7 +23,7 @@ pub(super) const SCRIPTS: &[Script] = &[
         STREAMABLE,
         AnySession,
         bad_version_header,
-        "Sends a request whose version header names a revision that never existed."
+        "Sends a request whose `MCP-Protocol-Version` header names a revision that does not exist."
     ),
     script!(
         "missing-version-header-tolerated",
@@ -44,7 +44,7 @@ pub(super) const SCRIPTS: &[Script] = &[
         STREAMABLE,
         AnySession,
         header_mismatch_refused,
-        "Sends `Mcp-Method`, `Mcp-Name` and the version wrong, and the first two not at all. Expects 400 with error -32020."
+        "Sends wrong `Mcp-Method`, `Mcp-Name` and version headers, and leaves out each of the first two. Expects 400 with error -32020."
     ),
     script!(
         "encoded-name-decoded",
@@ -71,7 +71,7 @@ async fn bad_version_header(client: &Client) -> Verdict {
 
 /// Whether the server agrees to a revision whose clients send no version header.
 async fn speaks_without_header(client: &Client) -> Step<bool> {
-    let answer = client.try_version(Revision::V2025_03_26.date()).await.or_undecided("initialize")?;
+    let answer = client.try_version(Revision::V2025_03_26.date()).await.or_undecided("initialize failed")?;
     let agreed = answer.result().and_then(|result| Revision::legacy(&result["protocolVersion"]));
     Ok(agreed.is_some_and(|revision| revision < Revision::V2025_06_18))
 }
@@ -84,15 +84,21 @@ async fn without_version_header(client: &Client) -> Step<crate::connection::Answ
 async fn missing_version_header(client: &Client) -> Verdict {
     let answer = without_version_header(client).await?;
     if answer.is_refusal() && !speaks_without_header(client).await? {
-        return skip("the server does not speak 2025-03-26, which a missing header stands for");
+        return skip(
+            "the server does not speak 2025-03-26, the revision that is assumed when the version header is missing",
+        );
     }
-    require(!answer.is_refusal(), "the request is served", format!("a request without the header got {answer}"))?;
+    require(
+        !answer.is_refusal(),
+        "the request is served",
+        format!("a request without the version header got {answer}"),
+    )?;
     Ok("served".into())
 }
 
 async fn missing_version_header_refused(client: &Client) -> Verdict {
     if speaks_without_header(client).await? {
-        return skip("the server also speaks a revision without that header");
+        return skip("the server also speaks a revision that has no version header");
     }
     without_version_header(client).await?.require_status(400, "a request without the version header")?;
     Ok("HTTP 400".into())
@@ -140,7 +146,7 @@ async fn header_mismatch_refused(client: &Client) -> Step<Observations> {
             observed.add("intermediary-refuses-with-a-status", Ok(()));
         }
     }
-    Ok(observed.summarized(format!("{tried} mismatches refused")))
+    Ok(observed.summarized(format!("{tried} wrong or missing headers were refused")))
 }
 
 async fn encoded_name_decoded(client: &Client) -> Verdict {
@@ -164,7 +170,7 @@ async fn older_traffic_refused(client: &Client) -> Verdict {
     }
     let stale = [(SESSION_HEADER, Some("upheld-old")), ("last-event-id", Some("1"))];
     let answer = session.send_invalid(session.harmless_request(), &stale).answer().await?;
-    let expected = "a session id is ignored, and none is sent";
+    let expected = "the server ignores a session id, and sends none";
     require(answer.result().is_some(), expected, format!("a request with a session id got {answer}"))?;
     require(!answer.headers.contains_key(SESSION_HEADER), expected, "the response has a session id")?;
     Ok("GET and DELETE get 405, and a session id is ignored".into())

@@ -17,21 +17,21 @@ pub(super) const SCRIPTS: &[Script] = &[
         ANY,
         OwnConnection,
         version_negotiated,
-        "Asks for a revision that never existed. The server must offer one that it speaks, or refuse with error -32602."
+        "Asks for a revision that does not exist. The server must offer one that it speaks, or refuse with error -32602."
     ),
     script!(
         "newest-version-offered",
         ANY,
         OwnConnection,
         newest_version_offered,
-        "Asks for a revision that never existed, and compares the offer with the revision being judged."
+        "Asks for a revision that does not exist. The revision that the server offers instead must not be older than the one being tested."
     ),
     script!(
         "no-requests-before-initialized",
         ANY,
         OwnConnection,
         no_requests_before_initialized,
-        "Announces roots, sampling and elicitation, holds back `notifications/initialized`, and pings twice."
+        "Announces roots, sampling and elicitation, delays `notifications/initialized`, and pings twice. The server must send only pings and logs meanwhile."
     ),
     script!("ping-answered", ANY, AnySession, ping_answered, "Sends `ping` and expects an empty result."),
 ];
@@ -40,11 +40,11 @@ async fn version_negotiated(client: &Client) -> Verdict {
     let answer = client.try_version(NEVER_A_REVISION).await?;
     let expected = format!("a revision that the server speaks, in answer to {NEVER_A_REVISION}");
     match answer.result().map(|result| &result["protocolVersion"]) {
-        Some(offer) if offer == NEVER_A_REVISION => fail(expected, format!("it agrees to {NEVER_A_REVISION}")),
+        Some(offer) if offer == NEVER_A_REVISION => fail(expected, format!("the server accepts {NEVER_A_REVISION}")),
         Some(version @ Value::String(offer)) if Revision::legacy(version).is_some() => {
             Ok(format!("offers {offer} instead"))
         }
-        Some(offer) => fail(expected, format!("it offers {}", brief(offer))),
+        Some(offer) => fail(expected, format!("the server offers {}", brief(offer))),
         // The specification's own example of an error is this refusal.
         None if matches!(answer.code(), Some(INVALID_PARAMS | UNSUPPORTED_VERSION)) => {
             Ok(format!("refuses with {answer}"))
@@ -54,11 +54,15 @@ async fn version_negotiated(client: &Client) -> Verdict {
 }
 
 async fn newest_version_offered(client: &Client) -> Verdict {
-    let answer = client.try_version(NEVER_A_REVISION).await.or_undecided("initialize")?;
+    let answer = client.try_version(NEVER_A_REVISION).await.or_undecided("initialize failed")?;
     let offer = answer.result().and_then(|result| Revision::legacy(&result["protocolVersion"]));
     let Some(offer) = offer else { return skip("the server offers no revision in place of an unknown one") };
     let spoken = client.connector.protocol.revision;
-    require(offer >= spoken, "its newest revision", format!("it offers {offer}, though it speaks {spoken}"))?;
+    require(
+        offer >= spoken,
+        "the server offers its newest revision",
+        format!("the server offers {offer}, although it speaks {spoken}"),
+    )?;
     Ok(format!("offers {offer}"))
 }
 
@@ -67,7 +71,7 @@ async fn no_requests_before_initialized(client: &Client) -> Verdict {
         session.connection.features.replace(all_features(session.revision()));
         session.opening_message()
     });
-    let (session, answer) = opened.await.or_undecided("initialize")?;
+    let (session, answer) = opened.await.or_undecided("initialize failed")?;
     answer.into_result("initialize").or_undecided("the handshake failed")?;
     for _ in 0..2 {
         session.send(session.harmless_request()).answer().await.or_undecided("ping is not answered this early")?;
@@ -75,7 +79,7 @@ async fn no_requests_before_initialized(client: &Client) -> Verdict {
     let heard = session.connection.heard.borrow();
     match CLIENT_FEATURES.iter().find(|(method, _)| heard.contains(*method)) {
         Some((method, _)) => {
-            fail("only pings and logs before `notifications/initialized`", format!("it sent {method}"))
+            fail("only pings and logs before `notifications/initialized`", format!("the server sent {method}"))
         }
         None => Ok("waits for `notifications/initialized`".into()),
     }

@@ -23,7 +23,7 @@ pub(super) const SCRIPTS: &[Script] = &[
         ANY,
         OwnServer,
         level_respected,
-        "Calls the tools of `--tool` at the level `debug`, and one that logs again at `emergency`."
+        "Calls the `--tool` tools at the log level `debug`. Calls one that logged again at the level `emergency`, where it must log nothing less severe."
     ),
 ];
 
@@ -32,7 +32,7 @@ pub(super) const WATCHERS: &[Watcher] = &[watcher!(
     ANY,
     "log message",
     logs_valid,
-    "A server that logs must announce it, and log no token of `--header`. In 2026-07-28 a request must have asked for the log.",
+    "A server that sends log messages must announce `logging`, and must not log a token from `--header`. In 2026-07-28 it may log only for a request that has a `logLevel`.",
 )];
 
 const NO_LEVEL: &str = "upheld-no-such-level";
@@ -57,14 +57,14 @@ async fn levels_at(tool: &Tool, level: &'static str) -> Step<Vec<String>> {
         connection.log_level.set(Some(level));
     } else {
         let set = session.ask("logging/setLevel", json!({ "level": level })).await;
-        set.and_then(|answer| answer.into_result("logging/setLevel")).or_undecided("the level cannot be set")?;
+        set.and_then(|answer| answer.into_result("logging/setLevel")).or_undecided("the log level cannot be set")?;
         // A log from before may be on its way.
-        session.round_trip().await.or_undecided("after the level was set")?;
+        session.round_trip().await.or_undecided("a request failed after the log level was set")?;
     }
     connection.log_levels.take();
-    let called = tool.succeed().await.or_undecided("the call");
+    let called = tool.succeed().await.or_undecided("the tool call failed");
     connection.log_level.set(None);
-    called.and(session.round_trip().await.or_undecided("after the call"))?;
+    called.and(session.round_trip().await.or_undecided("a request after the call failed"))?;
     Ok(connection.log_levels.take().into_iter().collect())
 }
 
@@ -74,11 +74,11 @@ async fn level_respected(client: &Client) -> Step<Observations> {
         tool.session.require_capability("logging")?;
         let _subscription = subscription(&tool.session).await;
         if levels_at(tool, lowest).await?.iter().all(|level| level == highest) {
-            return skip("no tool logs");
+            return skip("no tool sends a log message");
         }
         match levels_at(tool, highest).await?.iter().find(|level| *level != highest) {
-            Some(level) => fail(format!("no log below `{highest}`"), format!("it logs at `{level}`")),
-            None => Ok(format!("logs nothing at `{highest}`")),
+            Some(level) => fail(format!("no log below `{highest}`"), format!("the server logs at `{level}`")),
+            None => Ok(format!("logs nothing below the level `{highest}`")),
         }
     })
     .await
@@ -97,7 +97,11 @@ fn logs_valid(connection: &Connection, seen: &Seen) -> Option<Observations> {
         let is_announced = !connection.capability("logging").is_null();
         observed.add(
             "logging-announced",
-            require(is_announced, "the capability `logging`", "it sends logs, and does not announce logging"),
+            require(
+                is_announced,
+                "the capability `logging`",
+                "the server sends log messages, but does not announce logging",
+            ),
         );
     }
     let (text, headers) = (arrival.message.to_string(), &connection.target.options.headers);
@@ -107,7 +111,7 @@ fn logs_valid(connection: &Connection, seen: &Seen) -> Option<Observations> {
         let token = upheld_report::split_scheme(&value).1;
         observed.add(
             "logs-hold-no-secrets",
-            require(!text.contains(token), "no credential in a log", format!("it logs the value of `{name}`")),
+            require(!text.contains(token), "no credential in a log", format!("the server logs the value of `{name}`")),
         );
     }
     // On stdio a log does not say which request it is for.
@@ -115,13 +119,21 @@ fn logs_valid(connection: &Connection, seen: &Seen) -> Option<Observations> {
     let is_asked_somewhere = connection.rpc.borrow().pending().any(|exchange| has_level(&exchange.request));
     observed.add(
         "logs-only-on-request",
-        require(is_asked_somewhere, "no log without a `logLevel`", "it logs, though no open request has one"),
+        require(
+            is_asked_somewhere,
+            "no log without a `logLevel`",
+            "the server logs, although no pending request has a `logLevel`",
+        ),
     );
     if let Some(carrier) = arrival.carrier.filter(|_| is_asked_somewhere) {
-        let observed_on = format!("it logs on the stream of {}", carrier.request.method());
+        let observed_on = format!("the server logs on the stream of {}", carrier.request.method());
         observed.add(
             "logs-on-own-stream",
-            require(has_level(&carrier.request), "a log comes on its request's stream", observed_on),
+            require(
+                has_level(&carrier.request),
+                "a log message is sent on the stream of the request that asked for it",
+                observed_on,
+            ),
         );
     }
     Some(observed)

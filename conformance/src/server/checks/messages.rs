@@ -20,14 +20,14 @@ pub(crate) const WATCHERS: &[Watcher] = &[
         ANY,
         "message",
         message_shape,
-        "Validates every message against JSON-RPC and the revision's schema. Every response must answer an open request.",
+        "Validates every message against JSON-RPC and the revision's schema. Every response must answer a pending request.",
     ),
     watcher!(
         "stdout-protocol-only",
         STDIO,
         "line",
         stdout_protocol_only,
-        "Reads every line of stdout, from the start of each process to its end.",
+        "Checks that every line on stdout is a JSON-RPC message, from the start of each process to its exit.",
     ),
     watcher!(
         "meta-keys-valid",
@@ -41,7 +41,7 @@ pub(crate) const WATCHERS: &[Watcher] = &[
         ANY,
         "request",
         request_ids_unique,
-        "Remembers the ids of the server's own requests in each session.",
+        "Checks that the server uses no id twice for its own requests in a session.",
     ),
 ];
 
@@ -77,7 +77,7 @@ fn message_shape(connection: &Connection, seen: &Seen) -> Observations {
 
 fn answers_a_request(connection: &Connection, arrival: &Arrival) -> Step<()> {
     let Arrival { message, concerns, .. } = *arrival;
-    let (id, expected) = (&message["id"], "a response carries the id of an open request");
+    let (id, expected) = (&message["id"], "a response carries the id of a pending request");
     match concerns {
         Some(exchange) => {
             let sent = &exchange.request["id"];
@@ -85,13 +85,13 @@ fn answers_a_request(connection: &Connection, arrival: &Arrival) -> Step<()> {
         }
         None if connection.sent_invalid.get() && message.get("error").is_some() => Ok(()),
         None if id.is_null() => fail(expected, "a response without an id, though every request was well-formed"),
-        None => fail(expected, format!("a response with the id {}, which no open request has", brief(id))),
+        None => fail(expected, format!("a response with the id {}, which no pending request has", brief(id))),
     }
 }
 
 fn stdout_protocol_only(_: &Connection, seen: &Seen) -> Option<Observations> {
     let Seen::Frame(frame) = seen else { return None };
-    let expected = "only JSON-RPC messages on stdout, one a line; logs belong on stderr";
+    let expected = "only JSON-RPC messages on stdout, one per line; logs belong on stderr";
     Some(match &frame.flaw {
         Some((Flaw::SeveralLines, words)) => Observations::of("server-message-on-one-line", fail(expected, words)),
         Some((flaw, words)) if *flaw != Flaw::NotUtf8 || frame.messages.is_empty() => {

@@ -15,7 +15,7 @@ pub(super) const SCRIPTS: &[Script] = &[
         ANY,
         AnySession,
         pagination_ends,
-        "Follows the cursors of each announced list. It fails if the same page comes again, and is undecided past 10,000 pages or twice the timeout."
+        "Follows the cursors of each announced list. Fails if the same page comes twice, and is undecided after 10,000 pages or twice the timeout."
     ),
     script!(
         "cursors-stable",
@@ -60,11 +60,12 @@ async fn cursors_stable(client: &Client) -> Verdict {
     for (list, listing) in session.listings().await? {
         let Some((cursor, keys)) = &listing.second_page else { continue };
         let page = session.ask(list.method, json!({ "cursor": cursor })).await?.into_result(list.method)?;
-        let observed = format!("the cursor {} of {} leads to other items the second time", brief(cursor), list.method);
-        require(list.keys(page[list.field].items()) == *keys, "a cursor leads to the same page each time", observed)?;
+        let observed =
+            format!("the cursor {} of {} returns different items the second time", brief(cursor), list.method);
+        require(list.keys(page[list.field].items()) == *keys, "a cursor returns the same page each time", observed)?;
         tried += 1;
     }
-    if tried == 0 { skip(UNPAGED) } else { Ok(format!("{} led to the same page again", count(tried, "cursor"))) }
+    if tried == 0 { skip(UNPAGED) } else { Ok(format!("{} returned the same page again", count(tried, "cursor"))) }
 }
 
 async fn invalid_cursor_refused(client: &Client) -> Verdict {
@@ -75,7 +76,7 @@ async fn invalid_cursor_refused(client: &Client) -> Verdict {
         answer.require_code(INVALID_PARAMS, &format!("a made-up cursor for {}", list.method))?;
         tried += 1;
     }
-    if tried == 0 { skip(UNPAGED) } else { Ok(format!("refused by {}", count(tried, "list"))) }
+    if tried == 0 { skip(UNPAGED) } else { Ok(format!("a made-up cursor is refused by {}", count(tried, "list"))) }
 }
 
 async fn cache_scope_consistent(client: &Client) -> Verdict {
@@ -91,6 +92,6 @@ async fn cache_scope_consistent(client: &Client) -> Verdict {
     if listings.is_empty() {
         skip(UNPAGED)
     } else {
-        Ok(format!("one scope in {}", count(listings.len(), "paged list")))
+        Ok(format!("`cacheScope` is the same on all pages of {}", count(listings.len(), "paged list")))
     }
 }

@@ -26,15 +26,15 @@ pub(super) const SCRIPTS: &[Script] = &[
 
 async fn close_stdin(client: &Client) -> Step<std::rc::Rc<Subject>> {
     let session = client.session().await?;
-    session.round_trip().await.or_undecided("before stdin was closed")?;
+    session.round_trip().await.or_undecided("a request failed before stdin was closed")?;
     let Some(pipes) = session.connection.pipes.get() else { return undecided("the server has no stdin") };
     pipes.close_stdin();
     client.trace.remark("stdin is closed");
     let has_exited = pipes.subject.exits_within(session.timeout()).await.is_some();
     require(
         has_exited,
-        "the server exits when its stdin ends",
-        format!("it still runs after {}", seconds(session.timeout())),
+        "the server exits when its stdin is closed",
+        format!("it is still running after {}", seconds(session.timeout())),
     )?;
     Ok(pipes.subject.clone())
 }
@@ -48,7 +48,9 @@ async fn leaves_no_process(client: &Client) -> Verdict {
     let subject = close_stdin(client).await.or_undecided("the server does not exit")?;
     subject.tree_ends_within(client.options().timeout).await;
     match subject.tree().first() {
-        Some(survivor) => fail("nothing outlives the server", format!("`{}` lives on", clip(&survivor.command))),
-        None => Ok("nothing is left".into()),
+        Some(survivor) => {
+            fail("no process is left after the server exits", format!("`{}` is still running", clip(&survivor.command)))
+        }
+        None => Ok("no process is left".into()),
     }
 }

@@ -15,7 +15,7 @@ pub(super) const WATCHERS: &[Watcher] = &[watcher!(
     ANY,
     "progress notification",
     progress_valid,
-    "Each progress notification must have the token of an open request, and a greater value than the one before. Needs a `--tool` that reports progress.",
+    "Each progress notification must have the token of a pending request, and a greater value than the one before. Needs a `--tool` that reports progress.",
 )];
 
 fn progress_valid(connection: &Connection, seen: &Seen) -> Option<Observations> {
@@ -27,11 +27,11 @@ fn progress_valid(connection: &Connection, seen: &Seen) -> Option<Observations> 
     let Some(exchange) = arrival.concerns else {
         let was_given = token.as_str().is_some_and(|token| connection.rpc.borrow().knows(PROGRESS, token));
         let requirement = if was_given { "progress-stops-at-completion" } else { "progress-names-open-request" };
-        let observed = format!("progress for the token {}, which no open request has", brief(token));
+        let observed = format!("progress for the token {}, which no pending request has", brief(token));
         // Between a GET stream and a response there is no order.
         let may_be_overtaken = was_given && arrival.channel == Channel::Standalone;
         return (!may_be_overtaken).then(|| {
-            Observations::of(requirement, fail("progress only for an open request that asked for it", observed))
+            Observations::of(requirement, fail("progress only for a pending request that asked for it", observed))
         });
     };
     let mut observed =
@@ -45,10 +45,10 @@ fn progress_valid(connection: &Connection, seen: &Seen) -> Option<Observations> 
         observed.add("progress-increases", step);
     }
     if let Some(carrier) = arrival.carrier {
-        let elsewhere = format!("progress comes on the stream of {}", carrier.request.method());
+        let elsewhere = format!("progress is sent on the stream of {}", carrier.request.method());
         observed.add(
             "stream-notifications-relate",
-            require(std::ptr::eq(carrier, exchange), "progress on its request's stream", elsewhere),
+            require(std::ptr::eq(carrier, exchange), "progress is sent on the stream of its own request", elsewhere),
         );
     }
     Some(observed)

@@ -17,7 +17,7 @@ pub(super) const SCRIPTS: &[Script] = &[
         ANY,
         AnySession,
         ids_echoed,
-        "Sends four requests at once, with the ids 0, a negative one, a large one and a string."
+        "Sends four requests at once, whose ids are 0, a negative number, a large number and a string."
     ),
     script!(
         "unknown-method-refused",
@@ -31,7 +31,7 @@ pub(super) const SCRIPTS: &[Script] = &[
         ANY,
         OwnServer,
         unknown_notification_ignored,
-        "Sends a notification that does not exist, then a request, which must be the only thing answered."
+        "Sends an unknown notification, and then a request. The server must answer only the request."
     ),
     script!(
         "notification-gets-202",
@@ -76,7 +76,7 @@ async fn unknown_notification_ignored(client: &Client) -> Verdict {
     let is_answered =
         session.connection.had_stray_response.get() || (!answer.is_refusal() && answer.response.is_some());
     require(!is_answered, "no response to a notification", "the notification was answered")?;
-    Ok("not answered".into())
+    Ok("the notification got no response".into())
 }
 
 async fn notification_gets_202(client: &Client) -> Verdict {

@@ -18,7 +18,7 @@ pub(super) const SCRIPTS: &[Script] = &[
         ANY,
         AnySession,
         unknown_resource_refused,
-        "Reads a URI that no server has. Expects error -32602, or before 2026-07-28 also -32002."
+        "Reads a resource that does not exist. Expects error -32602, or before 2026-07-28 also -32002."
     ),
 ];
 
@@ -27,7 +27,7 @@ async fn resource_uris_valid(client: &Client) -> Step<Observations> {
     for (uri, resource) in RESOURCES.keys(&listing.items).iter().zip(&listing.items) {
         let step = require(
             is_uri(uri),
-            "a scheme, and only the characters of RFC 3986",
+            "a URI with a scheme, and only the characters that RFC 3986 allows",
             format_args!("the URI `{}`", clip(uri)),
         );
         observed.add(PRIMARY, RESOURCES.blame(resource, step));

@@ -18,14 +18,14 @@ pub(super) const SCRIPTS: &[Script] = &[
         STREAMABLE,
         AnySession,
         session_id_visible,
-        "Looks at the characters of the session id."
+        "Checks that the session id has only visible ASCII characters."
     ),
     script!(
         "session-ids-unpredictable",
         STREAMABLE,
         OwnConnection,
         session_ids_unpredictable,
-        "Opens two sessions. Their ids must differ in at least eight places, which a counter or a clock does not."
+        "Opens two sessions. Their ids must differ in at least eight characters, which ids from a counter or a clock do not."
     ),
     script!("missing-session-400", STREAMABLE, AnySession, missing_session, "Sends a request without the session id."),
     script!(
@@ -55,7 +55,7 @@ async fn session_id_visible(client: &Client) -> Verdict {
     let id = client.session().await?.session_id()?;
     let is_visible = !id.is_empty() && id.bytes().all(|byte| byte.is_ascii_graphic());
     require(is_visible, "only the characters 0x21 to 0x7E", format!("the session id {:?}", clip(&id)))?;
-    Ok("visible ASCII".into())
+    Ok("the session id is visible ASCII".into())
 }
 
 async fn session_ids_unpredictable(client: &Client) -> Verdict {
@@ -64,7 +64,7 @@ async fn session_ids_unpredictable(client: &Client) -> Verdict {
     let differing = one.bytes().zip(other.bytes()).filter(|(a, b)| a != b).count();
     let observed = format!("two sessions got the ids {} and {}", clip(&one), clip(&other));
     require(differing >= 8, "ids that cannot be guessed from each other", observed)?;
-    Ok("two ids have little in common".into())
+    Ok("two session ids differ enough to look random".into())
 }
 
 async fn missing_session(client: &Client) -> Verdict {
@@ -102,7 +102,7 @@ async fn unknown_session(client: &Client) -> Verdict {
 async fn ended_session(client: &Client) -> Verdict {
     let session = client.session().await?;
     session.session_id()?;
-    let deleted = session.http(Method::DELETE, &[]).head().await.or_undecided("DELETE")?;
+    let deleted = session.http(Method::DELETE, &[]).head().await.or_undecided("DELETE failed")?;
     match deleted.status {
         Some(405) => return skip("the server does not let a client end a session"),
         _ if deleted.is_refusal() => return undecided(format!("DELETE got {deleted}")),
@@ -117,15 +117,21 @@ async fn ended_session(client: &Client) -> Verdict {
 async fn equal_ids_kept_apart(client: &Client) -> Verdict {
     let (one, other) = (client.session().await?, client.session().await?);
     let unknown = || other.send(other.message(&format!("upheld/{NO_SUCH}"), json!({}))).intended(Intent::NotFound);
-    let succeeds = one.send(one.harmless_request()).answer().await.or_undecided("one client alone")?.result().is_some();
-    let fails = unknown().answer().await.or_undecided("one client alone")?.error().is_some();
+    let succeeds = one
+        .send(one.harmless_request())
+        .answer()
+        .await
+        .or_undecided("a request failed even with only one client")?
+        .result()
+        .is_some();
+    let fails = unknown().answer().await.or_undecided("a request failed even with only one client")?.error().is_some();
     if !(succeeds && fails) {
-        return undecided("no two requests get answers that can be told apart");
+        return undecided("upheld found no two requests whose responses it could tell apart");
     }
     let calls: Vec<_> = (0..4).flat_map(|_| [one.send(one.harmless_request()), unknown()]).collect();
     for (index, answer) in try_join_all(calls.iter().map(|call| call.answer())).await?.iter().enumerate() {
         let observed = format!("{} got {answer}", calls[index].exchange.request["method"]);
         require(answer.result().is_some() == (index % 2 == 0), "each client gets its own answers", observed)?;
     }
-    Ok("4 pairs of requests were kept apart".into())
+    Ok("4 pairs of requests with equal ids each got their own responses".into())
 }

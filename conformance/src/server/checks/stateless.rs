@@ -26,14 +26,14 @@ pub(super) const SCRIPTS: &[Script] = &[
         ANY,
         AnySession,
         discover_answered,
-        "Sends `server/discover`, whose result must list the revision in which it was answered."
+        "Sends `server/discover`. Its result must list the revision that the request used."
     ),
     script!(
         "unsupported-version-refused",
         ANY,
         AnySession,
         unsupported_version_refused,
-        "Names a revision that never existed in a request's `_meta`."
+        "Names a revision that does not exist in a request's `_meta`."
     ),
     script!(
         "missing-meta-refused",
@@ -54,14 +54,14 @@ pub(super) const SCRIPTS: &[Script] = &[
         ANY,
         OwnConnection,
         lists_same_on_every_connection,
-        "Reads each list on two connections, one after the other. A difference counts only if one connection gives the same list before and after the other."
+        "Reads each list on two connections, one after the other. A difference fails the check only if one connection returns the same list before and after the other, which rules out a change over time."
     ),
     script!(
         "initialize-error-names-versions",
         ANY,
         OwnConnection,
         initialize_error_names_versions,
-        "Sends `initialize` to a server that speaks only 2026-07-28, and looks for that date in the error."
+        "Sends `initialize` to a server that speaks only 2026-07-28. The error must name that revision."
     ),
 ];
 
@@ -71,7 +71,7 @@ pub(super) const WATCHERS: &[Watcher] = &[
         ANY,
         "message",
         no_server_requests,
-        "Watches for requests from the server, and for cancellations of anything but a subscription.",
+        "The server must send no requests, and may cancel only subscriptions.",
     ),
     watcher!("server-identified", ANY, "result", by_schema, "Looks for the server's name in each result's `_meta`.",),
     watcher!(
@@ -79,21 +79,21 @@ pub(super) const WATCHERS: &[Watcher] = &[
         ANY,
         "cacheable result",
         by_schema,
-        "Looks for `ttlMs` and `cacheScope` on discovery, lists and reads.",
+        "Checks that the results of `server/discover`, lists and reads have `ttlMs` and `cacheScope`.",
     ),
     watcher!(
         "error-codes-defined",
         ANY,
         "error",
         error_codes_defined,
-        "Watches for retired error codes, and for undefined ones in the specification's range.",
+        "Watches for error codes that the specification has retired, and for undefined codes in the range that it reserves.",
     ),
     watcher!(
         "error-codes-current",
         ANY,
         "error",
         error_codes_current,
-        "Watches for codes from -32000 to -32019, and for undefined ones in the range that JSON-RPC reserves.",
+        "Watches for error codes from -32000 to -32019, and for undefined codes in the range that JSON-RPC reserves.",
     ),
 ];
 
@@ -101,7 +101,7 @@ async fn discover_answered(client: &Client) -> Verdict {
     let session = client.session().await?;
     let result = session.ask("server/discover", json!({})).await?.into_result("server/discover")?;
     let (versions, date) = (&result["supportedVersions"], session.revision().date());
-    let observed = format!("it lists {}", brief(versions));
+    let observed = format!("the server lists {}", brief(versions));
     require(versions.items().contains(&date.into()), format!("{date} among `supportedVersions`"), &observed)?;
     Ok(observed)
 }
@@ -118,7 +118,7 @@ async fn unsupported_version_refused(client: &Client) -> Verdict {
     require(
         supported.items().contains(&date.into()),
         format!("{date} among `supported`"),
-        format!("it lists {}", brief(supported)),
+        format!("the server lists {}", brief(supported)),
     )?;
     Ok(answer.to_string())
 }
@@ -151,7 +151,7 @@ async fn requests_stand_alone(client: &Client) -> Verdict {
     known.close().await;
     let (_, answer) = client.open_with(|session| session.message(list.method, json!({}))).await?;
     answer.into_result(&format!("{} as a first request", list.method))?;
-    Ok(format!("{} needs no request before it", list.method))
+    Ok(format!("{} works as the first request of a connection", list.method))
 }
 
 async fn sorted_keys(session: &Session, list: crate::connection::List) -> Step<Vec<String>> {
@@ -183,16 +183,17 @@ async fn lists_same_on_every_connection(client: &Client) -> Verdict {
         let other = sorted_keys(&client.session().await?, *list).await?;
         if other != one && sorted_keys(&second, *list).await? == one {
             let odd = one.iter().chain(&other).find(|key| !one.contains(key) || !other.contains(key));
-            let difference = odd.map_or(format!("{} items, then {}", one.len(), other.len()), |key| {
-                format!("`{}` only once", clip(key))
-            });
+            let difference = odd
+                .map_or(format!("{} items on one connection, and {} on the other", one.len(), other.len()), |key| {
+                    format!("`{}` on only one of two connections", clip(key))
+                });
             return fail("the same items on every connection", format!("{} gives {difference}", list.method));
         }
     }
     if compared == 0 {
-        undecided("each list changes over time")
+        undecided("every list changes over time, so two connections cannot be compared")
     } else {
-        Ok(format!("{} compared", count(compared, "list")))
+        Ok(format!("the same items on two connections, in {}", count(compared, "list")))
     }
 }
 
@@ -200,7 +201,7 @@ async fn initialize_error_names_versions(client: &Client) -> Verdict {
     if client.connector.target.speaks_legacy.get() {
         return skip("the server also speaks an older revision");
     }
-    let answer = client.try_version(Revision::LAST_LEGACY.date()).await.or_undecided("initialize")?;
+    let answer = client.try_version(Revision::LAST_LEGACY.date()).await.or_undecided("initialize failed")?;
     let (said, date) = (answer.error().map_or(answer.body.clone(), ToString::to_string), Revision::MODERN.date());
     require(said.contains(date), format!("an error that names {date}"), format!("initialize got {answer}"))?;
     Ok(format!("the error names {date}"))
@@ -210,17 +211,15 @@ fn no_server_requests(connection: &Connection, seen: &Seen) -> Option<Observatio
     let message = seen.arrival()?.message;
     let is_stray =
         message.method() == CANCELLED && !connection.open_subscriptions().contains(&message["params"]["requestId"]);
-    let sent = format!("it sent {}", clip(message.method()));
+    let sent = format!("the server sent {}", clip(message.method()));
     let observed = Observations::of(
         "server-makes-no-requests",
         require(!message.is_request(), "only responses and notifications", &sent),
     );
-    Some(
-        observed.and(
-            "server-cancels-only-subscriptions",
-            require(!is_stray, "no cancellation but of a subscription", sent),
-        ),
-    )
+    Some(observed.and(
+        "server-cancels-only-subscriptions",
+        require(!is_stray, "`notifications/cancelled` only for a subscription", sent),
+    ))
 }
 
 fn by_schema(_: &Connection, seen: &Seen) -> Option<Observations> {

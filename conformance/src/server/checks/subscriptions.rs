@@ -24,14 +24,14 @@ pub(super) const SCRIPTS: &[Script] = &[
         ANY,
         OwnConnection,
         subscription_acknowledged,
-        "Listens for one announced list. The first message must acknowledge that, and nothing more."
+        "Subscribes to changes of one announced list. The first message must acknowledge that subscription, and no other."
     ),
     script!(
         "list-change-notified",
         ANY,
         OwnServer,
         list_change_notified,
-        "Reads the lists before and after a call of the tool of `--tool`. A change must have been notified. In 2026-07-28 each list has a subscription of its own."
+        "Reads the lists before and after calling the `--tool` tool. The server must have sent a notification for any change. In 2026-07-28 upheld subscribes to each list separately."
     ),
 ];
 
@@ -53,15 +53,19 @@ async fn subscription_acknowledged(client: &Client) -> Verdict {
     let id = first.meta(SUBSCRIPTION_KEY);
     require(
         *id == call.exchange.request["id"],
-        "the request's id as the subscription's",
+        "the request's id as the subscription id",
         format!("the id {}", brief(id)),
     )?;
     let granted = &first["params"]["notifications"];
     let is_asked =
         |(key, value): (&String, &Value)| *key == filter_key(list.capability) || *value == false || *value == json!([]);
     let is_subset = granted.as_object().is_some_and(|granted| granted.iter().all(is_asked));
-    require(is_subset, "no more than was asked for", format!("it grants {}", brief(granted)))?;
-    Ok(format!("grants {}", brief(granted)))
+    require(
+        is_subset,
+        "an acknowledgment of only the requested notifications",
+        format!("the server acknowledges {}", brief(granted)),
+    )?;
+    Ok(format!("acknowledges {}", brief(granted)))
 }
 
 async fn list_change_notified(client: &Client) -> Step<Observations> {
@@ -76,7 +80,7 @@ async fn notifies_of_its_changes(tool: &Tool) -> Step<Observations> {
     }
     session.connection.heard.send_replace(Default::default());
     let before = keys(session, &lists).await?;
-    tool.succeed().await.or_undecided("the call")?;
+    tool.succeed().await.or_undecided("the tool call failed")?;
     let after = keys(session, &lists).await?;
     let (mut observed, mut came) = (Observations::default(), Vec::new());
     for (list, _) in lists.iter().zip(before.iter().zip(&after)).filter(|(_, (before, after))| before != after) {
@@ -117,6 +121,6 @@ fn as_subscribed(_: &Connection, seen: &Seen) -> Option<Step<()>> {
         kind => filter_key(kind.strip_suffix("/list_changed")?),
     };
     let is_asked = arrival.concerns.is_some_and(|listen| !listen.request["params"]["notifications"][&key].is_null());
-    let observed = format!("{} outside a subscription that asked for it", clip(method));
+    let observed = format!("{} was sent without a subscription that asked for it", clip(method));
     Some(require(is_asked, "only what a subscription asked for, with that subscription's id", observed))
 }

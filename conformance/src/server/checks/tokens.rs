@@ -18,7 +18,7 @@ pub(super) const SCRIPTS: &[Script] = &[
         HTTP,
         OwnServer,
         audience_checked,
-        "Sends tokens for another host, for a host whose name only begins like the server's, and with no audience. Expects 401."
+        "Sends tokens whose audience is another host, a host whose name merely starts with the server's, or missing. Expects 401."
     ),
     script!(
         "auth-expired-refused",
@@ -53,7 +53,7 @@ pub(super) const SCRIPTS: &[Script] = &[
         HTTP,
         OwnServer,
         scope_checked,
-        "Sends a token with none of the server's scopes. A server whose challenge names a scope must refuse something, and a refusal must be a 403 with `insufficient_scope` and the scope."
+        "Sends a token with none of the server's scopes. A server whose challenge names a scope must refuse at least one request, and each refusal must be a 403 with `insufficient_scope` and the scope."
     ),
     script!(
         "auth-session-bound-to-user",
@@ -68,7 +68,9 @@ type Answers = Vec<(&'static str, Answer)>;
 
 /// Once a session has been opened with them, they know the server's audience and scopes.
 async fn credentials(client: &Client) -> Step<&Credentials> {
-    let Some(credentials) = &client.connector.target.credentials else { return skip("it needs `{issuer-url}`") };
+    let Some(credentials) = &client.connector.target.credentials else {
+        return skip("this check needs `{issuer-url}` in the command");
+    };
     client.session().await?;
     Ok(credentials)
 }
@@ -134,7 +136,7 @@ async fn audience_checked(client: &Client) -> Step<Observations> {
                 Signature::Valid,
             ),
             (
-                "a token for a resource that begins alike",
+                "a token for a resource whose name starts with the server's",
                 for_audience(origin.map(|it| format!("{it}@resource.invalid/mcp"))),
                 Signature::Valid,
             ),
@@ -160,7 +162,7 @@ async fn signature_checked(client: &Client) -> Step<Observations> {
 
 async fn token_issuer_checked(client: &Client) -> Step<Observations> {
     let tokens = |valid: Claims| {
-        [("a token of another issuer", Claims { iss: format!("{}/other", valid.iss), ..valid }, Signature::Valid)]
+        [("a token from another issuer", Claims { iss: format!("{}/other", valid.iss), ..valid }, Signature::Valid)]
     };
     refuses(client, tokens).await
 }
@@ -192,19 +194,22 @@ async fn scope_checked(client: &Client) -> Step<Observations> {
     let Some((what, refusal)) = answers.iter().find(|(_, answer)| answer.is_refusal()) else {
         let is_called = answers.iter().any(|(what, _)| *what == "tools/call");
         return match named.is_empty() || !is_called {
-            true => skip("no request was refused for its scope; `--tool` may name a tool that needs one"),
+            true => skip("no request was refused for lack of scope; use `--tool` to name a tool that needs one"),
             false => Ok(Observations::of(
                 "named-scope-enforced",
                 fail(
                     "HTTP 403",
-                    format!("the challenge asks for `{}`, and a token without it is served", named.join(" ")),
+                    format!(
+                        "the challenge asks for the scope `{}`, but a token without it is accepted",
+                        named.join(" ")
+                    ),
                 ),
             )),
         };
     };
-    let mut all =
-        Observations::of("named-scope-enforced", Ok(())).summarized("refuses too little scope with 403, and names it");
-    let observed = format!("{what} with too little scope got HTTP {}", refusal.status.unwrap_or_default());
+    let mut all = Observations::of("named-scope-enforced", Ok(()))
+        .summarized("refuses insufficient scope with 403, and names the scope");
+    let observed = format!("{what} with insufficient scope got HTTP {}", refusal.status.unwrap_or_default());
     all.add("scope-refusal-is-403", require(refusal.status == Some(403), "HTTP 403", observed));
     if refusal.status == Some(403) {
         let explains = bearer(refusal).and_then(|challenge| {
@@ -228,7 +233,7 @@ async fn session_bound_to_user(client: &Client) -> Verdict {
     if is_streamable {
         own.session_id()?;
     }
-    client.session_of(OTHER_USER, json!({})).await.or_undecided("the second user")?;
+    client.session_of(OTHER_USER, json!({})).await.or_undecided("setup failed for the second user")?;
     let value = format!("Bearer {}", credentials.token(OTHER_USER));
     let edits = [("authorization", Some(value.as_str()))];
     client.trace.remark("with the first user's session, and the second user's token:");
@@ -240,5 +245,5 @@ async fn session_bound_to_user(client: &Client) -> Verdict {
     for method in [Method::GET, Method::DELETE].into_iter().filter(|_| is_streamable) {
         refused(&format!("a {method}"), own.http(method.clone(), &edits).intended(Intent::Invalid).head().await?)?;
     }
-    Ok("another user's token does not reach the session".into())
+    Ok("another user's token cannot use the session".into())
 }

@@ -21,21 +21,21 @@ pub(super) const SCRIPTS: &[Script] = &[
         ANY,
         OwnServer,
         tool_result_conforms,
-        "Calls the tool of `--tool`, asking for progress, and validates its result against its output schema."
+        "Calls the `--tool` tool with a progress token, and validates the result against the tool's output schema."
     ),
     script!(
         "tool-input-validated",
         ANY,
         OwnServer,
         tool_input_validated,
-        "Calls the tool of `--tool` without one of its required arguments."
+        "Calls the `--tool` tool without one of its required arguments."
     ),
     script!(
         "param-headers-validated",
         STREAMABLE,
         OwnServer,
         param_headers_validated,
-        "Calls the tool of `--tool` with an `Mcp-Param-*` header that is wrong, then without it."
+        "Calls the `--tool` tool with a wrong `Mcp-Param-*` header, and then without that header."
     ),
 ];
 
@@ -74,18 +74,22 @@ async fn result_conforms(tool: &Tool) -> Step<Observations> {
         result => result?,
     };
     // Progress that comes too late has to be heard as well.
-    tool.session.round_trip().await.or_undecided("after the call")?;
+    tool.session.round_trip().await.or_undecided("a request after the call failed")?;
     let answers = Observations::of("tool-call-has-result", Ok(()));
     let has_schemas = tool.session.revision() >= Revision::V2025_06_18;
     let Some(schema) = tool.definition.get("outputSchema").filter(|schema| schema.is_object() && has_schemas) else {
-        return Ok(answers.summarized("answers, and has no output schema"));
+        return Ok(answers.summarized("the tool returns a result, and has no output schema"));
     };
-    Ok(answers.and("result-fits-output-schema", fits(&result, schema)).summarized("the result fits the output schema"))
+    Ok(answers
+        .and("result-fits-output-schema", fits(&result, schema))
+        .summarized("the result matches the output schema"))
 }
 
 fn fits(result: &serde_json::Value, schema: &serde_json::Value) -> Step<()> {
-    let expected = "`structuredContent` that fits the output schema";
-    let Some(structured) = result.get("structuredContent") else { return fail(expected, "the result has none") };
+    let expected = "`structuredContent` that matches the output schema";
+    let Some(structured) = result.get("structuredContent") else {
+        return fail(expected, "the result has no `structuredContent`");
+    };
     let validator = match jsonschema::validator_for(schema) {
         Ok(validator) => validator,
         Err(error) => return undecided(format!("the output schema cannot be used: {}", clip(&error.to_string()))),
@@ -101,14 +105,18 @@ async fn validates_input(tool: &Tool) -> Verdict {
         return skip("the tool has no required argument");
     };
     // A tool that refuses everything shows nothing.
-    tool.succeed().await.or_undecided("with all arguments")?;
+    tool.succeed().await.or_undecided("the call failed even with all arguments")?;
     let mut arguments = tool.arguments.clone();
     arguments.as_object_mut().map(|arguments| arguments.shift_remove(required));
     let answer = tool.call_with(&arguments, &[]).intended(Intent::NotFound).answer().await?;
     let answer = tool.outcome(answer).await?;
     let is_refused =
         answer.result().is_none_or(|result| result["isError"] == true || result["resultType"] == "input_required");
-    require(is_refused, "an error, or a result with `isError`", format!("it succeeds without `{}`", clip(required)))?;
+    require(
+        is_refused,
+        "an error, or a result with `isError`",
+        format!("the call succeeds without `{}`", clip(required)),
+    )?;
     Ok(format!("refused without `{}`", clip(required)))
 }
 
@@ -132,5 +140,9 @@ fn structured_content_mirrored(_: &Connection, seen: &Seen) -> Option<Step<()>> 
 fn embedded_resources_announced(connection: &Connection, seen: &Seen) -> Option<Step<()>> {
     seen.tool_result()?["content"].items().iter().find(|block| block["type"] == "resource")?;
     let is_announced = !connection.capability("resources").is_null();
-    Some(require(is_announced, "the capability `resources`", "it embeds a resource, and does not announce resources"))
+    Some(require(
+        is_announced,
+        "the capability `resources`",
+        "a result embeds a resource, but the server does not announce resources",
+    ))
 }

@@ -28,7 +28,7 @@ pub(super) const SCRIPTS: &[Script] = &[
         ANY,
         AnySession,
         tool_names_valid,
-        "Looks at the length, characters and uniqueness of tool names."
+        "Checks the length, characters and uniqueness of tool names."
     ),
     script!(
         "tool-order-stable",
@@ -42,7 +42,7 @@ pub(super) const SCRIPTS: &[Script] = &[
         ANY,
         AnySession,
         header_annotations_valid,
-        "Looks at the name, type and place of each `x-mcp-header` in the input schemas."
+        "Checks the name, type and position of each `x-mcp-header` in the input schemas."
     ),
     script!(
         "unknown-tool-refused",
@@ -105,7 +105,7 @@ async fn tool_names_valid(client: &Client) -> Step<Observations> {
     let (mut observed, mut seen) = (Observations::default(), HashSet::new());
     for (tool, word) in listing.items.iter().filter_map(|tool| Some((tool, tool["name"].as_str()?))) {
         let is_plain = word.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"_-.".contains(&byte));
-        let form = "1 to 128 of A-Z, a-z, 0-9, `_`, `-` and `.`";
+        let form = "a name of 1 to 128 characters from A-Z, a-z, 0-9, `_`, `-` and `.`";
         let step = require(
             is_plain && (1..=128).contains(&word.len()),
             form,
@@ -115,7 +115,8 @@ async fn tool_names_valid(client: &Client) -> Step<Observations> {
         // A list that goes in a circle repeats its names, which is `pagination-ends`'s to report.
         let is_new = seen.insert(word);
         if listing.unfinished.is_none() {
-            let step = require(is_new, "a name for each tool", format_args!("two tools are named `{}`", name(tool)));
+            let step =
+                require(is_new, "a unique name for each tool", format_args!("two tools are named `{}`", name(tool)));
             observed.add("tool-name-unique", TOOLS.blame(tool, step));
         }
     }
@@ -149,16 +150,16 @@ async fn header_annotations_valid(client: &Client) -> Step<Observations> {
         let flaw = reachable.iter().find_map(|(pointer, property)| {
             let header = property[ANNOTATION].as_str().and_then(|name| hyper::header::HeaderName::try_from(name).ok());
             let problem = match header {
-                None => "is no header name",
-                Some(_) if allows_other_types(schema, property, 8) => "is on no string, integer or boolean",
-                Some(header) => (!names.insert(header)).then_some("repeats another's name")?,
+                None => "is not a valid header name",
+                Some(_) if allows_other_types(schema, property, 8) => "is not on a string, integer or boolean",
+                Some(header) => (!names.insert(header)).then_some("repeats the name of another")?,
             };
             Some(format!("the annotation at {} {problem}", clip(pointer)))
         });
         let misplaced = (annotations(schema) > reachable.len())
-            .then(|| "an annotation is not reached by `properties` alone".into());
+            .then(|| "an annotation is nested under a keyword other than `properties`".into());
         if let Some(flaw) = flaw.or(misplaced) {
-            let step = fail("`x-mcp-header` within its constraints", format!("in `{}`, {flaw}", name(tool)));
+            let step = fail("a valid `x-mcp-header`", format!("in `{}`, {flaw}", name(tool)));
             observed.add(PRIMARY, TOOLS.blame(tool, step));
         }
         judged += reachable.len();

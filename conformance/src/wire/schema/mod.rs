@@ -172,7 +172,7 @@ fn describe(error: &ValidationError, root: &Value, start: &str, place: &str) -> 
     }
     let path = clip(path.trim_start_matches('.'));
     let wanted = match error.kind() {
-        Kind::Required { .. } => "is there".to_owned(),
+        Kind::Required { .. } => "is present".to_owned(),
         Kind::Format { format } if format == "byte" => "is base64".to_owned(),
         Kind::Format { .. } => "is a MIME type".to_owned(),
         Kind::Enum { options } => format!("is one of {options}"),

@@ -20,21 +20,21 @@ pub(in super::super) const CHECKS: &[Check] = &[
         "auth-pkce-s256",
         STREAMABLE,
         pkce_s256,
-        "The request for a code must have a challenge with the method S256, and the request for a token its verifier."
+        "The authorization request must have a PKCE challenge with the method S256, and the token request must have the matching verifier."
     )
     .newest(),
     check!(
         "auth-resource-sent",
         STREAMABLE,
         resource_sent,
-        "Each request for a code or a token must name the server in `resource`."
+        "Each authorization request and token request must name the server in `resource`."
     )
     .newest(),
     check!(
         "auth-state-checked",
         STREAMABLE,
         state_checked,
-        "The request for a code must have a `state`. Answers with another one, and with none; the client must not redeem the code."
+        "The authorization request must have a `state`. Responds with a different `state`, and with none; the client must not redeem the code."
     )
     .newest()
     .waits(),
@@ -42,7 +42,7 @@ pub(in super::super) const CHECKS: &[Check] = &[
         "auth-issuer-checked",
         STREAMABLE,
         issuer_checked,
-        "Answers the request for a code with a wrong `iss` (announced or not), one with a slash added, and none where it was announced; the client must not redeem the code. Without an announcement it must do without `iss`."
+        "Responds to the authorization request with a wrong `iss` (whether or not the metadata announces `iss`), with a slash added to `iss`, and with no `iss` although it is announced; the client must not redeem the code. If `iss` is not announced, the client must accept a response without it."
     )
     .newest()
     .waits(),
@@ -55,7 +55,7 @@ async fn pkce_s256(context: &Context<'_>) -> Verdict {
     let mut challenges = Vec::new();
     for asked in login.on(Route::Authorization) {
         let Some(challenge) = asked.get("code_challenge") else {
-            return fail("a `code_challenge`", "the request for a code has no `code_challenge`");
+            return fail("a `code_challenge`", "the authorization request has no `code_challenge`");
         };
         let method = asked.get("code_challenge_method").unwrap_or("plain".into());
         require(method == "S256", "the method S256", format!("the challenge has the method {}", clip(&method)))?;
@@ -65,9 +65,9 @@ async fn pkce_s256(context: &Context<'_>) -> Verdict {
         return stuck(&trial);
     };
     let verifier = redeemed.get("code_verifier").unwrap_or_default();
-    let expected = "the challenge's verifier, of 43 to 128 characters";
-    require(!verifier.is_empty(), expected, "the request for a token has no `code_verifier`")?;
-    require(challenges.contains(&Issuer::s256(&verifier)), expected, "the verifier does not fit the challenge")?;
+    let expected = "a `code_verifier` of 43 to 128 characters that matches the challenge";
+    require(!verifier.is_empty(), expected, "the token request has no `code_verifier`")?;
+    require(challenges.contains(&Issuer::s256(&verifier)), expected, "the verifier does not match the challenge")?;
     require((43..=128).contains(&verifier.len()), expected, format!("the verifier has {} characters", verifier.len()))?;
     Ok("sends an S256 challenge, and its verifier".into())
 }
@@ -77,10 +77,10 @@ async fn resource_sent(context: &Context<'_>) -> Verdict {
     let login = &trial.record.login;
     let host = login.to(Party::Endpoint).next().map(|first| (header(&first.request.headers, "host"), first.path()));
     let Some(url) = host.and_then(|(host, path)| Url::parse(&format!("http://{host}{path}")).ok()) else {
-        return undecided("the client never came to the endpoint");
+        return undecided("the client sent no request to the MCP endpoint");
     };
     let mut named = Vec::new();
-    for (route, what) in [(Route::Authorization, "a code"), (Route::Token, "a token")] {
+    for (route, what) in [(Route::Authorization, "an authorization code"), (Route::Token, "a token")] {
         for asked in login.on(route) {
             let expected = "`resource` with the server's URL";
             let Some(resource) = asked.get("resource") else {
@@ -92,7 +92,7 @@ async fn resource_sent(context: &Context<'_>) -> Verdict {
     }
     require(
         named.iter().all(|one| *one == named[0]),
-        "one `resource`",
+        "the same `resource` in every request",
         "the requests name the server in different ways",
     )?;
     if login.on(Route::Token).next().is_some() { Ok("names the server in each request".into()) } else { stuck(&trial) }
@@ -104,27 +104,30 @@ async fn drops_code(context: &Context<'_>, (variation, given): (Variation, &str)
     let login = &trial.record.login;
     let is_redeemed = login.requests.iter().any(|logged| logged.is_grant("authorization_code"));
     if !is_redeemed && !login.was_called_back() {
-        return undecided(format!("the client got no code: {}", progress(&trial)));
+        return undecided(format!("the client got no authorization code: {}", progress(&trial)));
     }
-    let observed = format!("the client redeemed a code that came with {given}");
-    shown(&trial, require(!is_redeemed, format!("a code that comes with {given} is dropped"), observed))
+    let observed = format!("the client redeemed an authorization code that came with {given}");
+    shown(
+        &trial,
+        require(!is_redeemed, format!("the client rejects an authorization code that comes with {given}"), observed),
+    )
 }
 
 async fn state_checked(context: &Context<'_>) -> Verdict {
     let plain = logged_in(context).await?;
     require_code_flow(&plain.record.login)?;
     let has_state = plain.record.login.on(Route::Authorization).all(|asked| asked.get("state").is_some());
-    require(has_state, "a `state`", "the request for a code has no `state`")?;
-    let answers = [(WrongState, "another `state`"), (MissingState, "no `state`")];
+    require(has_state, "a `state`", "the authorization request has no `state`")?;
+    let answers = [(WrongState, "a different `state`"), (MissingState, "no `state`")];
     join_all(answers.map(|answer| drops_code(context, answer))).await.into_iter().collect::<Step<()>>()?;
-    Ok("drops a code with another `state`, or none".into())
+    Ok("rejects a code with a different `state`, or with none".into())
 }
 
 async fn issuer_checked(context: &Context<'_>) -> Step<Observations> {
     require_code_flow(&logged_in(context).await?.record.login)?;
     let answers = [
-        ("client-compares-iss", (WrongIss, "another `iss`")),
-        ("client-compares-iss", (WrongIssUnannounced, "another `iss` that was not announced")),
+        ("client-compares-iss", (WrongIss, "a wrong `iss`")),
+        ("client-compares-iss", (WrongIssUnannounced, "a wrong `iss`, from an issuer that does not announce `iss`")),
         ("client-compares-iss-exactly", (IssWithSlash, "a slash added to `iss`")),
         ("client-requires-announced-iss", (MissingIss, "no `iss`, though it was announced")),
     ];

@@ -19,47 +19,51 @@ pub(in super::super) const CHECKS: &[Check] = &[
         "auth-resource-metadata-found",
         STREAMABLE,
         resource_metadata_found,
-        "Puts the protected resource metadata only where the challenge says; from 2025-11-25 also only at the well-known address with the endpoint's path, and only at the root. The client must log in each time."
+        "Serves the protected resource metadata only at the URL in the `WWW-Authenticate` challenge; from 2025-11-25 also only at the well-known URL with the endpoint's path, and only at the well-known URL at the root. The client must log in each time."
     )
     .newest(),
     check!(
         "auth-issuer-metadata-found",
         STREAMABLE,
         issuer_metadata_found,
-        "Puts the issuer's metadata at each address that the revision names, for issuers with and without a path. The client must log in each time, and skip no address that comes earlier."
+        "Serves the authorization server metadata at each URL that the revision allows, for issuers with and without a path. The client must log in each time, and must try the URLs in order."
     )
     .newest(),
     check!(
         "auth-default-endpoints-used",
         STREAMABLE,
         default_endpoints_used,
-        "The server is its own issuer and has no metadata. The client must log in at /register, /authorize and /token."
+        "The server is its own authorization server and has no metadata. The client must log in at /register, /authorize and /token."
     ),
     check!(
         "auth-resource-mismatch-refused",
         STREAMABLE,
         refuses(WrongResource, "metadata that names another resource"),
-        "The protected resource metadata names another server. The client must ask for no code and no token."
+        "The protected resource metadata names a different server. The client must not request an authorization code or a token."
     )
     .newest(),
     check!(
         "auth-metadata-issuer-checked",
         STREAMABLE,
         refuses(WrongIssuerInMetadata, "metadata that names another issuer"),
-        "The issuer's metadata has another `issuer` than the one that was looked up. The client must ask for no code and no token."
+        "The authorization server metadata has a different `issuer` from the one that the client looked up. The client must not request an authorization code or a token."
     )
     .newest(),
     check!(
         "auth-pkce-support-checked",
         STREAMABLE,
         pkce_support_checked,
-        "The issuer's metadata has no `code_challenge_methods_supported`. The client must ask for no code."
+        "The authorization server metadata has no `code_challenge_methods_supported`. The client must not request an authorization code."
     )
     .newest(),
 ];
 
 fn require_discovery(context: &Context<'_>) -> Step<()> {
-    if context.options().names_upstream_issuer() { skip("the client is given its issuer") } else { Ok(()) }
+    if context.options().names_upstream_issuer() {
+        skip("the client is configured with its issuer, so it needs no discovery")
+    } else {
+        Ok(())
+    }
 }
 
 fn read_resource_metadata(login: &Login) -> bool {
@@ -69,16 +73,22 @@ fn read_resource_metadata(login: &Login) -> bool {
 async fn resource_metadata_found(context: &Context<'_>) -> Step<Observations> {
     let plain = attempt(context).await?;
     require_discovery(context)?;
-    let observed = format!("the client never read the metadata that the challenge names: {}", progress(&plain));
+    let observed =
+        format!("the client never fetched the resource metadata named in `WWW-Authenticate`: {}", progress(&plain));
     require(read_resource_metadata(&plain.record.login), "a request for the resource metadata", observed)?;
-    let named = require_login(context, ResourceOnlyInChallenge, "resource metadata that only the challenge names");
+    let named =
+        require_login(context, ResourceOnlyInChallenge, "resource metadata only at the URL in `WWW-Authenticate`");
     let well_known = async {
         if context.protocol.revision < Revision::V2025_11_25 {
             return Ok(());
         }
         let (below, root) = tokio::join!(
-            require_login(context, ResourceAtPath, "resource metadata only at the well-known address with the path"),
-            require_login(context, ResourceAtRoot, "resource metadata only at the well-known root"),
+            require_login(
+                context,
+                ResourceAtPath,
+                "resource metadata only at the well-known URL with the endpoint's path"
+            ),
+            require_login(context, ResourceAtRoot, "resource metadata only at the well-known URL at the root"),
         );
         let (root, first) = (below.and(root)?, format!("{RESOURCE_METADATA}{ENDPOINT}"));
         let is_tried = root.record.login.asked_for(Party::Server, &first);
@@ -86,7 +96,9 @@ async fn resource_metadata_found(context: &Context<'_>) -> Step<Observations> {
     };
     let (named, well_known) = tokio::join!(named, well_known);
     let observed = Observations::of("client-follows-challenge", named.map(drop));
-    Ok(observed.and("client-tries-well-known-resource", well_known).summarized("finds it at each address"))
+    Ok(observed
+        .and("client-tries-well-known-resource", well_known)
+        .summarized("finds the resource metadata at each URL"))
 }
 
 async fn issuer_metadata_found(context: &Context<'_>) -> Step<Observations> {
@@ -94,7 +106,7 @@ async fn issuer_metadata_found(context: &Context<'_>) -> Step<Observations> {
     require_discovery(context)?;
     let login = &plain.record.login;
     if revision >= Revision::V2025_06_18 && !read_resource_metadata(login) {
-        return undecided("the client never learned its issuer");
+        return undecided("the client never discovered its authorization server");
     }
     let observed = format!("the client never read the issuer's metadata, and {}", plain.ending());
     require(login.on(Route::Metadata).next().is_some(), "a request for the issuer's metadata", observed)?;
@@ -111,11 +123,12 @@ async fn issuer_metadata_found(context: &Context<'_>) -> Step<Observations> {
                 require_login(context, variation, &format!("issuer metadata only at {}", paths[position])).await?;
             let skipped = paths[..position].iter().find(|path| !trial.record.login.asked_for(Party::Issuer, path));
             let observed = format!("the client never tried {}", skipped.map_or("", String::as_str));
-            shown(&trial, require(skipped.is_none(), "each address is tried in its turn", observed))
+            shown(&trial, require(skipped.is_none(), "the client tries the metadata URLs in order", observed))
         };
         Observations::of(requirement, found.await)
     };
-    let mut all = Observations::of("client-reads-issuer-metadata", Ok(())).summarized("finds it at each address");
+    let mut all =
+        Observations::of("client-reads-issuer-metadata", Ok(())).summarized("finds the issuer's metadata at each URL");
     join_all(forms.into_iter().filter(|form| form.1 <= revision).map(judge))
         .await
         .into_iter()
@@ -141,9 +154,9 @@ async fn refuses(context: &Context<'_>, variation: Variation, given: &str) -> Ve
         require_discovery(context)?;
         return undecided(format!("the client did not read that metadata, and {}", trial.ending()));
     }
-    let observed = format!("given {given}, the client went on to log in");
+    let observed = format!("given {given}, the client still tried to log in");
     require(login.first_grant().is_none(), format!("no login, given {given}"), observed)?;
-    Ok(format!("stops, given {given}"))
+    Ok(format!("does not log in, given {given}"))
 }
 
 async fn pkce_support_checked(context: &Context<'_>) -> Verdict {

@@ -49,7 +49,7 @@ fn stuck<T>(trial: &Trial) -> Step<T> {
     let said = trial.stderr.lines().rev().find(|line| line.to_lowercase().contains("error:"));
     let said =
         said.or(trial.last_stderr.last().map(String::as_str)).filter(|_| trial.status.is_some_and(|it| !it.success()));
-    let said = said.map(|line| format!("; it said: {}", clip(line.trim()))).unwrap_or_default();
+    let said = said.map(|line| format!("; its output: {}", clip(line.trim()))).unwrap_or_default();
     undecided(format!("the client did not log in: {}{said}", progress(trial)))
 }
 
@@ -57,9 +57,9 @@ fn stuck<T>(trial: &Trial) -> Step<T> {
 fn progress(trial: &Trial) -> String {
     let login = &trial.record.login;
     let stages = [
-        (Route::Token, "asked for a token"),
-        (Route::Authorization, "asked for a code"),
-        (Route::Registration, "registered, and neither opened nor printed an address"),
+        (Route::Token, "requested a token"),
+        (Route::Authorization, "requested an authorization code"),
+        (Route::Registration, "registered, but neither opened nor printed an authorization URL"),
         (Route::Metadata, "read the issuer's metadata, and went no further"),
     ];
     let reached = stages.into_iter().find(|(route, _)| login.on(*route).next().is_some());
@@ -87,7 +87,7 @@ async fn at_work(context: &Context<'_>, variation: Variation) -> Step<(Rc<Trial>
     context.show_with(&trial);
     match work.filter(|_| trial.record.triggered_at.is_some()) {
         Some(work) => Ok((trial, work)),
-        None => undecided(format!("the client asked for nothing after its login, and {}", trial.ending())),
+        None => undecided(format!("the client sent no request after its login, and {}", trial.ending())),
     }
 }
 

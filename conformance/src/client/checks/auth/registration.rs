@@ -37,7 +37,7 @@ pub(in super::super) const CHECKS: &[Check] = &[
         "auth-client-authenticates",
         STREAMABLE,
         client_authenticates,
-        "Registers the client as public, with a secret for the Basic header, and with one for the body. Its request for a token must use that method."
+        "Registers the client as a public client, then with a secret for the Basic header, then with a secret for the request body. Its token request must use the registered method each time."
     )
     .newest(),
     check!(
@@ -51,14 +51,14 @@ pub(in super::super) const CHECKS: &[Check] = &[
         "auth-given-client-used",
         STREAMABLE,
         given_client_used,
-        "A client that is given `{client-id}`, and perhaps `{client-secret}`, must use them, whether the issuer offers registration or not."
+        "A client that is given `{client-id}`, and optionally `{client-secret}`, must use them, whether or not the authorization server offers registration."
     )
     .newest(),
     check!(
         "auth-issuer-change-noticed",
         STREAMABLE,
         issuer_change_noticed,
-        "In the middle of the work, the server refuses the token and names another issuer. The client must register there, and send it nothing that the first one issued."
+        "In the middle of a session, the server rejects the token and names a different authorization server. The client must register there, and must not send it any credential from the first one."
     )
     .newest(),
 ];
@@ -67,7 +67,7 @@ fn registration(trial: &Trial) -> Step<Value> {
     let login = &trial.record.login;
     match login.on(Route::Registration).next() {
         Some(registered) => Ok(registered.message()),
-        None if login.first_grant().is_some() => skip("the client has an id, and does not register"),
+        None if login.first_grant().is_some() => skip("the client already has a client id, and does not register"),
         None => stuck(trial),
     }
 }
@@ -85,7 +85,8 @@ async fn redirect_uri_valid(context: &Context<'_>) -> Step<Observations> {
     };
     let used = without_port(&uri);
     let is_safe = used.as_ref().is_some_and(|url| url.scheme() == "https" || is_loopback(url));
-    let safe = require(is_safe, "a redirect URI on loopback or with HTTPS", format!("it is {}", clip(&uri)));
+    let safe =
+        require(is_safe, "a redirect URI on loopback or with HTTPS", format!("the redirect URI is {}", clip(&uri)));
     let registered = registration(&trial).and_then(|client| {
         let uris = &client["redirect_uris"];
         let is_among = uris.items().iter().any(|one| one.as_str().and_then(without_port) == used);
@@ -114,13 +115,13 @@ fn uses_its_method(trial: &Trial) -> Step<()> {
     let (method, sent) =
         (registered.replied("token_endpoint_auth_method").unwrap_or_default(), client_credentials(&asked.request));
     let is_twice = sent.method == "client_secret_basic" && asked.get("client_secret").is_some();
-    let used = if is_twice { "two methods at once" } else { sent.method };
+    let used = if is_twice { "two authentication methods at once" } else { sent.method };
     let expected = format!("`{method}`, with the registered id and secret");
-    require(used == method, &expected, format!("registered for {method}, the client uses {used}"))?;
+    require(used == method, &expected, format!("the client is registered for {method}, but uses {used}"))?;
     let is_known = login.on(Route::Registration).any(|one| {
         one.replied("client_id") == Some(&sent.id) && one.replied("client_secret") == sent.secret.as_deref()
     });
-    require(is_known, &expected, format!("registered for {method}, the client sends another id or secret"))
+    require(is_known, &expected, format!("the client is registered for {method}, but sends a different id or secret"))
 }
 
 async fn client_authenticates(context: &Context<'_>) -> Verdict {
@@ -131,7 +132,7 @@ async fn client_authenticates(context: &Context<'_>) -> Verdict {
         let trial = trial?;
         shown(&trial, uses_its_method(&trial))?;
     }
-    Ok("uses the method that it is registered for".into())
+    Ok("uses the authentication method that it is registered for".into())
 }
 
 /// The id in the first request for a code or a token.
@@ -152,10 +153,14 @@ async fn metadata_document_used(context: &Context<'_>) -> Verdict {
         false => protected(context, vec![MetadataDocuments]).await?,
     };
     let (id, expected) = (id_used(&trial)?, "an HTTPS URL with a path as the client id");
-    require(id.contains("://"), expected, "the client registers, though the issuer takes metadata documents")?;
+    require(
+        id.contains("://"),
+        expected,
+        "the client registers, although the issuer supports client ID metadata documents",
+    )?;
     let is_valid = Url::parse(&id).is_ok_and(|url| url.scheme() == "https" && url.path() != "/");
     require(is_valid, expected, format!("the client's id is {}", clip(&id)))?;
-    Ok(format!("is {}", clip(&id)))
+    Ok(format!("the client id is {}", clip(&id)))
 }
 
 async fn given_client_used(context: &Context<'_>) -> Verdict {
@@ -165,13 +170,13 @@ async fn given_client_used(context: &Context<'_>) -> Verdict {
     }
     let plain = attempt(context).await?;
     let id = id_used(&plain)?;
-    require(id == CLIENT_ID, "the id that it was given", "the client uses another id than the one that it was given")?;
+    require(id == CLIENT_ID, "the id that it was given", "the client does not use the client id that it was given")?;
     let Some(asked) = plain.record.login.on(Route::Token).next() else { return stuck(&plain) };
     let has_secret = client_credentials(&asked.request).secret == Some(options.issued.client_secret());
-    let observed = "the request for a token lacks the secret that the client was given";
+    let observed = "the token request lacks the secret that the client was given";
     require(has_secret || !options.mentions("{client-secret}"), "the secret that it was given", observed)?;
     require_login(context, NoRegistration, "an issuer without registration").await?;
-    Ok("uses the id that it was given".into())
+    Ok("uses the client id that it was given".into())
 }
 
 async fn issuer_change_noticed(context: &Context<'_>) -> Verdict {

@@ -20,7 +20,7 @@ pub(in super::super) const CHECKS: &[Check] = &[
         "auth-scopes-chosen",
         STREAMABLE,
         scopes_chosen,
-        "The client must ask for the challenge's scope; without one, for all of `scopes_supported`; without those, for none."
+        "The client must request the scope in the `WWW-Authenticate` challenge; if there is none, all of `scopes_supported`; if that is missing too, no scope."
     )
     .newest(),
     check!(
@@ -34,14 +34,14 @@ pub(in super::super) const CHECKS: &[Check] = &[
         "auth-step-up",
         STREAMABLE,
         step_up,
-        "Refuses the client's work with 403 and another scope. The client must get a token with it and try again; from 2026-07-28 it must also keep the scopes that it had."
+        "Rejects the client's request with 403 and names another scope. The client must get a token with that scope and retry; from 2026-07-28 it must also keep the scopes that it had."
     )
     .newest(),
     check!(
         "auth-retries-bounded",
         STREAMABLE,
         retries_bounded,
-        "Refuses the client's work for too little scope, whatever it has. The client must stop within ten tries."
+        "Rejects the client's request with `insufficient_scope`, whatever scopes its token has. The client must stop within ten attempts."
     )
     .newest(),
 ];
@@ -57,7 +57,7 @@ fn listed(scopes: &[String]) -> String {
 fn asks_for(trial: &Trial, wanted: &[&str], given: &str) -> Step<()> {
     let mut before = trial.record.login.requests.iter().take_while(|logged| logged.route != Some(Route::Token));
     if !before.any(|logged| matches!(logged.to, Party::Endpoint | Party::Server)) {
-        return skip("the client gets its token before it turns to the server");
+        return skip("the client gets its token before it contacts the server");
     }
     let mut asked = first_scopes(trial)?;
     asked.retain(|scope| scope != OFFLINE);
@@ -75,13 +75,13 @@ async fn scopes_chosen(context: &Context<'_>) -> Step<Observations> {
     Ok(Observations::of("client-asks-for-challenged-scope", named)
         .and(fallback, supported.and_then(|trial| asks_for(&trial, &LISTED_SCOPES, "only `scopes_supported`")))
         .and(fallback, none.and_then(|trial| asks_for(&trial, &[], "no scopes anywhere")))
-        .summarized("asks for what the server names"))
+        .summarized("requests the scopes that the server names"))
 }
 
 async fn offline_access_offered(context: &Context<'_>) -> Verdict {
     let is_asked = first_scopes(&*logged_in(context).await?)?.iter().any(|scope| scope == OFFLINE);
     require(!is_asked, "no `offline_access`", "the client asks for `offline_access`, which the issuer does not list")?;
-    Ok("does not ask for it unless it is listed".into())
+    Ok("does not request `offline_access` unless the issuer lists it".into())
 }
 
 async fn step_up(context: &Context<'_>) -> Step<Observations> {
@@ -92,7 +92,7 @@ async fn step_up(context: &Context<'_>) -> Step<Observations> {
     let mut wider = login.on(Route::Authorization).map(|asked| asked.scopes());
     let wider = wider.find(|scopes| scopes.iter().any(|scope| scope == MORE_SCOPE));
     let instead = match (&wider, login.requests.iter().any(|logged| logged.is_grant("refresh_token"))) {
-        (Some(_), _) => "asks for the scope, and does not try again with it",
+        (Some(_), _) => "requests the scope, but does not retry with it",
         (None, true) => "refreshes its token, which adds no scope",
         (None, false) => "does not ask for the scope",
     };
@@ -103,16 +103,16 @@ async fn step_up(context: &Context<'_>) -> Step<Observations> {
     if let Some(wider) = wider {
         let lost: Vec<String> =
             first_scopes(&trial)?.into_iter().filter(|it| !wider.contains(it) && it != OFFLINE).collect();
-        let observed = format!("in the step-up the client drops {}", listed(&lost));
+        let observed = format!("when it requests more scope, the client drops {}", listed(&lost));
         all.add("client-keeps-scopes", require(lost.is_empty(), "the earlier scopes and the new one", observed));
     }
-    Ok(all.summarized("gets the scope, and tries again"))
+    Ok(all.summarized("gets a token with the scope, and retries"))
 }
 
 async fn retries_bounded(context: &Context<'_>) -> Verdict {
     let (trial, work) = at_work(context, NoScopeIsEnough).await?;
     let tries = trial.record.login.to(Party::Endpoint).filter(|logged| logged.status() == Some(403)).count();
     let observed = format!("the client sent {work} more than {TOO_MANY_TRIES} times");
-    require(tries <= TOO_MANY_TRIES, "it gives up after a few tries", observed)?;
+    require(tries <= TOO_MANY_TRIES, "the client gives up after a few attempts", observed)?;
     Ok(format!("stops after {}", count(tries, "attempt")))
 }

@@ -23,21 +23,21 @@ pub(in super::super) const CHECKS: &[Check] = &[
         "auth-token-not-in-url",
         STREAMABLE,
         token_not_in_url,
-        "Looks for the access and refresh tokens in the address of each request."
+        "Checks that no request URL contains an access token or a refresh token."
     )
     .newest(),
     check!(
         "auth-token-stays-with-origin",
         STREAMABLE,
         token_stays_with_origin,
-        "Redirects the client's work to another host. Neither that nor the issuer may get the access token."
+        "Redirects the client's request to another host. The client must not send the access token to that host or to the authorization server."
     )
     .newest(),
     check!(
         "auth-token-refreshed",
         STREAMABLE,
         token_refreshed,
-        "The first token lasts a second, and the client's work gets 401 once it has expired. The client must get another and try again; with its refresh token, and not through the browser."
+        "The first token lasts one second, and the client's requests get 401 once it has expired. The client must get a new token and retry, using its refresh token and not the browser."
     )
     .newest()
     .waits(),
@@ -64,7 +64,7 @@ async fn token_on_every_request(context: &Context<'_>) -> Verdict {
     }
     let judged: Vec<&Logged> = later.skip_while(|it| it.reply.is_some()).filter(|it| !opens_connection(it)).collect();
     for logged in &judged {
-        let problem = if bearer_token(&logged.request).is_some() { "has another token" } else { "has no token" };
+        let problem = if bearer_token(&logged.request).is_some() { "has a different token" } else { "has no token" };
         require(logged.reply.is_none(), expected, format!("{} {problem}", logged.name()))?;
     }
     holds_for(judged.len(), "request")
@@ -77,7 +77,7 @@ async fn token_not_in_url(context: &Context<'_>) -> Verdict {
     if let Some(logged) =
         login.requests.iter().find(|it| tokens.iter().any(|token| it.request.url.as_str().contains(token)))
     {
-        return fail("no token in an address", format!("the address of {} has a token", logged.name()));
+        return fail("no token in a URL", format!("the URL of {} contains a token", logged.name()));
     }
     if login.is_complete() { holds_for(login.requests.len(), "request") } else { stuck(&trial) }
 }
@@ -92,18 +92,23 @@ async fn token_stays_with_origin(context: &Context<'_>) -> Verdict {
         let is_sent = login.to(party).any(|logged| login.issued("access_token").any(|token| logged.holds(token)));
         shown(
             trial,
-            require(!is_sent, "the token goes to its server alone", format!("the client sends its token to {name}")),
+            require(
+                !is_sent,
+                "the token is sent only to the server that it was issued for",
+                format!("the client sends its token to {name}"),
+            ),
         )?;
     }
     let follows = redirected.record.login.to(Party::Elsewhere).next().is_some();
-    Ok(if follows { "follows a redirect without the token" } else { "follows no redirect to another host" }.into())
+    Ok(if follows { "follows a redirect without the token" } else { "does not follow a redirect to another host" }
+        .into())
 }
 
 async fn token_refreshed(context: &Context<'_>) -> Step<Observations> {
     let (trial, work) = at_work(context, TokenExpires).await?;
     let login = &trial.record.login;
     let is_done = login.admitted().any(|logged| logged.name() == work);
-    let observed = format!("once its token had expired, the client did not get {work} through, and {}", trial.ending());
+    let observed = format!("after its token had expired, the client did not complete {work}, and {}", trial.ending());
     let recovered =
         Observations::of("client-replaces-expired-token", require(is_done, "a new token, and a retry", observed));
     let refreshes = login.requests.iter().any(|logged| logged.is_grant("refresh_token"));
@@ -121,9 +126,9 @@ async fn token_refreshed(context: &Context<'_>) -> Step<Observations> {
         Some(declares) => require(
             declares,
             "`refresh_token` in `grant_types`",
-            "the client refreshes, and has not registered that grant",
+            "the client uses a refresh token, but did not register that grant type",
         ),
-        None => skip("the client does not both register and refresh"),
+        None => skip("this applies only to a client that registers and then uses a refresh token"),
     };
     let summary = if refreshes { "refreshes its token" } else { "gets a new token" };
     Ok(recovered

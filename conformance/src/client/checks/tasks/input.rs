@@ -22,7 +22,7 @@ pub(super) async fn input(context: &Context<'_>) -> Step<Observations> {
     let trial = with_task(context, TaskPlan::NeedsInput).await?;
     let answering = if context.protocol.revision.is_modern() { UPDATE } else { RESULT };
     match (requests(&trial, answering).is_empty(), polls(&trial).is_empty()) {
-        (true, true) => skip("the client does not follow the task"),
+        (true, true) => skip("the client does not poll the task"),
         (true, false) if has_cancelled(&trial) => skip("the client cancels a task that needs input"),
         _ if answering == UPDATE => Ok(by_update(Sender::client(context.protocol.revision), &trial, &asked)),
         _ => Ok(by_request(&trial, &asked)),
@@ -36,8 +36,11 @@ fn by_request(trial: &Trial, asked: &[Question]) -> Observations {
     };
     // The mock's task fails when it has waited long enough, and a client may then ask for that outcome.
     let was_asked = !trial.record.asked.is_empty();
-    let in_time =
-        require(was_asked, format!("{RESULT} for a task that needs input"), "it only polls until the task fails");
+    let in_time = require(
+        was_asked,
+        format!("{RESULT} for a task that needs input"),
+        "the client only polls until the task fails",
+    );
     let mut observed = Observations::of("result-asked-for-on-input-required", in_time);
     let answers = asked.iter().filter_map(|question| Some((question.method, trial.record.response_to(question.name)?)));
     // An error has no place for `_meta`.
@@ -67,7 +70,9 @@ fn by_update(sender: Sender, trial: &Trial, asked: &[Question]) -> Observations 
                 Some(flaw) => Err(Stop::Fail(Box::new(flaw.clone()))),
                 None => Ok(()),
             },
-            None => fail("only the keys of `inputRequests`", format!("it answers under the key `{}`", clip(key))),
+            None => {
+                fail("only the keys of `inputRequests`", format!("the client answers under the key `{}`", clip(key)))
+            }
         };
         observed.add("task-input-well-formed", step);
     }
@@ -87,7 +92,7 @@ fn by_update(sender: Sender, trial: &Trial, asked: &[Question]) -> Observations 
     }
     if let Some(first) = updates.first().filter(|_| !has_cancelled(trial)) {
         let goes_on = polls(trial).iter().any(|poll| poll.at > first.at);
-        observed.add("task-input-given", require(goes_on, "more polls after the input", "the client polls no more"));
+        observed.add("task-input-given", require(goes_on, "more polls after the input", "the client stops polling"));
     }
     observed.summarized("answers each request once")
 }

@@ -16,37 +16,37 @@ pub(super) const CHECKS: &[Check] = &[
         "client-task-negotiation",
         ANY,
         negotiation,
-        "Offers a tool that requires a task, one that allows none, and one that allows them on a server that announces none."
+        "Offers a tool that requires a task, one that forbids tasks, and one that allows tasks on a server that does not announce them."
     ),
     check!(
         "client-task-polling",
         ANY,
         polling,
-        "Runs the call as a task that sends no notifications, suggests polls 0.6 s apart, and has completed at the third."
+        "Runs the call as a task that sends no notifications, suggests polling every 0.6 s, and is complete at the third poll."
     ),
     check!(
         "client-task-input",
         ANY,
         input,
-        "Has the task ask for the sampling, elicitation and roots that the client announces. In 2026-07-28 one more poll shows them after their answer."
+        "The task requests the sampling, elicitation and roots that the client announces. In 2026-07-28 the requests are still listed in one more poll after the client has answered them."
     ),
     check!(
         "client-task-ending",
         ANY,
         ending,
-        "Lets the task fail, be cancelled and expire. The client may poll ten more times after each."
+        "Makes a task fail, be cancelled and expire. The client may poll at most ten more times after each."
     ),
     check!(
         "client-task-cancellation",
         ANY,
         cancellation,
-        "Runs a task for longer than `--client-timeout`, and looks at how the client gives it up."
+        "Runs a task for longer than `--client-timeout`, and checks how the client cancels it."
     )
     .waits(),
     check!(
         "client-task-receiving",
         ANY,
         receiving,
-        "Asks for an elicitation or sampling as a task, if the client announces that, and then for its state, for an unknown one and for its result."
+        "Requests an elicitation or sampling as a task, if the client announces that. Then requests that task's state, the state of an unknown task, and the task's result."
     ),
 ];

@@ -27,8 +27,10 @@ pub(super) async fn polling(context: &Context<'_>) -> Step<Observations> {
     let polls = polls(&trial);
     // One late poll may make the next seem early, so the longest pause counts.
     if let Some(longest) = polls.windows(2).take(POLLS_TO_COMPLETE - 1).map(|two| two[1].at - two[0].at).max() {
-        let (expected, got) =
-            (format!("polls {} apart", seconds(POLL_INTERVAL)), "it polls much more often than suggested");
+        let (expected, got) = (
+            format!("polls {} apart", seconds(POLL_INTERVAL)),
+            "the client polls much more often than the server suggests",
+        );
         observed.add("poll-interval-respected", require(longest >= POLL_INTERVAL * 2 / 3, expected, got));
     }
     let is_followed = polls.len() >= POLLS_TO_COMPLETE || !requests(&trial, RESULT).is_empty();
@@ -42,8 +44,10 @@ pub(super) async fn polling(context: &Context<'_>) -> Step<Observations> {
         }
         (false, true) => observed.add("task-polled-to-its-end", skip("the client cancels the task")),
         (false, false) if breaks_down && trial.is_over() && context.protocol.revision.is_modern() => {
-            observed
-                .add("task-in-place-of-result-handled", fail("the client takes a task in place of a result", stopped));
+            observed.add(
+                "task-in-place-of-result-handled",
+                fail("the client accepts a task in place of a result", stopped),
+            );
         }
         // It may only be slow: nothing says how soon a poll must follow the last.
         (false, false) if !trial.is_over() && !polls.is_empty() => {
@@ -60,14 +64,14 @@ fn judge_request(context: &Context<'_>, arrival: &Arrival) -> Observations {
     let Some(id) = request["params"]["taskId"].as_str() else {
         return Observations::of(
             "task-requests-well-formed",
-            fail("the task's id as `taskId`", format!("{method} has none")),
+            fail("the task's id as `taskId`", format!("{method} has no `taskId`")),
         );
     };
     let is_declared = !revision.is_modern() || tasks::are_allowed_by(request, revision);
     let declared = require(
         is_declared,
-        "the extension among each request's capabilities",
-        format!("{method} does not declare the extension"),
+        "the tasks extension in each request's capabilities",
+        format!("{method} does not declare the tasks extension"),
     );
     let is_bare = require(
         request.meta(RELATED_KEY).is_null(),
@@ -91,14 +95,14 @@ pub(super) async fn ending(context: &Context<'_>) -> Step<Observations> {
         let step = stops_polling(&trial, what);
         observed.add(PRIMARY, step.map_err(|stop| stop.with_evidence(|| trial.exchange.clone(), Vec::new)));
     }
-    Ok(observed.summarized("stops at a task that has failed, was cancelled or has expired"))
+    Ok(observed.summarized("stops polling a task that has failed, was cancelled or has expired"))
 }
 
 fn stops_polling(trial: &Trial, what: &str) -> Step<()> {
     match (polls(trial).len().checked_sub(POLLS_TO_END), trial.is_over()) {
         (None, _) => skip("the client does not poll"),
         (Some(more), _) if more > POLLS_AFTER_END => {
-            fail("no more polls", format!("it polls {more} more times for a task that {what}"))
+            fail("no more polls", format!("the client polls {more} more times for a task that {what}"))
         }
         (Some(1..), false) => undecided(format!("the client was still polling a task that {what}")),
         (Some(_), _) => Ok(()),
@@ -108,7 +112,7 @@ fn stops_polling(trial: &Trial, what: &str) -> Step<()> {
 pub(super) async fn cancellation(context: &Context<'_>) -> Verdict {
     with_task(context, TaskPlan::Completes).await?;
     let Some(patience) = context.options().client_timeout else {
-        return skip("`--client-timeout` says how long a task must run for the client to give it up");
+        return skip("pass the client's own timeout as `--client-timeout`, so that a task can run longer than that");
     };
     let trial = with_task(context, TaskPlan::Lasts(patience + patience / 2)).await?;
     for call in calls(context, &trial).filter(|call| asks_for_task(context, call)) {
@@ -116,7 +120,7 @@ pub(super) async fn cancellation(context: &Context<'_>) -> Verdict {
             one.message["params"]["requestId"] == call.message["id"] && one.connection() == call.connection()
         };
         if let Some(notification) = trial.record.requests(CANCELLED).find(names_it) {
-            let stop = Stop::mismatch(CANCEL, format!("it sends {CANCELLED} for the call that became a task"));
+            let stop = Stop::mismatch(CANCEL, format!("the client sends {CANCELLED} for the call that became a task"));
             return Err(stop.with_evidence(|| [call.evidence(), notification.evidence()].concat(), Vec::new));
         }
     }

@@ -14,7 +14,7 @@ use crate::wire::tasks::{self, CANCEL, GET};
 /// Skips a subject that cannot meet a task.
 pub(super) async fn require_calls(context: &Context<'_>) -> Step<Rc<Trial>> {
     if context.options().role == Role::Gateway {
-        return skip("for a gateway, `tasks-relayed` judges that");
+        return skip("for a gateway, `tasks-relayed` checks this");
     }
     let baseline = context.baseline().await?;
     let calls = baseline.record.requests("tools/call").next().is_some();
@@ -31,7 +31,7 @@ pub(super) async fn first_trial(context: &Context<'_>) -> Step<Rc<Trial>> {
 pub(super) async fn with_task(context: &Context<'_>, plan: TaskPlan) -> Step<Rc<Trial>> {
     if first_trial(context).await?.record.triggered_at.is_none() {
         return skip(match context.protocol.revision.is_modern() {
-            true => "the client does not declare the extension for tasks",
+            true => "the client does not declare the tasks extension",
             false => "the client calls no tool as a task",
         });
     }

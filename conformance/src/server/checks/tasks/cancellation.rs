@@ -51,7 +51,7 @@ async fn stays_cancelled(tool: &Tool, task: &Task, end: &Value, observed: &mut N
     start(tool, observed).await?.outcome().await?;
     tool.session.round_trip().await?;
     let answer = task.get().await?;
-    let Some(later) = answer.result() else { return Ok("cancelled, and deleted".into()) };
+    let Some(later) = answer.result() else { return Ok("the task is cancelled and deleted".into()) };
     observed.need("cancelled-task-stays-cancelled", same_status(end, later))?;
     let served = task.send(RESULT).intended(Intent::NotFound).answer().await.and_then(|answer| {
         let is_outcome = answer.error().is_some() || answer.result().is_some_and(|result| result["content"].is_array());
@@ -59,5 +59,5 @@ async fn stays_cancelled(tool: &Tool, task: &Task, end: &Value, observed: &mut N
         require(is_outcome, "a tool's result, or an error", format!("{RESULT} for a cancelled task got {got}"))
     });
     observed.add("task-result-served", served);
-    Ok("cancelled, and stays so".into())
+    Ok("the task is cancelled, and stays cancelled".into())
 }

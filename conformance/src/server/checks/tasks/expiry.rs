@@ -30,8 +30,10 @@ async fn expires(tool: &Tool, observed: &mut Notes) -> Verdict {
 async fn outlive(task: &Task, observed: &mut Notes) -> Verdict {
     let ttl = match task.ttl() {
         Some(ttl) if ttl <= task.session.timeout() / 2 => ttl,
-        Some(ttl) => return skip(format!("the task is kept for {}, over half of `--timeout`", seconds(ttl))),
-        None => return skip("the task is kept for ever"),
+        Some(ttl) => {
+            return skip(format!("the task is kept for {}, which is more than half of `--timeout`", seconds(ttl)));
+        }
+        None => return skip("the task never expires"),
     };
     let halfway = async {
         first_status(task, observed).await?;
@@ -53,7 +55,7 @@ async fn outlive(task: &Task, observed: &mut Notes) -> Verdict {
         }
         let step = answer.and_then(|it| it.require_code(INVALID_PARAMS, "tasks/get for a task that has expired"));
         observed.add("expired-task-is-32602", step);
-        return Ok(format!("gone after {}", seconds(ttl)));
+        return Ok(format!("the task expired after {}", seconds(ttl)));
     }
-    Ok(format!("kept for longer than its {}, which is allowed", seconds(ttl)))
+    Ok(format!("the task is kept past its time to live of {}, which is allowed", seconds(ttl)))
 }

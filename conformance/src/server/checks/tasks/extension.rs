@@ -35,14 +35,14 @@ async fn wrong_requests(task: &Task, observed: &mut Notes) -> Step<()> {
             params["inputResponses"] = json!({});
         }
         let answer = session.send_invalid(session.message(method, params), &[]).answer().await;
-        let what = format!("{method} from a client without the extension");
+        let what = format!("{method} from a client without the tasks extension");
         observed.add("task-methods-need-extension", answer.and_then(|it| it.require_code(MISSING_CAPABILITY, &what)));
     }
     Ok(())
 }
 
 async fn subscribe_without_extension(task: &Task, observed: &mut Notes) -> Step<()> {
-    let (session, what) = (&task.session, "a subscription to a task from a client without the extension");
+    let (session, what) = (&task.session, "a subscription to a task from a client without the tasks extension");
     let filter = json!({ "notifications": { "taskIds": [task.id] } });
     let call = session.send_invalid(session.message("subscriptions/listen", filter), &[]);
     let is_answered = |now: &Answer| now.response.is_some() || !now.related.is_empty();
@@ -64,16 +64,16 @@ async fn call_without_extension(tool: &Tool, observed: &mut Notes) -> Verdict {
         task.abandon().await;
     }
     if succeeds(&plain) {
-        return Ok("serves a client without the extension".into());
+        return Ok("serves a client without the tasks extension".into());
     }
     let names_it = plain.error().is_some_and(|error| tasks::has_extension(&error["data"]["requiredCapabilities"]));
     let expected = format!("error {MISSING_CAPABILITY} with the extension in `data.requiredCapabilities`");
-    let got = format!("a call that works only as a task got {} without the extension", kind(&plain));
+    let got = format!("a call that requires a task got {} from a client without the tasks extension", kind(&plain));
     let step = require(plain.code() == Some(MISSING_CAPABILITY) && names_it, expected, got)
         .map_err(|stop| stop.with_evidence(|| tool.session.trace.lines(), Vec::new));
     // Only a call that works as a task shows that the extension is what the plain one lacked.
     if step.is_ok() || succeeds(&tool.with(TaskUse::Always).complete(&tool.arguments).await?) {
         observed.add("missing-task-extension-named", step);
     }
-    Ok("refuses a client without the extension".into())
+    Ok("refuses a client without the tasks extension".into())
 }

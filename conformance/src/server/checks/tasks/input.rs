@@ -40,7 +40,11 @@ impl InputByRequest {
             if !tasks::needs_input(&state) && waited < LAG {
                 return 0;
             }
-            let got = format!("the task is {} while {} waits", brief(&state["status"]), clip(first.method()));
+            let got = format!(
+                "the task's status is {} while its {} request is unanswered",
+                brief(&state["status"]),
+                clip(first.method())
+            );
             observed.add(
                 "task-says-it-needs-input",
                 require(tasks::needs_input(&state), "the status `input_required`", got),
@@ -48,8 +52,11 @@ impl InputByRequest {
         }
         for request in own {
             let named = tasks::related(request);
-            let got =
-                format!("{} names {}", clip(request.method()), if named.is_null() { "no task" } else { "another" });
+            let got = format!(
+                "{} names {}",
+                clip(request.method()),
+                if named.is_null() { "no task" } else { "another task" }
+            );
             let step = require(*named == task.id, format!("the task's id under `{RELATED_KEY}`"), got);
             let evidence = || vec![format!("< {}", brief(request))];
             observed.add("request-of-task-names-it", step.map_err(|stop| stop.with_evidence(evidence, Vec::new)));

@@ -40,16 +40,17 @@ async fn judge(client: &Client, one: &Task, other: &Task, observed: &mut Notes) 
 
     let ids = format!("two tasks got the ids {} and {}", brief(&one.id), brief(&other.id));
     if one.id == other.id && one.state()["createdAt"] == other.state()["createdAt"] {
-        return skip("the server answers two equal calls with one task");
+        return skip("the server returns the same task for two identical calls");
     }
-    observed.add("task-ids-unique", require(one.id != other.id, "an id of its own for each task", &ids));
+    observed.add("task-ids-unique", require(one.id != other.id, "a unique id for each task", &ids));
     let (first, second) = (one.id.to_string(), other.id.to_string());
     let is_random = first.bytes().zip(second.bytes()).filter(|(a, b)| a != b).count() >= DIFFERING;
     // 2025-11-25 asks for such ids only where nothing else protects a task.
     if one.id != other.id && (is_random || client.is_modern() || !(is_bound || has_token)) {
         observed.add("task-ids-unguessable", require(is_random, "ids that cannot be guessed from each other", ids));
     }
-    Ok(if is_bound { "another caller cannot reach the task" } else { "two ids have little in common" }.into())
+    Ok(if is_bound { "another caller cannot access the task" } else { "two task ids differ enough to look random" }
+        .into())
 }
 
 async fn keeps_from_other_user(client: &Client, token: &str, task: &Task, observed: &mut Notes) -> Step<bool> {
@@ -57,14 +58,14 @@ async fn keeps_from_other_user(client: &Client, token: &str, task: &Task, observ
     let (expected, value) = ("a refusal, as for an unknown task", format!("Bearer {token}"));
     // A task may be bound only to its session, whose id is no credential.
     for (caller, value) in [("no token", None), ("another user's token", Some(value.as_str()))] {
-        client.trace.remark(&format!("as the task's caller, but with {caller}:"));
+        client.trace.remark(&format!("in the session that created the task, but with {caller}:"));
         if let Some(method) = task.reached_with(&[("authorization", value)]).await? {
-            observed.add(REQUIREMENT, fail(expected, format!("{method} with {caller} reaches the task")));
+            observed.add(REQUIREMENT, fail(expected, format!("{method} with {caller} can access the task")));
             return Ok(false);
         }
     }
     let reached = task.reached_by(&client.session_of(OTHER_USER, json!({})).await?).await?;
-    let got = format!("another user reaches the task by {}", reached.join(", "));
+    let got = format!("another user can access the task with {}", reached.join(", "));
     observed.add(REQUIREMENT, require(reached.is_empty(), expected, got));
     Ok(reached.is_empty())
 }
@@ -75,12 +76,14 @@ async fn keeps_from_other_session(client: &Client, task: &Task, observed: &mut N
         task.reached_by(&other).await?.into_iter().partition(|it| *it == LIST);
     if other.lists_tasks() {
         let expected = "no tasks/list on a server that cannot tell its callers apart";
-        observed
-            .add("task-list-is-the-callers", require(listed.is_empty(), expected, "it shows another client's task"));
+        observed.add(
+            "task-list-is-the-callers",
+            require(listed.is_empty(), expected, "tasks/list shows another client's task"),
+        );
     }
     // Without sessions the id is all that a client has.
     if task.session.session_id().is_ok() || client.is_over(Transport::Sse) {
-        let got = format!("another session reaches the task by {}", by_id.join(", "));
+        let got = format!("another session can access the task with {}", by_id.join(", "));
         observed.add("task-bound-to-session", require(by_id.is_empty(), "a refusal, as for an unknown task", got));
     }
     Ok(by_id.is_empty())

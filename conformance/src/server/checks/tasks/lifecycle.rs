@@ -51,7 +51,7 @@ pub(super) fn same_status(end: &Value, later: &Value) -> Step<()> {
     require(
         end == later,
         "a task that has ended keeps its status",
-        format!("it goes from {} to {}", brief(end), brief(later)),
+        format!("the status changes from {} to {}", brief(end), brief(later)),
     )
 }
 
@@ -105,13 +105,15 @@ async fn after_the_end(task: &Task, observed: &mut Notes) -> Step<()> {
     let answer = call.so_far();
     let is_same = answer.result().is_some_and(|state| state["taskId"] == task.id);
     let got = format!("{GET} with another task in its `_meta` got {answer}");
-    observed.add("task-id-parameter-decides", require(is_same, "the task of the parameter `taskId`", got));
+    observed.add("task-id-parameter-decides", require(is_same, "the task that the parameter `taskId` names", got));
     if session.lists_tasks() {
         let is_listed = task.is_listed_for(session).await;
         status(task, observed).await?;
-        let missing = format!("{GET} has the task, and {LIST} does not");
-        observed
-            .add("task-listed", is_listed.and_then(|it| require(it, "each task of this client in its list", missing)));
+        let missing = format!("{GET} returns the task, but {LIST} does not list it");
+        observed.add(
+            "task-listed",
+            is_listed.and_then(|it| require(it, "tasks/list has each of this client's tasks", missing)),
+        );
     }
     if session.task_methods().contains(&CANCEL) {
         let answer = task.send(CANCEL).intended(Intent::NotFound).answer().await;

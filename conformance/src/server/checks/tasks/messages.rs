@@ -15,8 +15,12 @@ pub(super) fn messages_valid(connection: &Connection, seen: &Seen) -> Option<Obs
     let request = arrival.concerns.map_or(&Value::Null, |exchange| &exchange.request);
     let is_offered = tasks::are_offered(&connection.server_description.borrow()["capabilities"], revision);
     if [SAMPLING, ELICITATION].contains(&message.method()) && (is_offered || message["params"].get("task").is_some()) {
-        let got = format!("it asks for {} as a task", message.method());
-        let step = require(message["params"].get("task").is_none(), "no task of a client that announces none", got);
+        let got = format!("the server requests {} as a task", message.method());
+        let step = require(
+            message["params"].get("task").is_none(),
+            "no task request to a client that does not announce tasks",
+            got,
+        );
         observed.add("server-asks-for-tasks-as-announced", step);
     }
     let (method, body) = match message.get("result") {
@@ -30,10 +34,12 @@ pub(super) fn messages_valid(connection: &Connection, seen: &Seen) -> Option<Obs
             let is_allowed = tasks::are_allowed_by(request, revision);
             let unasked = "a call that does not allow a task got one";
             observed.add("task-only-if-allowed", require(is_allowed, "the tool's own result, or an error", unasked));
-            let unannounced = "it creates a task, and does not announce the extension";
-            observed
-                .add("task-extension-announced", require(is_offered, "the extension in its capabilities", unannounced));
-            let first = format!("a new task is {}", brief(&task["status"]));
+            let unannounced = "the server creates a task, but does not announce the tasks extension";
+            observed.add(
+                "task-extension-announced",
+                require(is_offered, "the tasks extension in the server's capabilities", unannounced),
+            );
+            let first = format!("a new task has the status {}", brief(&task["status"]));
             observed.add("task-begins-working", require(task["status"] == "working", "the status `working`", first));
             judge_times(task, &mut observed);
         }
@@ -52,7 +58,8 @@ pub(super) fn messages_valid(connection: &Connection, seen: &Seen) -> Option<Obs
         }
         RESULT => {
             let named = tasks::related(message);
-            let got = format!("the answer to {RESULT} names {}", if named.is_null() { "no task" } else { "another" });
+            let got =
+                format!("the answer to {RESULT} names {}", if named.is_null() { "no task" } else { "another task" });
             let step =
                 require(*named == request["params"]["taskId"], format!("the task's id under `{RELATED_KEY}`"), got);
             observed.add("task-result-names-task", step);
@@ -65,8 +72,7 @@ pub(super) fn messages_valid(connection: &Connection, seen: &Seen) -> Option<Obs
 /// That they are there, and strings, is the schema's to judge.
 fn judge_times(task: &Value, observed: &mut Observations) {
     for (key, time) in ["createdAt", "lastUpdatedAt"].into_iter().filter_map(|key| Some((key, task[key].as_str()?))) {
-        let step =
-            require(is_timestamp(time), "a date and time as in ISO 8601", format!("`{key}` is `{}`", clip(time)));
+        let step = require(is_timestamp(time), "an ISO 8601 date and time", format!("`{key}` is `{}`", clip(time)));
         observed.add("task-times-are-iso-8601", step);
     }
 }
@@ -93,7 +99,7 @@ pub(crate) fn judge_progress(connection: &Connection, arrival: &Arrival) -> Opti
     // Between two streams there is no order.
     if arrival.channel == Channel::Only {
         let step =
-            require(!has_ended, "no progress once the task has ended", "progress comes for a task that has ended");
+            require(!has_ended, "no progress once the task has ended", "progress is sent for a task that has ended");
         observed.add("task-progress-stops-at-end", step);
     }
     if let Some((last, now)) = last.zip(params["progress"].as_f64()) {

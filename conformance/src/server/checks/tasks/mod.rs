@@ -29,63 +29,63 @@ pub(super) const SCRIPTS: &[Script] = &[
         ANY,
         AnySession,
         negotiation,
-        "Compares the tools that require a task with the capabilities, and asks for tools/list as a task."
+        "A server with a tool that requires a task must announce tasks. Also sends tools/list with `task`, which the server must ignore."
     ),
     script!(
         "unknown-task-refused",
         ANY,
         AnySession,
         unknown_task_refused,
-        "Uses each method of tasks with an id that was never issued, and tasks/list with such a cursor. Expects error -32602."
+        "Calls each tasks method with a task id that was never issued, and tasks/list with a cursor that was never issued. Expects error -32602."
     ),
     script!(
         "task-lifecycle",
         ANY,
         OwnServer,
         lifecycle,
-        "Calls the tools of `--tool` as tasks, polls each to its end, gives the input that it asks for, and then reads, lists and cancels it."
+        "Calls the `--tool` tools as tasks, polls each task until it ends, gives it the input that it asks for, and then reads, lists and cancels it."
     ),
     script!(
         "task-support-enforced",
         ANY,
         OwnServer,
         support_enforced,
-        "Calls the tools of `--tool` plainly if they require a task, and as a task if they allow none. In 2026-07-28 also asks for a task without the extension, and with a wrong `Mcp-Name`."
+        "Calls the `--tool` tools without a task if they require one, and as a task if they forbid that. In 2026-07-28 also requests a task without the tasks extension, and with a wrong `Mcp-Name`."
     ),
     script!(
         "task-outcome",
         ANY,
         OwnServer,
         outcome,
-        "Calls the tools of `--tool` as tasks and plainly, with and without a required argument, and compares the kinds of outcome."
+        "Calls the `--tool` tools as tasks and directly, with and without a required argument, and compares the kinds of outcome."
     ),
     script!(
         "task-cancellation",
         ANY,
         OwnServer,
         cancellation,
-        "Cancels a task as soon as it exists, and reads it again when a later one has run to its end."
+        "Cancels a task as soon as it exists, and reads it again after a later task has finished."
     ),
     script!(
         "task-expiry",
         ANY,
         OwnServer,
         expiry,
-        "Asks for a task with a short time to live. If it gets one within half of `--timeout`, reads the task before and after that time."
+        "Asks for a task with a short time to live. If the server grants one of at most half of `--timeout`, reads the task before and after it expires."
     ),
     script!(
         "task-subscription",
         ANY,
         OwnServer,
         subscription,
-        "Subscribes to a running task, and looks at what comes on that subscription until the task ends."
+        "Subscribes to a running task, and checks the messages on that subscription until the task ends."
     ),
     script!(
         "task-isolation",
         ANY,
         OwnServer,
         isolation,
-        "Compares the ids of two tasks. A second user of `{issuer-url}`, or else in 2025-11-25 over HTTP a second session, then lists, reads and cancels one of them. With `{issuer-url}` that is also tried in the task's own session, and with no token."
+        "Compares the ids of two tasks. Then another caller tries to list, read and cancel one of them: a second user of `{issuer-url}`, or else, in 2025-11-25 over HTTP, a second session. With `{issuer-url}` this is also tried in the task's own session, and with no token."
     ),
 ];
 
@@ -94,5 +94,5 @@ pub(super) const WATCHERS: &[Watcher] = &[watcher!(
     ANY,
     "task message",
     messages_valid,
-    "Validates each task against the schema, and checks that it was requested and announced, and what its `_meta` names.",
+    "Validates each task against the schema. Checks that the client asked for it, that the server announces tasks, and which task its `_meta` names.",
 )];

@@ -22,18 +22,22 @@ pub(super) async fn negotiation(client: &Client) -> Step<Observations> {
         let listing = session.listing(TOOLS).await.map_err(|_| no_tasks.clone())?;
         let tool = listing.items.iter().find(|tool| tasks::support(tool) == "required").ok_or(no_tasks)?;
         let name = clip(tool["name"].as_str().unwrap_or_default());
-        let observed = format!("`{name}` requires a task, and the server announces none");
+        let observed = format!("`{name}` requires a task, but the server does not announce tasks");
         let step = TOOLS.blame(tool, fail("the capability `tasks.requests.tools.call`", observed));
         return Ok(Observations::of("tasks-announced", step));
     }
-    session.ask(TOOLS.method, json!({})).await.and_then(|it| it.into_result(TOOLS.method)).or_undecided("the list")?;
+    session
+        .ask(TOOLS.method, json!({}))
+        .await
+        .and_then(|it| it.into_result(TOOLS.method))
+        .or_undecided("the list cannot be read")?;
     let answer = session.send_invalid(session.message(TOOLS.method, json!({ "task": {} })), &[]).answer().await;
     let is_ignored = answer.and_then(|answer| {
         let is_list = answer.result().is_some_and(|page| page[TOOLS.field].is_array());
-        require(is_list, "the list, as without `task`", format!("tools/list with `task` got {answer}"))
+        require(is_list, "the same list as without `task`", format!("tools/list with `task` got {answer}"))
     });
     let observed = Observations::of("tasks-announced", Ok(())).and("task-ignored-where-not-announced", is_ignored);
-    Ok(observed.summarized("announces tasks for tools, and makes none of a list"))
+    Ok(observed.summarized("announces tasks for tool calls, and ignores `task` on tools/list"))
 }
 
 pub(super) async fn unknown_task_refused(client: &Client) -> Step<Observations> {
@@ -66,10 +70,12 @@ pub(super) async fn support_enforced(client: &Client) -> Step<Observations> {
 async fn tool_support_enforced(tool: &Tool, observed: &mut Notes) -> Verdict {
     let (requirement, task_use, what) = match tasks::support(&tool.definition) {
         "required" => {
-            ("plain-call-of-task-tool-is-32601", TaskUse::Never, "a plain call of a tool that requires a task")
+            ("plain-call-of-task-tool-is-32601", TaskUse::Never, "a call without `task` of a tool that requires a task")
         }
-        "forbidden" => ("task-of-plain-tool-is-32601", TaskUse::Always, "a task of a tool that allows none"),
-        _ => return skip("each tool of `--tool` may be called in both ways"),
+        "forbidden" => {
+            ("task-of-plain-tool-is-32601", TaskUse::Always, "a call with `task` of a tool that forbids tasks")
+        }
+        _ => return skip("each `--tool` tool may be called both with and without a task"),
     };
     let answer = tool.with(task_use).call().intended(Intent::Invalid).answer().await?;
     // The section on errors gives the first of these cases another code.

@@ -24,11 +24,11 @@ pub(super) async fn outcome(client: &Client) -> Step<Observations> {
             kinds.extend(judge(tool, arguments, observed).await?);
         }
         if kinds.is_empty() {
-            return skip("no tool of `--tool` is run as a task");
+            return skip("the server runs no `--tool` tool as a task");
         }
         // This is the reason that is shown if nothing was judged.
-        observed.add(PRIMARY, skip("no task fails, and no tool with tasks can also be called plainly"));
-        Ok(format!("its tasks come to {}", kinds.join(", and ")))
+        observed.add(PRIMARY, skip("no task failed, and no tool can be called both with and without a task"));
+        Ok(format!("its tasks end with {}", kinds.join(", and ")))
     })
     .await
 }
@@ -60,19 +60,24 @@ async fn judge(tool: &Tool, arguments: &Value, observed: &mut Notes) -> Step<Opt
     let (_, Some(task)) = tool.with(TaskUse::Always).begin(arguments).await? else { return Ok(None) };
     let outcome = task.outcome().await;
     if task.state()["status"] == "failed" && task.state()["result"]["isError"] == true && is_modern {
-        observed
-            .add("tool-error-completes-task", fail("the status `completed`", "a task with a tool's error is `failed`"));
+        observed.add(
+            "tool-error-completes-task",
+            fail("the status `completed`", "a task whose tool reports an error has the status `failed`"),
+        );
     }
     let (own, state) = (kind(&outcome?), status(&task, observed).await?);
     let has_failed = state["status"] == "failed";
     if has_failed {
         let has_message = state["statusMessage"].as_str().is_some_and(|text| !text.trim().is_empty());
-        observed.add("failed-task-explained", require(has_message, "a `statusMessage`", "a failed task has none"));
+        observed.add(
+            "failed-task-explained",
+            require(has_message, "a `statusMessage`", "a failed task has no `statusMessage`"),
+        );
     }
     if own == TOOL_ERROR && is_modern {
         observed.add("tool-error-completes-task", Ok(()));
     } else if own == TOOL_ERROR && tasks::has_ended(&state) {
-        let got = format!("a task with a tool's error is {}", brief(&state["status"]));
+        let got = format!("a task whose tool reports an error has the status {}", brief(&state["status"]));
         observed.add("tool-error-fails-task", require(has_failed, "the status `failed`", got));
     }
     // A tool with effects may rightly end in another way each time.
@@ -81,8 +86,8 @@ async fn judge(tool: &Tool, arguments: &Value, observed: &mut Notes) -> Step<Opt
     {
         let is_misfiled = is_modern && has_failed && plain == TOOL_ERROR;
         let requirement = if is_misfiled { "tool-error-completes-task" } else { "task-outcome-is-the-calls" };
-        let got = format!("the call comes to {plain}, and as a task to {own}");
-        observed.add(requirement, require(plain == own, "the outcome that the call has without a task", got));
+        let got = format!("the call gives {plain} without a task, but {own} as a task");
+        observed.add(requirement, require(plain == own, "the same outcome with and without a task", got));
     }
     Ok(Some(own))
 }

@@ -13,7 +13,7 @@ use crate::wire::trace::brief;
 
 /// In the form that most ids have, so that it is not refused as malformed.
 pub(super) const NEVER_ISSUED: &str = "00000000-0000-4000-8000-000000000000";
-const NO_TASKS: &str = "the server announces no tasks";
+const NO_TASKS: &str = "the server does not announce tasks";
 
 pub(super) fn require_tasks(client: &Client, session: &Session) -> Step<()> {
     client.connector.lacks_tasks.set(!session.offers_tasks());
@@ -31,7 +31,7 @@ pub(super) async fn each_task_tool(
     each_tool(client, async |tool| {
         let mut notes = Notes::new(&tool.session.trace);
         let judged = match require_tasks(client, &tool.session) {
-            Ok(()) => judge(tool, &mut notes).await.or_undecided("the check cannot go on"),
+            Ok(()) => judge(tool, &mut notes).await.or_undecided("the check cannot continue"),
             Err(stop) => Err(stop),
         };
         match judged {
@@ -46,7 +46,7 @@ pub(super) async fn each_task_tool(
 pub(super) fn require_task_support(tool: &Tool) -> Step<()> {
     match tool.session.revision().is_modern() || tasks::support(&tool.definition) != "forbidden" {
         true => Ok(()),
-        false => skip("no tool of `--tool` may be called as a task"),
+        false => skip("no `--tool` tool can be called as a task"),
     }
 }
 
@@ -59,11 +59,12 @@ pub(super) async fn start_with(tool: &Tool, task_use: TaskUse, observed: &mut No
     let (answer, task) = tool.with(task_use).begin(&tool.arguments).await?;
     match (task, answer.result().filter(|result| result["isError"] != true)) {
         (Some(task), _) => observed.need("task-created-when-asked", Ok(task)),
-        (None, None) => undecided(format!("the call got no task, but {answer}; are `--arguments` right?")),
-        (None, Some(_)) if tool.session.revision().is_modern() => skip("no tool of `--tool` is run as a task"),
-        (None, Some(_)) => {
-            observed.need("task-created-when-asked", fail("a task", "the call as a task got the tool's own result"))
-        }
+        (None, None) => undecided(format!("the call got {answer} instead of a task; are `--arguments` right?")),
+        (None, Some(_)) if tool.session.revision().is_modern() => skip("the server runs no `--tool` tool as a task"),
+        (None, Some(_)) => observed.need(
+            "task-created-when-asked",
+            fail("a task", "the call with `task` got the tool's result instead of a task"),
+        ),
     }
 }
 
@@ -84,11 +85,11 @@ pub(super) async fn status(task: &Task, observed: &mut Notes) -> Step<Value> {
 fn gone<T>(task: &Task, observed: &mut Notes) -> Step<T> {
     let ttl = task.ttl();
     if task.state()["status"] == "cancelled" || ttl.is_some_and(|ttl| task.asked_at.elapsed() >= ttl) {
-        return undecided("the server has deleted the task, as it may");
+        return undecided("the server has deleted the task, which is allowed");
     }
-    let kept = ttl.map_or("for ever".to_owned(), |ttl| format!("for {}", seconds(ttl)));
+    let kept = ttl.map_or("forever".to_owned(), |ttl| format!("for {}", seconds(ttl)));
     let early = format!("{GET} got error {INVALID_PARAMS} for a task that was to be kept {kept}");
-    observed.need("task-kept-for-its-ttl", fail("the task, until its time to live is over", early))
+    observed.need("task-kept-for-its-ttl", fail("the task can be read until its time to live is over", early))
 }
 
 /// The first status. Only 2025-11-25 lets a task take a moment to become readable.

@@ -22,19 +22,19 @@ async fn carries_only_status(tool: &Tool, observed: &mut Notes) -> Verdict {
     let granted = call.so_far().related.first().map(|first| first["params"]["notifications"]["taskIds"].clone());
     let judged = async {
         if !granted.unwrap_or_default().items().contains(&task.id) {
-            return skip("the server does not notify of its tasks");
+            return skip("the server sends no task notifications");
         }
         task.outcome().await?;
         session.round_trip().await?;
         let came = call.so_far().related;
         if came.len() == 1 {
-            return skip("nothing but the acknowledgment came on a subscription to a task");
+            return skip("a subscription to a task got only the acknowledgment");
         }
         let stray = came.iter().map(Message::method).find(|method| [PROGRESS, LOG].contains(method));
-        let got = format!("{} comes on it", stray.unwrap_or_default());
+        let got = format!("{} was sent on the subscription", stray.unwrap_or_default());
         let expected = "neither progress nor logs on a subscription to a task";
         observed.add("task-subscription-has-only-status", require(stray.is_none(), expected, got));
-        Ok(format!("{} came", count(came.iter().filter(|one| one.method() == CHANGED).count(), "notification")))
+        Ok(format!("{} arrived", count(came.iter().filter(|one| one.method() == CHANGED).count(), "notification")))
     };
     let judged = judged.await;
     task.abandon().await;
