@@ -97,7 +97,7 @@ fn no_prompt_is_sent_without_the_mock_model_and_only_one_that_misses_it() {
         assert_eq!(check(&run, id)["status"], status, "{id}");
     }
     let astray = agent(&project, "agent-*", &[], &[&args[..], &MODEL, &["--fault=prompt-goes-elsewhere"]].concat());
-    assert!(error(&astray).contains("did not reach `{model-url}`"));
+    assert!(error(&astray).contains("did not reach the mock model at `{model-url}`"));
     assert_eq!(prompts(), 1);
 }
 

@@ -99,7 +99,7 @@ fn a_fixed_token_is_not_taken_for_oauth_but_its_401_needs_a_challenge() {
     let run = server(&flags, &args);
     assert_eq!((odd(&run), passed(&run)), (vec![], vec!["token-required".into()]));
     let bare = server(&flags, &[&args[..], &["--fault=refusal-has-challenge"]].concat());
-    assert_eq!(check(&bare, "token-required")["observed"], "the 401 has no `WWW-Authenticate`");
+    assert_eq!(check(&bare, "token-required")["observed"], "the 401 response has no `WWW-Authenticate` header");
     let open = server(&flags, &[&args[..], &["--fault=only-post-guarded"]].concat());
     assert_eq!(check(&open, "token-required")["observed"], "a GET with a wrong token got HTTP 200");
 }
