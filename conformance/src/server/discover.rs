@@ -1,5 +1,6 @@
 //! Finds out which transport and revisions a server speaks.
 
+use std::cell::Cell;
 use std::rc::Rc;
 use std::time::Duration;
 
@@ -43,12 +44,14 @@ struct Finder<'a> {
     run: &'a Run<'a>,
     target: &'a Rc<Target>,
     transport: Transport,
+    /// A handshake of this round failed before the server had completed any, so it may only have been too early.
+    was_refused_early: Cell<bool>,
 }
 
 pub(crate) async fn protocols<'a>(run: &'a Run<'a>, target: &'a Rc<Target>) -> Result<Vec<Protocol>, Error> {
     let (named, transport) =
         (&run.options.revisions, if target.endpoint.is_some() { Transport::Streamable } else { Transport::Stdio });
-    let mut finder = Finder { run, target, transport };
+    let mut finder = Finder { run, target, transport, was_refused_early: Cell::new(false) };
     let (mut legacy, mut modern) = finder.both_eras().await;
     // An open port is not yet a ready server.
     while let (Err(refusal), Err(_)) = (&legacy, &modern)
@@ -57,8 +60,8 @@ pub(crate) async fn protocols<'a>(run: &'a Run<'a>, target: &'a Rc<Target>) -> R
     {
         (legacy, modern) = finder.both_eras().await;
     }
-    // It may have become ready between two attempts.
-    if target.endpoint.is_some() && target.is_ready.get() && (legacy.is_err() || finder.transport != transport) {
+    // It may have become ready between two handshakes. Only a ready server's refusal says what it does not speak.
+    if target.endpoint.is_some() && target.is_ready.get() && finder.was_refused_early.get() {
         (legacy, modern) = finder.both_eras().await;
     }
     target.speaks_legacy.set(legacy.is_ok());
@@ -95,6 +98,7 @@ impl Finder<'_> {
     /// The newest revision that is spoken on each side of 2026-07-28.
     async fn both_eras(&mut self) -> (Result<Revision, Refusal>, Result<Revision, Refusal>) {
         self.transport = if self.target.endpoint.is_some() { Transport::Streamable } else { Transport::Stdio };
+        self.was_refused_early.set(false);
         let (named, started) = (&self.run.options.revisions, Instant::now());
         let mut legacy = self.newest_legacy().await;
         let modern = match named.is_empty() || named.contains(&Revision::MODERN) {
@@ -212,6 +216,11 @@ impl Finder<'_> {
             exchange: client.trace.lines(),
             stderr: client.stderr(),
         });
+        if spoken.is_ok() {
+            self.target.is_ready.set(true);
+        } else if !self.target.is_ready.get() {
+            self.was_refused_early.set(true);
+        }
         client.close().await;
         spoken
     }

@@ -225,3 +225,27 @@ fn a_server_that_is_not_ready_is_asked_again_until_the_start_timeout() {
     assert_eq!(revisions(&run("60", "1.5")), [LEGACY, "2026-07-28"]);
     assert!(error(&run("15", "600")).contains("HTTP 503"));
 }
+
+/// The server fixture, which answers its first `argv[2]` requests with the HTTP status `argv[3]`.
+const READY_AFTER_REQUESTS: &str = r#"
+import itertools, sys
+sys.path.insert(0, sys.argv.pop(1))
+refusals, status, requests = int(sys.argv.pop(1)), int(sys.argv.pop(1)), itertools.count()
+import web
+def admit(handler, body):
+    if next(requests) < refusals:
+        raise web.Refusal(-32603, "Starting", status)
+web.Handler.admit = admit
+web.serve_http()
+"#;
+
+#[test]
+fn a_server_that_becomes_ready_between_two_handshakes_is_credited_with_every_revision() {
+    // After a 503 the next handshake is `server/discover`, then HTTP+SSE. After a 400 it is an older `initialize`.
+    for (refusals, status) in [("1", "503"), ("2", "503"), ("3", "503"), ("1", "400")] {
+        let flags = ["mcp", "server", "--format", "json", "--url", URL, "--only", "ids-echoed", "--"];
+        let server = ["python3", "-B", "-c", READY_AFTER_REQUESTS, &fixture("server"), refusals, status];
+        let run = Project::new(&[]).upheld(&[&flags[..], &server, &["--port", "{port}"]].concat());
+        assert_eq!(revisions(&run), [LEGACY, "2026-07-28"], "after {refusals} times {status}");
+    }
+}
