@@ -36,7 +36,10 @@ pub mod testing;
 mod verdict;
 mod wire;
 
-use upheld_report::{Report, Secrets, Selection, Status};
+use std::time::Duration;
+
+use upheld_report::{Gate, Outcome, Report, Secrets, Selection, Status};
+use upheld_sandbox::was_interrupted;
 
 #[doc(hidden)]
 pub use error::Error;
@@ -90,7 +93,7 @@ pub fn judge(options: &Options, selection: &Selection, progress: &dyn Fn(Progres
         options.write_requirements.as_deref().map(ledger::refuse_to_replace).transpose()?;
         let run = Run::new(options, selection, progress);
         let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build().map_err(Error::setup)?;
-        tokio::task::LocalSet::new().block_on(&runtime, async {
+        let checks = async {
             match options.role {
                 Role::Server => server::judge(&run).await,
                 Role::Client => client::judge(&run).await,
@@ -98,10 +101,25 @@ pub fn judge(options: &Options, selection: &Selection, progress: &dyn Fn(Progres
                 Role::Agent => agent::judge(&run).await,
                 Role::Soak => soak::judge(&run).await,
             }
-        })?;
+        };
+        tokio::task::LocalSet::new().block_on(&runtime, unless_interrupted(checks))?;
         report(&run, ledger, selection, &options.secrets())
     };
     judged().map_err(|error: Error| Error::new(options.secrets().mask(&error.to_string())))
+}
+
+/// Drops the checks that are running at Ctrl-C. An error after it only says that the subject was killed.
+async fn unless_interrupted(checks: impl Future<Output = Result<(), Error>>) -> Result<(), Error> {
+    let interrupt = async {
+        while !was_interrupted() {
+            tokio::time::sleep(Duration::from_millis(50)).await;
+        }
+    };
+    tokio::select! {
+        biased;
+        () = interrupt => Ok(()),
+        judged = checks => if was_interrupted() { Ok(()) } else { judged },
+    }
 }
 
 fn report(run: &Run, ledger: Option<Ledger>, selection: &Selection, secrets: &Secrets) -> Result<Report, Error> {
@@ -111,13 +129,18 @@ fn report(run: &Run, ledger: Option<Ledger>, selection: &Selection, secrets: &Se
     // The ledger records and compares these texts.
     results.iter_mut().for_each(|result| result.edit_texts(|text| secrets.mask(text)));
 
-    let mut report = Report::default();
-    report.findings = ledger.map(|ledger| ledger.hold(&mut results, selection)).unwrap_or_default();
-    report.findings.extend(ledger::unproven_claims(&options.claims, &results));
+    let (mut report, is_complete) = (Report::default(), !was_interrupted());
+    report.findings = ledger.map(|ledger| ledger.hold(&mut results, selection, is_complete)).unwrap_or_default();
+    if is_complete {
+        report.findings.extend(ledger::unproven_claims(&options.claims, &results));
+    }
     report.findings.iter_mut().for_each(|finding| finding.program.clone_from(&subject));
     report.checks = results.iter().map(|result| result.to_check(|| run.reproduce(result, secrets))).collect();
     (report.subject, report.notes) = (Some(subject.clone()), run.notes.take());
     report.mask(secrets);
+    if !is_complete {
+        return Ok(interrupted(report, options));
+    }
     if report.checks.iter().all(|check| check.status == Status::Skip) {
         report.error = Some("nothing was examined: every selected check was skipped".to_owned());
     }
@@ -126,4 +149,14 @@ fn report(run: &Run, ledger: Option<Ledger>, selection: &Selection, secrets: &Se
         report.notes.push(ledger::write(path, &subject, &results)?);
     }
     Ok(report)
+}
+
+/// A partial run can fail, but it cannot pass.
+fn interrupted(mut report: Report, options: &Options) -> Report {
+    let ledger = if options.write_requirements.is_some() { ", and no ledger was written" } else { "" };
+    report.notes.push(format!("the run was interrupted: only the checks that had finished are reported{ledger}"));
+    if report.outcome(Gate::default()) != Outcome::Failed {
+        report.error = Some("Ctrl-C stopped the run before all checks had finished".to_owned());
+    }
+    report
 }

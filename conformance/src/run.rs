@@ -4,6 +4,7 @@ use std::cell::{Cell, RefCell};
 
 use serde_json::Value;
 use upheld_report::{Level, Load, Secrets, Selection};
+use upheld_sandbox::was_interrupted;
 
 use crate::about::About;
 use crate::observations::Observations;
@@ -52,7 +53,8 @@ impl<'a> Run<'a> {
     }
 
     pub fn record(&self, face: Face, about: About, protocol: Protocol, observed: impl Into<Observations>) {
-        if self.wants(about, protocol) {
+        // Ctrl-C kills the subject, which must not be blamed for that.
+        if self.wants(about, protocol) && !was_interrupted() {
             self.push(face, about, protocol, observed.into());
             self.done.set(self.done.get() + 1);
             self.show(about.id);
@@ -87,7 +89,7 @@ impl<'a> Run<'a> {
     }
 
     pub fn note(&self, note: String) {
-        if !self.notes.borrow().contains(&note) {
+        if !self.notes.borrow().contains(&note) && !was_interrupted() {
             self.notes.borrow_mut().push(note);
         }
     }

@@ -37,14 +37,16 @@ pub(crate) const RULES: [(&str, &str); 4] = [
 ];
 
 impl Ledger {
-    /// Excuses the violations that the ledger covers, and reports where it and the run disagree.
-    pub fn hold(&self, results: &mut [CheckResult], selection: &Selection) -> Vec<Finding> {
+    /// Excuses the violations that the ledger covers, and reports where it and the run disagree. Only a complete
+    /// run can show that an entry is stale or unverified.
+    pub fn hold(&self, results: &mut [CheckResult], selection: &Selection, is_complete: bool) -> Vec<Finding> {
         let mut findings: Vec<Option<Finding>> = vec![None; self.entries.len()];
         for result in results.iter_mut() {
             self.apply(result, &mut findings);
         }
         let located = self.entries.iter().zip(findings).filter_map(|(entry, finding)| {
             let finding = finding.or_else(|| match entry.is_excuse() {
+                _ if !is_complete => None,
                 true => self.stale(entry, results, selection),
                 false => self.unverified(entry, results),
             })?;

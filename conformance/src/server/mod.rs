@@ -62,7 +62,7 @@ async fn judge_protocol(run: &Run<'_>, connector: &Rc<Connector>) -> Result<(), 
     apart.extend(share_a_session(run, connector, scripts(Needs::AnySession)).await);
 
     let shares_a_process = protocol.transport != Transport::Stdio;
-    for performed in side_by_side(run, apart, || Client::new(connector, None), shares_a_process).await {
+    for performed in side_by_side(run, protocol, apart, || Client::new(connector, None), shares_a_process).await {
         // A server may allow only one process or session at a time.
         if performed.connected { performed.record(run, protocol) } else { alone.push(performed.script) }
     }
@@ -113,7 +113,8 @@ async fn share_a_session(
         host.close().await;
         return scripts;
     };
-    let performed = side_by_side(run, scripts, || Client::new(connector, Some(session.connection.clone())), true).await;
+    let guest = || Client::new(connector, Some(session.connection.clone()));
+    let performed = side_by_side(run, connector.protocol, scripts, guest, true).await;
     let broke = performed.iter().any(Performed::is_doubtful)
         && session.round_trip().await.is_err()
         && connector.target.is_reachable().await;
@@ -150,16 +151,27 @@ async fn take_turns(
 }
 
 /// Runs scripts at once. Where they share a process, its stderr does not say which of them it is about: one that fails
-/// quickly is run again by itself, and a slow one goes without.
+/// quickly is run again by itself, and a slow one goes without. A result that cannot change is recorded at once, so
+/// that Ctrl-C does not lose it; the others are returned.
 async fn side_by_side(
     run: &Run<'_>,
+    protocol: Protocol,
     scripts: Vec<&'static Script>,
     client: impl Fn() -> Client,
     shares_a_process: bool,
 ) -> Vec<Performed> {
     let is_mixed = shares_a_process && scripts.len() > 1 && run.options.jobs > 1;
-    let performing = stream::iter(scripts).map(|script| perform(script, client())).buffer_unordered(run.options.jobs);
-    let mut all: Vec<Performed> = performing.inspect(|one| run.show(one.script.about.id)).collect().await;
+    let mut performing =
+        stream::iter(scripts).map(|script| perform(script, client())).buffer_unordered(run.options.jobs);
+    let mut all = Vec::new();
+    while let Some(one) = performing.next().await {
+        if one.connected && !(shares_a_process && one.is_doubtful()) {
+            one.record(run, protocol);
+        } else {
+            run.show(one.script.about.id);
+            all.push(one);
+        }
+    }
     for one in all.iter_mut().filter(|one| is_mixed && one.observed.violations().any(|it| !it.stderr.is_empty())) {
         let again = if one.was_quick { Some(perform(one.script, client()).await) } else { None };
         let stderr =

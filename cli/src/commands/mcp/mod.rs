@@ -78,6 +78,7 @@ fn judge(role: Role, common: &Common, apply_own: impl FnOnce(&mut Options) -> Re
         options.invocation = ["upheld", "mcp", role.noun()].map(String::from).into();
         common.apply(&mut options)?;
         apply_own(&mut options)?;
+        upheld_sandbox::survive_first_interrupt();
         let meter = Meter::new();
         Ok(upheld_conformance::judge(&options, selection, &|progress| meter.show(progress)).unwrap_or_else(|error| {
             let mut report = Report::not_judged(error.to_string());

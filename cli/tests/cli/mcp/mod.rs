@@ -5,6 +5,8 @@ mod authorization;
 mod bad_input;
 mod client;
 mod gateway;
+#[cfg(target_os = "linux")]
+mod interrupt;
 mod ledger;
 mod server;
 #[cfg(target_os = "linux")]
