@@ -30,7 +30,11 @@ pub(crate) fn found(subject: &Subject, facts: &Facts) -> Registry {
         if command.words.is_empty() {
             registry.program.add_help(&declared);
             (registry.flags, registry.arguments) = (declared.flags, declared.arguments);
-            registry.flags.extend(built_in(command));
+            let mut built_in = built_in(command);
+            if let (Some(version), [_, below @ ..]) = (built_in.get_mut("version"), &facts.cli.commands[..]) {
+                version.global = !below.is_empty() && below.iter().all(|command| command.has_version);
+            }
+            registry.flags.extend(built_in);
         } else {
             registry.commands.insert(command.words.clone(), declared);
         }

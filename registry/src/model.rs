@@ -294,6 +294,12 @@ pub struct Flag {
     /// Flags, as typed, that a shell no longer offers once it is given.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub conflicts: Vec<String>,
+    /// Flags that the parser refuses beside it, for whatever reason. Only `diff` looks at this.
+    #[serde(skip)]
+    pub excludes: Vec<String>,
+    /// It excludes some whose names could not be read.
+    #[serde(skip)]
+    pub excludes_more: bool,
     /// Values for probes; derived from the type or choices when left out.
     #[serde(rename = "try", default, skip_serializing_if = "Vec::is_empty")]
     pub try_values: Vec<String>,

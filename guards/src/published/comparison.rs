@@ -2,6 +2,7 @@
 
 use std::ops::Deref;
 
+use rustc_hash::FxHashSet;
 use upheld_registry::{
     self as registry, Certainty, Difference, Drift, Effect, MemberKind, Registry, completed, differences,
     source_differences,
@@ -101,17 +102,32 @@ fn is_about(drift: &Drift, difference: &Difference) -> bool {
         || (drift.kind, &drift.command, &drift.name) == (difference.kind, &difference.command, &difference.name)
 }
 
+/// The table that a setting is a key of. Other members are in none.
+fn table_of(kind: MemberKind, name: &str) -> &str {
+    name.rsplit_once('.').filter(|_| kind == MemberKind::Setting).map_or("", |(table, _)| table)
+}
+
 /// The differences of the source. A member that may only have moved out of sight is not called removed.
 fn in_source(before: &Side, old: &Registry, now: &Side, new: &Registry) -> Vec<Difference> {
     let mut all = source_differences(old, new);
-    let lost = registry::drift(old, new).into_iter().filter(|it| it.change == registry::Change::Removed);
-    for lost in lost.filter(|it| it.kind != MemberKind::Env) {
+    let mut gone = registry::drift(old, new);
+    gone.retain(|it| it.change == registry::Change::Removed && it.kind != MemberKind::Env);
+    let gone_paths: FxHashSet<&Vec<String>> = gone.iter().map(|it| &it.path).collect();
+    // Where a member that stood beside it is still seen, that part of the source is still understood.
+    let kept = gone.iter().map(|it| it.kind).collect::<FxHashSet<_>>().into_iter().flat_map(|kind| {
+        let kept = old.members(kind).into_iter().filter(|(.., path)| !gone_paths.contains(path));
+        kept.map(move |(name, command, _)| (kind, command, table_of(kind, &name).to_owned()))
+    });
+    let understood: FxHashSet<_> = kept.collect();
+    for lost in &gone {
         // The question is whether any member could hide there. A namesake elsewhere in the source is no doubt.
         let mut any = lost.clone();
         any.name.push('?');
-        let certainties = (registry_drift::certainty(before, &any), registry_drift::certainty(now, &any));
-        if let (Certainty::Certain, Certainty::Doubtful(doubt)) = certainties {
-            for it in all.iter_mut().filter(|it| it.effect == Effect::Break && is_about(&lost, it)) {
+        let has_sibling =
+            understood.contains(&(lost.kind, lost.command.clone(), table_of(lost.kind, &lost.name).to_owned()));
+        let is_old_doubt = has_sibling && registry_drift::certainty(before, &any) != Certainty::Certain;
+        if let (false, Certainty::Doubtful(doubt)) = (is_old_doubt, registry_drift::certainty(now, &any)) {
+            for it in all.iter_mut().filter(|it| it.effect == Effect::Break && is_about(lost, it)) {
                 (it.effect, it.doubt) = (Effect::PossibleBreak, Some(format!("it may still be there: {doubt}")));
             }
         }

@@ -1,6 +1,6 @@
 //! Changes to commands.
 
-use super::{Changes, life, successor};
+use super::{Changes, Member, life, successor};
 use crate::names::split_command;
 use crate::{Command, MemberKind};
 
@@ -14,17 +14,26 @@ impl Changes<'_> {
         let is_typed = !(self.base.flags.is_empty() && self.base.commands.is_empty() && self.base.arguments.is_empty());
         // A registry may take its name from its directory. The source says what the program is installed as.
         if self.is_source && is_typed && before != now {
-            let mut member = self.member(MemberKind::Command, "", before, before);
-            (member.label, member.path) = (format!("the program `{before}`"), vec!["program".into(), "name".into()]);
-            member.gone(Some(now));
+            self.command_or_program("", "").gone(Some(now));
         }
         self.command("", "");
+    }
+
+    /// The command that was `old` and is `new`; the program itself if they are empty.
+    pub(super) fn command_or_program(&mut self, old: &str, new: &str) -> Member<'_> {
+        if !old.is_empty() {
+            return self.member(MemberKind::Command, "", old, new);
+        }
+        let name = &self.base.program.name;
+        let (label, path) = (format!("the program `{name}`"), vec!["program".into(), "name".into()]);
+        Member { label, path, ..self.member(MemberKind::Command, "", name, name) }
     }
 
     /// Compares one command, which was `old` and is `new`, and all below it.
     fn command(&mut self, old: &str, new: &str) {
         self.flags(old, new);
         self.arguments(old, new);
+        self.combinations(old, new);
         let (base, head) = (self.base, self.head);
         let below: Vec<_> = head.commands_below(new).map(|(words, _)| (words, &head.commands[words])).collect();
         let answering = |last: &str| {

@@ -16,6 +16,7 @@ pub fn completed(declared: &Registry, sources: &[&Registry]) -> Registry {
     let mut whole = declared.spelt_out();
     if let Some(source) = sources.first() {
         whole.program.name.clone_from(&source.program.name);
+        whole.program.add_help(&source.program.as_command());
     }
     complete_command("", &mut whole.flags, &mut whole.arguments, sources);
     for (words, command) in &mut whole.commands {
@@ -39,6 +40,8 @@ fn complete_command(
         let found = taken.iter().find_map(|flags| flags.get(&spelling(key)).copied());
         fill(flag, found);
         flag.is_validated = found.is_some_and(|it| it.is_validated);
+        (flag.excludes, flag.excludes_more) =
+            found.map(|it| (it.excludes.clone(), it.excludes_more)).unwrap_or_default();
         flag.also_requires = found.map(|it| [&it.requires[..], &it.also_requires].concat()).unwrap_or_default();
         flag.also_requires.retain(|name| !flag.requires.contains(name));
     }

@@ -28,8 +28,10 @@ fn is_channel(registry: &Registry, command: &str, key: Option<&String>) -> bool 
 /// Takes from `added` the flag that `lost` was probably renamed to.
 fn renamed<'a>(added: &mut Vec<(&'a String, &'a Flag)>, lost: &Flag) -> Option<(&'a String, &'a Flag)> {
     successor(added, &lost.about, |it| &it.1.about).or_else(|| {
-        let shares_a_name =
-            |it: &Flag| (it.short.is_some() && it.short == lost.short) || (it.env.is_some() && it.env == lost.env);
+        // A letter that has become free is often given to another sort of flag.
+        let has_its_letter =
+            |it: &Flag| it.short.is_some() && (it.short, it.value.is_some()) == (lost.short, lost.value.is_some());
+        let shares_a_name = |it: &Flag| has_its_letter(it) || (it.env.is_some() && it.env == lost.env);
         Some(added.remove(added.iter().position(|(_, it)| shares_a_name(it))?))
     })
 }
@@ -119,6 +121,11 @@ impl Member<'_> {
                 self.freedom(before.value_optional, now.value_optional, "now needs a value", "needs no value now");
                 let (lost, gained) = ("takes only one word each time now", "takes several words each time now");
                 self.freedom(before.multiple_values, now.multiple_values, lost, gained);
+                // In a registry alone, this is a detail that may have been left out before.
+                if self.is_source {
+                    let (lost, gained) = ("now needs `=` before its value", "no longer needs `=` before its value");
+                    self.freedom(!before.require_equals, !now.require_equals, lost, gained);
+                }
                 self.validated_choices(before.is_validated, &choices(before), &choices(now));
                 self.default_value(before.default.as_deref(), now.default.as_deref());
             }

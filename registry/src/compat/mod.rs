@@ -1,6 +1,7 @@
 //! What changed between two surfaces, and whether it breaks those who use the older one.
 
 mod arguments;
+mod combinations;
 mod commands;
 mod complete;
 mod configuration;
@@ -194,7 +195,11 @@ impl Member<'_> {
     fn default_value(&mut self, before: Option<&str>, now: Option<&str>) {
         match (before, now) {
             (Some(before), Some(now)) if before != now => {
-                self.say(Effect::Break, format!("changed its default from `{before}` to `{now}`"));
+                let what = format!("changed its default from `{before}` to `{now}`");
+                match may_be_one_quantity(before, now) {
+                    true => self.possibly(what, "it may be the same amount in another unit"),
+                    false => self.say(Effect::Break, what),
+                }
             }
             (Some(before), None) => {
                 let doubt = "the code may still fall back to that value";
@@ -257,6 +262,18 @@ impl Member<'_> {
             self.say(Effect::Compatible, if now.is_hidden { "is now hidden" } else { "is no longer hidden" });
         }
     }
+}
+
+/// Whether they are numbers that a change of unit would explain, as `50` and `50ms`, or `60s` and `1m`.
+fn may_be_one_quantity(one: &str, other: &str) -> bool {
+    const FACTORS: [f64; 6] = [1.0, 60.0, 1000.0, 1024.0, 3600.0, 1_048_576.0];
+    let split = |text: &str| {
+        let number = text.trim_end_matches(char::is_alphabetic);
+        Some((number.trim_end().parse::<f64>().ok()?, text[number.len()..].to_owned()))
+    };
+    split(one).zip(split(other)).is_some_and(|((one, unit), (other, other_unit))| {
+        unit != other_unit && FACTORS.iter().any(|factor| one.min(other) * factor == one.max(other))
+    })
 }
 
 fn missing<'a>(these: &'a [String], from: &[String]) -> Vec<&'a String> {

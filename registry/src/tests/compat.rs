@@ -39,6 +39,17 @@ fn each_kind_of_break_is_named_once() {
             "flag.a = { value = 'N', default = '2' }",
             "flag `--a` changed its default from `1` to `2`",
         ),
+        ("flag.a.short = 'a'", "flag.b = { short = 'a', value = 'N' }", "flag `--a` was removed"),
+        (
+            "argument.a.default = '60'",
+            "argument.a.default = '10s'",
+            "argument `a` changed its default from `60` to `10s`",
+        ),
+        (
+            "argument.a.default = '1s'",
+            "argument.a.default = '60s'",
+            "argument `a` changed its default from `1s` to `60s`",
+        ),
         ("flag.a.global = true\ncommand.c = {}", "command.c = {}", "flag `--a` was removed"),
         ("flag.a.global = true\ncommand.c = {}", "flag.a = {}\ncommand.c = {}", "flag `c --a` was removed"),
         (
@@ -106,6 +117,8 @@ fn what_keeps_every_old_use_working_is_no_break() {
         ("flag.a = { value = 'N', choices = ['x'] }", "flag.a = { value = 'N', choices = ['x'], delimiter = ',' }"),
         ("flag = { a.requires = ['--b'], b = {} }", "flag = { a.requires = ['--c'], c.aliases = ['--b'] }"),
         ("argument.a.default = '1'", "argument.a = { default = '1', required = true }"),
+        ("argument.a.default = '50'", "argument.a.default = '50ms'"),
+        ("argument.a.default = '120s'", "argument.a.default = '2m'"),
         ("argument.file = {}", "argument.path = {}"),
         ("flag.w = { value = 'N', default = '8' }\nenv.W = {}", "setting.w = { flag = '--w', env = 'W', default = 8 }"),
         ("setting.a = {}", "setting.b.aliases = ['a']"),

@@ -261,3 +261,84 @@ fn a_flag_that_one_command_lost_is_removed_though_another_has_it() {
     let run = project.upheld(&["diff", "--base=HEAD", "--format=json"]);
     assert_eq!(changes(&run), ["break: flag `add --force` was removed"]);
 }
+
+#[test]
+fn what_may_be_given_together_is_compared_however_it_is_declared() {
+    let fields = |a: &str, b: &str| {
+        format!("#[arg(long, {a})] a: bool,\n#[arg(long, {b})] b: Option<String>,\n#[arg(long)] c: bool,")
+    };
+    let conflict = "break: flag `--a` can no longer be given with `--b`";
+    let by_group = "#[command(group(clap::ArgGroup::new(\"g\").args([\"a\"]).conflicts_with(\"b\")))]";
+    let one_of = "#[command(group(clap::ArgGroup::new(\"g\").args([\"a\", \"c\"]).multiple(true).required(true)))]";
+    for (base, attribute, head, expected) in [
+        (fields("", ""), "", fields("conflicts_with = \"b\"", ""), &[conflict][..]),
+        (fields("", ""), "", fields("group = \"g\"", "group = \"g\""), &[conflict]),
+        (fields("", ""), by_group, fields("", ""), &[conflict]),
+        (fields("", ""), "", fields("exclusive = true", ""), &[&format!("{conflict}, `--c`")]),
+        (fields("", "conflicts_with = \"a\""), by_group, fields("", ""), &[]),
+        (fields("conflicts_with_all = other::ids()", ""), by_group, fields("", ""), &[&format!("possible-{conflict}")]),
+        (
+            fields("", ""),
+            "",
+            fields("", "require_equals = true"),
+            &["break: flag `--b` now needs `=` before its value"],
+        ),
+        (fields("", ""), one_of, fields("", ""), &["possible-break: the program `p` now needs one of `--a`, `--c`"]),
+        (
+            fields("", ""),
+            "",
+            fields("", "") + "#[arg(long, exclusive = true)] d: bool",
+            &["addition: flag `--d` is new"],
+        ),
+    ] {
+        for registry in [None, Some("[flag.a]\n[flag.b]\nvalue = 'B'\n[flag.c]\n")] {
+            let project = program(&base, registry);
+            with_fields(&project, "4", attribute, &head);
+            assert_eq!(changes(&diff(&project)), expected, "{attribute} {head} {registry:?}");
+        }
+    }
+}
+
+#[test]
+fn a_new_conflict_is_a_break_in_every_language() {
+    let python = "import argparse\np = argparse.ArgumentParser()\ng = p.add_argument_group()\n\
+        g.add_argument('--a')\ng.add_argument('--dry-run')\nprint(p.parse_args())\n";
+    let node = "#!/usr/bin/env node\nconst { program, Option } = require('commander');\n\
+        program.option('--dry-run').addOption(new Option('--a')).parse();\nconsole.log(program.opts());\n";
+    let go = "package main\nimport \"github.com/spf13/cobra\"\nfunc main() {\nc := &cobra.Command{Use: \"p\"}\n\
+        c.Flags().Bool(\"a\", false, \"\")\nc.Flags().Bool(\"dry-run\", false, \"\")\nc.Execute()\n}\n";
+    let marked = "c.MarkFlagsMutuallyExclusive(\"a\", \"dry-run\")\nc.Execute()";
+    for (manifest, source, from, to) in [
+        (
+            ("pyproject.toml", "[project]\nname = 'p'"),
+            ("p/__main__.py", python),
+            "argument_group",
+            "mutually_exclusive_group",
+        ),
+        (("package.json", r#"{"name": "p", "bin": "p.js"}"#), ("p.js", node), "'--a')", "'--a').conflicts('dryRun')"),
+        (("go.mod", "module p\n"), ("main.go", go), "c.Execute()", marked),
+    ] {
+        let project = branched(Project::new(&[manifest, source]));
+        edit(&project, source.0, from, to);
+        let run = diff(&project);
+        let [change] = &changes(&run)[..] else { panic!("{}", run.stdout) };
+        assert!(
+            run.code == 1 && ["`--a`", "`--dry-run`", "be given with"].iter().all(|it| change.contains(it)),
+            "{change}"
+        );
+    }
+}
+
+#[test]
+fn beside_an_old_doubt_a_setting_is_removed_only_if_its_table_is_still_seen() {
+    let manifest = "[package]\nname = 'p'\nedition = '2021'\n[dependencies]\nserde = '1'\ntoml = '1'\noutside = '1'\n";
+    let source = "#[derive(serde::Deserialize)] struct Config { a: u8, b: u8, deny: Deny }\n\
+        #[derive(serde::Deserialize)] struct Deny { c: u8 }\n\
+        fn main() {\n let text = std::fs::read_to_string(\"config.toml\").unwrap();\n\
+        let config: Config = toml::from_str(&text).unwrap();\n\
+        let more: outside::Config = toml::from_str(&text).unwrap();\n outside::run(config, more) }\n";
+    let project = branched(Project::new(&[("Cargo.toml", manifest), ("src/main.rs", source)]));
+    edit(&project, "src/main.rs", "b: u8, deny: Deny", "");
+    let expected = ["break: setting `b` was removed", "possible-break: setting `deny.c` was removed"];
+    assert_eq!(changes(&diff(&project)), expected);
+}

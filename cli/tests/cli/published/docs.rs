@@ -86,7 +86,8 @@ fn the_help_in_the_source_reaches_the_pages_with_or_without_declared_members() {
         fn main() {
             let files = Arg::new("files").num_args(1..).required(true).help("Inputs").long_help("Inputs, in `order`.");
             let add = Command::new("add").about("Add").arg(files).after_help("Examples:\n  shelf add a b");
-            Command::new("shelf").about("Keeps").subcommand_required(true).subcommand(add).get_matches();
+            let shelf = Command::new("shelf").about("Keeps").before_help("Beta.").version("1").propagate_version(true);
+            shelf.subcommand_required(true).subcommand(add).get_matches();
         }"#;
     let manifest =
         "[package]\nname = 'shelf'\nversion = '1.2.3'\nedition = '2021'\n[dependencies]\nclap = '4'\n[workspace]\n";
@@ -100,9 +101,14 @@ fn the_help_in_the_source_reaches_the_pages_with_or_without_declared_members() {
         project.write("upheld.toml", members.unwrap_or_default() + generate);
         assert_eq!(project.upheld(&["docs"]).code, 0);
         let (reference, man) = (project.read("r.md"), project.read("shelf.1"));
-        for said in
-            ["\nshelf <COMMAND>\n", "\nshelf add <files>...\n", "Inputs, in `order`.", "```text\nshelf add a b\n"]
-        {
+        for said in [
+            "\nshelf <COMMAND>\n",
+            "\nshelf add <files>...\n",
+            "Inputs, in `order`.",
+            "```text\nshelf add a b\n",
+            "Beta.\n\nKeeps\n",
+            "Print the version.<br>Every command below takes it",
+        ] {
             assert!(reference.contains(said), "{said} is not in {reference}");
         }
         for said in ["\"shelf 1.2.3\"", "\\fR <files>...\n", "Inputs, in \\fBorder\\fR.", ".nf\n  shelf add a b\n.fi"] {

@@ -11,8 +11,8 @@ pub(crate) const RULE: Rule = Rule {
     commands: &["diff"],
     summary: "Something was removed, renamed or restricted, and `epoch` was not raised.",
     explanation: "`upheld diff` reports as a break: a command, flag, other member or spelling that was removed or \
-        renamed; a flag, argument or field that is newly required; a choice that is no longer accepted; and a \
-        changed default, delimiter or type. A rename that keeps the old name as an alias is not a break, and \
+        renamed; a flag, argument or field that is newly required; two flags that newly conflict; a choice that is no \
+        longer accepted; and a changed default, delimiter or type. A rename that keeps the old name as an alias is not a break, and \
         neither is a change of help text.\n\n\
         Where the program's own code may make up for a change, as for a default that is no longer declared, it is \
         a possible break. That is a warning, which says what to look for.\n\n\
@@ -53,7 +53,9 @@ pub(crate) fn judge(
     let next = epochs.next();
     let help = match epochs.base {
         Some(taken) => format!("keep it working, or take `epoch = {next}`: `{base}` is at {taken}"),
-        None => format!("keep it working, or mark the break as intended with `epoch = {next}` under [program]"),
+        None => format!(
+            "keep it working, or mark the break as intended with `epoch = {next}` under [program] in upheld.toml"
+        ),
     };
     let finding = |it: &Difference| {
         let mut finding = Finding::new(RULE.id, &it.name, &it.message).on(&it.command).help(&help);

@@ -117,9 +117,9 @@ impl OptionDraft {
         self.declared.value = Some(if name.is_empty() { "VALUE" } else { name }.to_owned());
     }
 
-    /// The spelling that it is known by: the first long one.
+    /// The spelling that it is known by: the first long one, with two dashes if there is one.
     pub fn name(&self) -> &str {
-        let long = self.spellings.iter().find(|it| it.chars().count() > 2);
+        let long = self.spellings.iter().filter(|it| it.chars().count() > 2).min_by_key(|it| !it.starts_with("--"));
         long.or(self.spellings.first()).map_or("", String::as_str)
     }
 }

@@ -216,7 +216,7 @@ pub(super) fn extract(scope: &Scope, declared: &Declarations, facts: &mut Facts)
         };
         let parses = scope.graph.calls.iter().filter(|call| scope.graph.holds(call.result(), Data::Document));
         let site = parses.map(|call| call.site).find(|site| scope.has(*site) && is_about_configuration(*site))?;
-        Some((site, "a file is read into data whose keys are not declared"))
+        Some((site, "its configuration is loaded into a plain map, whose keys cannot be listed"))
     };
     let doubt = doubt.or_else(|| untyped().filter(|_| facts.settings.is_empty()));
     facts.settings_doubt = doubt.map(|(site, why)| format!("{why}, at {}", scope.flow.at(site)));

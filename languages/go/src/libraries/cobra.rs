@@ -43,7 +43,9 @@ impl Models<'_> {
                 graph.add_unknown(call.result());
             }
             ("Flag", Some(_)) => return Some(Some(self.make(graph, invocation, "pflag.Flag"))),
-            ("AddCommand" | "MarkFlagRequired" | "MarkPersistentFlagRequired", _) => graph.add_unknown(call.result()),
+            ("AddCommand" | "MarkFlagRequired" | "MarkPersistentFlagRequired" | "MarkFlagsMutuallyExclusive", _) => {
+                graph.add_unknown(call.result())
+            }
             (name, _)
                 if name.starts_with("Execute")
                     || invocation.receiver.is_none()
@@ -79,6 +81,12 @@ impl Models<'_> {
                     call.arg(0)
                         .into_iter()
                         .for_each(|name| self.mark(graph, command, name, |it| it.declared.required = true));
+                }
+                ("MarkFlagsMutuallyExclusive", Some(command)) => {
+                    let names: Vec<String> = call.positional().filter_map(|name| graph.text(name)).collect();
+                    for name in call.positional() {
+                        self.mark(graph, command, name, |it| it.declared.excludes.extend(names.clone()));
+                    }
                 }
                 ("SetGlobalNormalizationFunc", Some(command)) => self.add_other_spellings(graph, command, &call),
                 (name, command) if name.starts_with("Execute") => {

@@ -1,5 +1,6 @@
 //! The parsers of argparse and optparse, and their subcommands.
 
+use rustc_hash::FxHashMap;
 use upheld_facts::Fate;
 use upheld_facts::code::{Passing, name};
 use upheld_facts::graph::{Call, Graph, Invocation, Kind, ObjectId};
@@ -123,6 +124,7 @@ impl Models {
 
     pub(super) fn declare_argparse(&mut self, graph: &mut Graph) {
         let (calls, takers) = (self.calls_of(graph, &["argparse", "optparse"]), self.takers(graph));
+        let mut exclusive = FxHashMap::default();
         for (invocation, call) in &calls {
             let made = self.made.get(&(invocation.call, invocation.receiver)).copied();
             let Some(receiver) = made.or(invocation.receiver) else { continue };
@@ -136,6 +138,11 @@ impl Models {
                     let mut options = arguments::options(graph, call, &records, invocation.name == "add_option");
                     let group =
                         self.origin(graph, receiver).filter(|(it, _)| it.name == "add_mutually_exclusive_group");
+                    for option in options.iter_mut().flatten().filter(|it| group.is_some() && !it.positional) {
+                        let earlier: &mut Vec<String> = exclusive.entry(receiver).or_default();
+                        option.declared.excludes.clone_from(earlier);
+                        earlier.push(option.name().to_owned());
+                    }
                     if group.is_some_and(|(_, group)| graph.truth(group.named("required"))) {
                         let why = || Fate::Unknown("it is one of several of which one is required".to_owned());
                         options.iter_mut().flatten().for_each(|option| _ = option.effect.get_or_insert_with(why));

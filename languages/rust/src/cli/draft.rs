@@ -52,6 +52,8 @@ pub(super) struct Group {
     pub required: bool,
     /// Several of its members may be given together.
     pub multiple: bool,
+    /// What each of its members is refused beside.
+    pub conflicts: Vec<String>,
 }
 
 impl Group {
@@ -60,6 +62,7 @@ impl Group {
             "new" | "with_name" | "id" | "name" => self.id = given.text().unwrap_or(&self.id).to_owned(),
             "arg" | "args" => self.members.extend(given.texts()),
             "required" => self.required = given.truth() != Some(false),
+            "conflicts_with" | "conflicts_with_all" => self.conflicts.extend(given.texts()),
             "multiple" => self.multiple = given.truth() != Some(false),
             _ => {}
         }
@@ -92,6 +95,8 @@ pub(super) struct ArgDraft {
     pub built_in: bool,
     pub overrides: Vec<String>,
     pub conflicts: Vec<String>,
+    /// It is refused beside any other argument.
+    pub is_exclusive: bool,
     pub requires: Vec<String>,
     /// Arguments whose presence changes what the parser does with this one.
     pub depends_on: Vec<String>,
@@ -228,7 +233,11 @@ impl ArgDraft {
             "require_equals" => self.is_one_word |= is_on,
             "last" | "raw" => self.last = is_on,
             "overrides_with" | "overrides_with_all" => self.overrides.extend(first.texts()),
-            "conflicts_with" | "conflicts_with_all" => self.conflicts.extend(first.texts()),
+            "conflicts_with" | "conflicts_with_all" => {
+                flag.excludes_more |= first.items().iter().any(|id| id.text().is_none());
+                self.conflicts.extend(first.texts())
+            }
+            "exclusive" => self.is_exclusive = is_on,
             "requires" | "requires_all" => self.requires.extend(first.texts()),
             "group" | "groups" => self.groups.extend(first.texts()),
             _ if method.starts_with("required_") || method.starts_with("default_value_if") => {

@@ -1,6 +1,6 @@
 //! What a command line says only for its help and its completions.
 
-use upheld_registry::{Completion, dedented};
+use upheld_registry::{Command, Completion, dedented};
 
 use super::draft::{ArgDraft, CommandDraft, prose, summary, word};
 use crate::eval::Value;
@@ -14,6 +14,11 @@ pub(super) struct Pending {
     requires_command: Option<bool>,
     lacks_help_command: bool,
     has_long_closing: bool,
+    /// What the help shows above the description.
+    opening: String,
+    has_long_opening: bool,
+    /// The commands below take `--version` too.
+    shares_version: bool,
 }
 
 /// All of `text`, where that is more than its summary shows.
@@ -105,6 +110,11 @@ impl CommandDraft {
                 describe(&mut command.about, &mut command.long_about, &text, method != "long_about")
             }
             ("long_about", None) if matches!(given, Value::Nothing) => command.long_about.clear(),
+            ("before_help", Some(_)) if pending.has_long_opening => {}
+            ("before_help" | "before_long_help", Some(text)) => {
+                (pending.opening, pending.has_long_opening) = (dedented(&text), method == "before_long_help")
+            }
+            ("propagate_version", _) => pending.shares_version = is_on,
             ("after_help", Some(_)) if pending.has_long_closing => {}
             ("after_help" | "after_long_help", Some(text)) => {
                 pending.has_long_closing = method == "after_long_help";
@@ -123,6 +133,7 @@ impl CommandDraft {
             ("setting" | "settings" | "global_setting" | "global_settings", _) => {
                 for setting in given.items().into_iter().map(word) {
                     pending.lacks_help_command |= setting == "DisableHelpSubcommand";
+                    pending.shares_version |= ["GlobalVersion", "PropagateVersion"].contains(&setting);
                     if setting.starts_with("SubcommandRequired") {
                         pending.requires_command = Some(true);
                     }
@@ -138,6 +149,9 @@ impl CommandDraft {
         let has_children = !self.children.is_empty();
         let command = &mut self.declared;
         drop_if_same(&command.about, &mut command.long_about);
+        if !self.pending.opening.is_empty() {
+            command.long_about = opened(&self.pending.opening, command);
+        }
         command.help_command = has_children && has_help_command;
         command.command_required = has_children && self.pending.requires_command.unwrap_or(command.command_required);
         let args = self.args.clone();
@@ -154,8 +168,19 @@ impl CommandDraft {
                 arg.declared.conflicts = named(&|other| !other.is_positional() && other.is_among(&arg.conflicts));
             }
         }
-        self.children.iter_mut().for_each(|child| child.settle_help(has_help_command));
+        for child in &mut self.children {
+            child.pending.shares_version |= self.pending.shares_version;
+            child.has_version |= self.has_version && self.pending.shares_version;
+            child.settle_help(has_help_command);
+        }
     }
+}
+
+/// The description of `command` below `opening`. That is often a banner, whose lines must stay as they are.
+fn opened(opening: &str, command: &Command) -> String {
+    let opening = if opening.contains('\n') { format!("```\n{opening}\n```") } else { opening.to_owned() };
+    let description = if command.long_about.is_empty() { &command.about } else { &command.long_about };
+    format!("{opening}\n\n{description}").trim_end().to_owned()
 }
 
 fn append(text: &mut String, more: &str) {

@@ -154,6 +154,7 @@ impl<'a> Judge<'a> {
         declared.requires = arg.requires.iter().filter_map(spelt).collect();
         let in_kebab_case = arg.requires.iter().filter(|id| spelt(id).is_none());
         declared.also_requires = in_kebab_case.filter_map(|id| spelt(&id.replace('-', "_"))).collect();
+        declared.excludes = rivals::rivals(last(path), arg).filter_map(|other| other.spellings().next()).collect();
         declared.last_wins =
             !declared.repeatable && (arg.is_among(&arg.overrides) || path.iter().any(|it| it.last_wins));
         declared.multiple_values = declared.value.is_some() && arg.extra_values > 0 && !arg.is_one_word;

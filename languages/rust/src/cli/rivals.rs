@@ -8,10 +8,14 @@ fn is_in(arg: &ArgDraft, group: &Group) -> bool {
 }
 
 /// The arguments that the parser refuses beside `arg`.
-fn rivals<'a>(owner: &'a CommandDraft, arg: &'a ArgDraft) -> impl Iterator<Item = &'a ArgDraft> {
-    let names = |one: &ArgDraft, other: &ArgDraft| {
-        other.is_among(&one.conflicts)
-            || owner.groups.iter().any(|group| one.conflicts.contains(&group.id) && is_in(other, group))
+pub(super) fn rivals<'a>(owner: &'a CommandDraft, arg: &'a ArgDraft) -> impl Iterator<Item = &'a ArgDraft> {
+    let has = |ids: &[String], arg: &ArgDraft| {
+        arg.is_among(ids) || owner.groups.iter().any(|group| ids.contains(&group.id) && is_in(arg, group))
+    };
+    let names = move |one: &ArgDraft, other: &ArgDraft| {
+        one.is_exclusive
+            || has(&one.conflicts, other)
+            || owner.groups.iter().any(|group| has(&group.conflicts, other) && is_in(one, group))
     };
     let allows_several = |id: &String| owner.groups.iter().any(|group| group.id == *id && group.multiple);
     let shares_group = move |other: &ArgDraft| {

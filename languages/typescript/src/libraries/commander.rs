@@ -340,6 +340,12 @@ fn modify(graph: &Graph, step: &str, call: &Call, option: &mut OptionDraft) {
         "choices" => option.declared.choices = call.arg(0).and_then(|it| graph.strings(it)).unwrap_or_default(),
         "hideHelp" => option.declared.hidden = first.as_deref() != Some("false"),
         "makeOptionMandatory" => option.declared.required = first.as_deref() != Some("false"),
+        "conflicts" => {
+            let names = call.arg(0).and_then(|it| graph.strings(it)).or(first.map(|name| vec![name]));
+            // It names options as the parsed object does, in camel case.
+            let spelt = |it: char| if it.is_uppercase() { format!("-{}", it.to_lowercase()) } else { it.to_string() };
+            option.declared.excludes.extend(names.iter().flatten().map(|name| name.chars().map(spelt).collect()));
+        }
         "argParser" => option.is_checked = true,
         "implies" => option.effect = Some(Fate::Used("it sets other flags".to_owned())),
         _ => {}
