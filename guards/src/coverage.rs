@@ -98,8 +98,12 @@ pub(crate) fn runs_the_target(subject: &Subject) -> bool {
 
 /// Whether the registry's command line is that of the program's `--help`, which `run` starts.
 pub(crate) fn is_known_by_help(subject: &Subject) -> bool {
-    !runs_the_target(subject)
-        || (subject.target.is_some() && !subject.is_rust && !subject.surface.program.run.is_empty())
+    !runs_the_target(subject) || help_outranks_source(subject)
+}
+
+/// Whether the source is read, and the help has the last word all the same: outside Rust, much of it is computed.
+pub(crate) fn help_outranks_source(subject: &Subject) -> bool {
+    subject.target.is_some() && !subject.is_rust && !subject.surface.program.run.is_empty()
 }
 
 /// Why the program may have a member that the source does not show. Without a doubt, the member is gone.

@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use anyhow::{Result, bail, ensure};
-use upheld_registry::{self as registry, Loaded};
+use upheld_registry::{self as registry, Certainty, Drift, Loaded, Reconciled};
 
 use crate::check::Project;
 use crate::coverage;
@@ -23,6 +23,16 @@ pub struct Synced {
     pub undecided: Vec<String>,
     /// Whether any of it could be compared with the program.
     pub is_compared: bool,
+}
+
+impl Synced {
+    /// Notes what one pass did and left, and gives its text.
+    fn add(&mut self, pass: Reconciled) -> String {
+        self.changes.extend(pass.changes);
+        self.unverified.extend(pass.unverified);
+        self.undecided.extend(pass.undecided);
+        pass.text
+    }
 }
 
 /// Brings each registry at `path` that declares members in step with the source, or else with the help.
@@ -48,18 +58,15 @@ pub fn sync(path: &Path, options: RunOptions) -> Result<Vec<Synced>> {
 /// The registry's new text, and what there is to say about it.
 fn plan(case: &Case, loaded: &Loaded, options: RunOptions) -> Result<(String, Synced)> {
     let mut synced = Synced { path: loaded.path.clone(), ..Synced::default() };
+    let mut text = loaded.text.clone();
     let Some(found) = case.found else {
-        match help::sync(case.subject, &loaded.text, options) {
-            Ok(result) => {
-                (synced.changes, synced.unverified, synced.undecided) =
-                    (result.changes, result.unverified, result.undecided);
-                return Ok((result.text, Synced { is_compared: true, ..synced }));
-            }
+        match help::sync(case.subject, &text, options) {
+            Ok(result) => (text, synced.is_compared) = (synced.add(result), true),
             Err(error) => synced
                 .unverified
                 .push(format!("left as it is: it describes a program whose source is not read, and {error:#}")),
         }
-        return Ok((loaded.text.clone(), synced));
+        return Ok((text, synced));
     };
     let is_waived = |file: &str| loaded.registry.waivers.iter().any(|it| it.rule == "file-skipped" && it.name == file);
     if let Some((place, fault)) = case.facts.skipped.iter().find(|(place, _)| !is_waived(&place.file)) {
@@ -70,24 +77,20 @@ fn plan(case: &Case, loaded: &Loaded, options: RunOptions) -> Result<(String, Sy
             place.line
         );
     }
-    let mut text = loaded.text.clone();
     if case.subject.declared().is_some() {
-        let result = registry::reconcile(&text, found, &|drift| registry_drift::certainty(case, drift))?;
-        (text, synced.changes) = (result.text, result.changes);
-        (synced.unverified, synced.undecided) = (result.unverified, result.undecided);
-        if !case.subject.is_rust
-            && coverage::is_known_by_help(case.subject)
-            && coverage::has_command_line(&loaded.registry)
-        {
+        let mut has_help = false;
+        if coverage::help_outranks_source(case.subject) && coverage::has_command_line(&loaded.registry) {
             match help::sync(case.subject, &text, options) {
-                Ok(result) => {
-                    text = result.text;
-                    synced.changes.extend(result.changes);
-                    (synced.unverified, synced.undecided) = (result.unverified, result.undecided);
-                }
+                Ok(result) => (text, has_help) = (synced.add(result), true),
                 Err(error) => synced.unverified.push(format!("not compared with its `--help`: {error:#}")),
             }
         }
+        // The help has settled what the source leaves open about the command line, and nothing else.
+        let certainty = |drift: &Drift| match registry_drift::certainty(case, drift) {
+            Certainty::Doubtful(_) if has_help && coverage::COMMAND_LINE.contains(&drift.kind) => Certainty::Harmless,
+            certainty => certainty,
+        };
+        text = synced.add(registry::reconcile(&text, found, &certainty)?);
     }
     if let Some((place, fault)) = case.facts.skipped.first().filter(|_| synced.unverified.is_empty()) {
         synced.unverified.push(format!("members may be missing: {} {fault}", place.file));

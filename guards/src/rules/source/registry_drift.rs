@@ -47,9 +47,7 @@ pub(crate) fn certainty(case: &Case, drift: &Drift) -> Certainty {
         _ if is_built_in(case, drift) => Certainty::Harmless,
         // The help has the values that the program computes, and `probe` compares those.
         Change::Differs { .. }
-            if coverage::COMMAND_LINE.contains(&drift.kind)
-                && !case.subject.is_rust
-                && coverage::is_known_by_help(case.subject) =>
+            if coverage::COMMAND_LINE.contains(&drift.kind) && coverage::help_outranks_source(case.subject) =>
         {
             Certainty::Harmless
         }
