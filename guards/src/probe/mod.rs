@@ -166,13 +166,15 @@ fn finish(subject: &Subject, verdicts: Verdicts, facts: &Facts, applied: &[&str]
     let untested: Vec<String> =
         report.members.iter().filter(|it| it.tested == Some(false)).map(|it| format!("`{}`", it.title())).collect();
     if !untested.is_empty() {
-        report.notes.push(format!("no test uses {}: {}", counted(untested.len(), "member"), untested.join(", ")));
+        report.notes.push(format!(
+            "no test uses {}: {} (only tests that start the program count)",
+            counted(untested.len(), "member"),
+            untested.join(", ")
+        ));
     }
-    report.notes.extend(facts.stopped.as_ref().map(|how| {
-        format!(
-            "stopped {how}; members that were not decided by then are unknown, and `--time-limit` gives them longer"
-        )
-    }));
+    let advice = if upheld_sandbox::was_interrupted() { "" } else { ", and `--time-limit` gives them longer" };
+    let note = |how: &String| format!("stopped {how}; members that were not decided by then are unknown{advice}");
+    report.notes.extend(facts.stopped.as_ref().map(note));
     if let Some(failure) = facts.failed_scenarios.first().filter(|_| facts.has_no_baseline) {
         let is_lost = ["no such file", "not found", "permission denied", "read-only file system"]
             .iter()

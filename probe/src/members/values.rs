@@ -9,7 +9,7 @@ use super::member::{Arity, Domain, Member};
 use crate::evidence::echo::words;
 use crate::runner::files::text_of;
 use crate::runner::shell_line;
-use crate::runner::situation::{Situation, stand_in};
+use crate::runner::situation::{Situation, stand_in, tried_file};
 
 pub(super) const MOST_GUESSES: usize = 10;
 
@@ -53,7 +53,10 @@ pub(super) fn candidates(member: &Member, situation: &Situation, own: Option<&Va
     if domain.arity == Arity::Switch && member.id.kind == Kind::Flag {
         return vec![(true.into(), false)];
     }
-    let declared = domain.tries.iter().chain(&domain.choices).chain(own).cloned();
+    // A run starts in a scratch directory, where a file that `try` names is not.
+    let copies = domain.tries.iter().map(|value| tried_file(&typed(value)));
+    let in_project = copies.filter(|path| situation.files().get(&path[3..]).is_some()).map(Value::from);
+    let declared = domain.tries.iter().cloned().chain(in_project).chain(domain.choices.iter().chain(own).cloned());
     values.extend(declared.chain((domain.arity == Arity::Optional).then_some(Value::Null)).map(|value| (value, false)));
     if domain.value_type == Some(ValueType::Boolean) {
         values.extend([true, false].map(|value| (value.into(), false)));

@@ -1,13 +1,13 @@
 //! One mode of one scenario, ready to run; and the ways in which a run may depart from it.
 
 use std::collections::BTreeMap;
-use std::path::{Path, PathBuf};
+use std::path::{Component, Path, PathBuf};
 use std::sync::Arc;
 use std::time::Duration;
 
 use anyhow::{Context, Result, ensure};
 use serde_json::Value;
-use upheld_registry::{ConfigFormat, Mode, Registry, Scenario, spelling};
+use upheld_registry::{ConfigFormat, Mode, Registry, Scenario, spelling, typed};
 use upheld_sandbox::{Content, Files, Trace};
 
 use super::command_line::{Flags, flags_above};
@@ -16,6 +16,7 @@ use super::http::Call;
 use super::{UserFiles, config};
 
 const DEFAULT_TIMEOUT: f64 = 10.0;
+const MOST_TRIED_BYTES: u64 = 1 << 20;
 pub(super) const PLACEHOLDERS: [&str; 5] = ["{root}", "{work-dir}", "{home-dir}", "{port}", "{upstream-url}"];
 
 /// Everything about a run that a probe may change.
@@ -63,6 +64,29 @@ pub(crate) struct Situation {
 /// A file like the one that an argument names, with other content, and out of the working directory's sight.
 pub(crate) fn stand_in(name: &str) -> String {
     format!("../tmp/other-{}", name.rsplit('/').next().unwrap_or(name))
+}
+
+/// Where a run finds its copy of the project's file that a `try` value names. That too is out of sight.
+pub(crate) fn tried_file(name: &str) -> String {
+    format!("../tmp/project/{}", name.trim_start_matches("./"))
+}
+
+fn add_tried_files(registry: &Registry, command: &str, root: &Path, start: &mut UserFiles) -> Result<()> {
+    let of_flags = flags_above(registry, command).into_iter().flat_map(|(.., flag)| flag.try_values.clone());
+    let of_arguments = registry.arguments_of(command).flat_map(|(_, argument)| argument.try_values.clone());
+    let of_variables = registry.env.values().flat_map(|variable| variable.try_values.clone());
+    let of_settings = registry.settings.values().flat_map(|setting| setting.try_values.iter().map(typed));
+    for name in of_flags.chain(of_arguments).chain(of_variables).chain(of_settings) {
+        let is_below = Path::new(&name).components().all(|it| matches!(it, Component::Normal(_) | Component::CurDir));
+        let is_small_file = || root.join(&name).metadata().is_ok_and(|it| it.is_file() && it.len() <= MOST_TRIED_BYTES);
+        if is_below && is_small_file() && start.files.get(in_cell(&name)).is_none() {
+            let bytes = std::fs::read(root.join(&name)).with_context(|| format!("cannot copy `{name}`"))?;
+            let path = PathBuf::from(&tried_file(&name)[3..]);
+            start.files.insert(&path, Content::Bytes(bytes.into()), 0o755)?;
+            start.copied.insert(path);
+        }
+    }
+    Ok(())
 }
 
 fn other_text(text: &str) -> String {
@@ -127,6 +151,7 @@ impl Situation {
                 start.files.insert(Path::new(&stand_in(word)[3..]), Content::Bytes(text.as_bytes().into()), 0o644)?;
             }
         }
+        add_tried_files(registry, &scenario.command, root, &mut start)?;
         let stdin = match (&mode.stdin, &scenario.stdin) {
             (Some(text), _) => text.as_bytes().into(),
             (None, Some(file)) => bytes_of(file, root).context("its `stdin`")?,

@@ -81,7 +81,12 @@ impl Wanted {
         } else {
             word.rsplit('/').next().unwrap_or(word).to_owned()
         };
-        name == self.name || self.last_word.as_ref().is_some_and(is_same)
+        // The script that an installed command is made from: `shelf.py` for `shelf`.
+        let is_script = || {
+            let file = directory.join(word).canonicalize().unwrap_or_default();
+            !is_module && file.file_stem() == Some(OsStr::new(&self.name)) && file.parent() == Some(&self.root)
+        };
+        name == self.name || is_script() || self.last_word.as_ref().is_some_and(is_same)
     }
 }
 

@@ -139,3 +139,14 @@ fn a_link_that_leaves_the_scenario_is_not_saved() {
     let written = project.read("upheld.toml");
     assert!(written.contains("link = \"books\"") && !written.contains("dev/null"), "{written}");
 }
+
+#[test]
+fn the_script_that_an_installed_command_is_made_from_is_that_program() {
+    let script = "echo \"Emma $1\"";
+    let registry = "[program]\nname = 'shelf'\nrun = ['sh', '{root}/bin/shelf']\n[flag.all]\n";
+    let project =
+        Project::new(&[("upheld.toml", registry), ("bin/shelf", script), ("shelf.sh", script), ("t/shelf.sh", "")]);
+    assert_eq!(record(&project, &["sh", "t/shelf.sh"]).code, 2);
+    assert_eq!(record(&project, &["sh", "shelf.sh", "--all"]).code, 0);
+    assert!(project.read("upheld.toml").contains("args = [\"--all\"]"));
+}

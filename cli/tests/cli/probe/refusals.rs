@@ -116,3 +116,14 @@ fn a_failure_that_comes_and_goes_proves_nothing() {
     let is_unknown = || probe(&project).stdout.contains("fails in some runs and not in others");
     assert!((0..40).any(|_| is_unknown()));
 }
+
+#[test]
+fn a_value_to_try_may_name_a_file_of_the_project() {
+    let script = "[ \"$1\" = --config ] || exit 0; [ -f \"$2\" ] || { echo \"invalid value '$2' for --config\" >&2; exit 2; }; cat \"$2\"; : >\"$2\"";
+    let project = project("[flag.config]\nvalue = 'FILE'\ntry = ['etc/my.cfg']\n", script);
+    assert_finds(&project, &["rejected --config"]);
+    project.write("etc/my.cfg", "Emma\n");
+    let run = project.upheld(&["probe", "--format", "json", "--unconfined"]);
+    assert_eq!((findings(&run), names_in_state(&run, "proven")), (vec![], vec!["--config".to_owned()]));
+    assert_eq!(project.read("etc/my.cfg"), "Emma\n");
+}

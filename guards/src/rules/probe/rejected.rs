@@ -32,7 +32,7 @@ pub(super) fn judge(subject: &Subject, facts: &Facts) -> Vec<Finding> {
                     .certain(*certain)
                     .note(runs(&with_only))
                     .note(reason)
-                    .help("accept it, or take it out of the registry"),
+                    .help("make the program take it, or remove it from the registry"),
             );
         }
     }
