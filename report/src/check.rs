@@ -167,6 +167,8 @@ pub(crate) fn render_checks(checks: &[Check]) -> String {
 
 /// More undecided checks than this share a line if they have one reason.
 const COMMON: usize = 5;
+/// Told from other skips without colour too.
+const UNDECIDED: &str = "skip?";
 
 fn render_group(out: &mut String, group: &[Check]) {
     let face = group[0].face.as_ref().map(|face| format!("{face}: ")).unwrap_or_default();
@@ -179,7 +181,7 @@ fn render_group(out: &mut String, group: &[Check]) {
             (Status::Pass, _) => (GREEN, "pass"),
             (Status::Fail, Some(_)) => (YELLOW, "known"),
             (Status::Fail, None) => (if check.fails_run { RED } else { YELLOW }, "FAIL"),
-            (Status::Skip, _) if check.undecided && !is_common(check) => (YELLOW, "skip"),
+            (Status::Skip, _) if check.undecided && !is_common(check) => (YELLOW, UNDECIDED),
             (Status::Skip, _) => {
                 match skipped.iter_mut().find(|(first, _)| first.detail == check.detail) {
                     Some((_, ids)) => ids.push(&check.id),
@@ -195,8 +197,8 @@ fn render_group(out: &mut String, group: &[Check]) {
         }
     }
     for (first, ids) in skipped {
-        let word = if first.undecided { format!("{YELLOW}skip{PLAIN}") } else { "skip".to_owned() };
-        let _ = writeln!(out, "  {word}  {}: {}", ids.join(", "), one_line(&first.detail));
+        let word = if first.undecided { format!("{YELLOW}{UNDECIDED}{PLAIN}") } else { "skip ".to_owned() };
+        let _ = writeln!(out, "  {word} {}: {}", ids.join(", "), one_line(&first.detail));
     }
     out.push('\n');
 }

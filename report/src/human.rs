@@ -41,6 +41,13 @@ pub(crate) fn render(report: &Report, view: &View) -> String {
     for note in report.remarks() {
         let _ = writeln!(out, "note: {}", printable(&note));
     }
+    let unknown = report.members.iter().filter(|member| member.state == State::Unknown).count();
+    let undecided = report.checks.iter().filter(|check| check.undecided).count();
+    for (count, noun) in [(unknown, "unknown member"), (undecided, "undecided check")] {
+        if view.gate.deny_unknown && count > 0 {
+            let _ = writeln!(out, "note: `--deny unknown` fails on {}", crate::counted(count, noun));
+        }
+    }
     if view.gate.deny_unknown && report.coverage.iter().any(crate::Coverage::is_open) {
         out += "note: `--deny unknown` fails on what was not examined (`upheld explain not-examined`)\n";
     }

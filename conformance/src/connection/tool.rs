@@ -12,7 +12,7 @@ use super::list::TOOLS;
 use super::session::Session;
 use super::target::Target;
 use crate::revision::Protocol;
-use crate::verdict::{Step, skip, undecided};
+use crate::verdict::{Step, Stop, skip, undecided};
 use crate::wire::message::{METHOD_NOT_FOUND, Message};
 use crate::wire::mirror;
 use crate::wire::trace::{brief, clip};
@@ -65,16 +65,35 @@ impl Tool {
         Ok(Self::listed(session).await?.into_iter().map(|tool| tool.and_then(is_callable)).collect())
     }
 
-    /// Refuses a run whose tools may not be called, before any check has begun.
-    pub async fn require_consent(target: &Rc<Target>, protocol: Protocol) -> Result<(), Error> {
-        if target.tools.borrow().is_empty() {
-            return Ok(());
+    /// Refuses a run whose tools may not be called, or are in no revision's list, before any check has begun.
+    pub async fn require_callable(target: &Rc<Target>, protocols: &[Protocol]) -> Result<(), Error> {
+        let mut missing: Vec<Option<String>> = vec![Some(String::new()); target.tools.borrow().len()];
+        for protocol in protocols {
+            if missing.iter().all(Option::is_none) {
+                break;
+            }
+            let client = Client::new(&Connector::new(target.clone(), *protocol, []), None);
+            let listed = async { Self::listed(&client.session().await?).await }.await;
+            client.close().await;
+            let listed = match listed {
+                Ok(listed) => listed,
+                Err(Stop::Skip(why)) => {
+                    missing.iter().map(|_| undecided(format!("no tool can be called: {why}"))).collect()
+                }
+                // The checks say what is wrong with the list.
+                Err(_) => return Ok(()),
+            };
+            for (tool, missing) in listed.into_iter().zip(&mut missing) {
+                match tool {
+                    Err(Stop::Undecided(why)) => *missing = missing.take().map(|_| why),
+                    Ok(tool) if let Some(objection) = tool.objection(&target.options) => {
+                        return Err(Error::new(objection));
+                    }
+                    _ => *missing = None,
+                }
+            }
         }
-        let client = Client::new(&Connector::new(target.clone(), protocol, []), None);
-        let listed = async { Self::listed(&client.session().await?).await }.await;
-        client.close().await;
-        let objection = listed.into_iter().flatten().flatten().find_map(|tool| tool.objection(&target.options));
-        objection.map_or(Ok(()), |objection| Err(Error::new(objection)))
+        missing.into_iter().flatten().next().map_or(Ok(()), |why| Err(Error::new(why)))
     }
 
     fn objection(&self, options: &Options) -> Option<String> {

@@ -30,7 +30,7 @@ pub(crate) async fn judge(run: &Run<'_>) -> Result<(), Error> {
             Ok(protocols) => protocols,
             Err(error) => return if without_token::judge(run, &target).await { Ok(()) } else { Err(error) },
         };
-        Tool::require_consent(&target, protocols[0]).await?;
+        Tool::require_callable(&target, &protocols).await?;
         judge_target(run, &target, &protocols).await
     };
     let judged = judged.await;

@@ -71,7 +71,7 @@ pub(super) fn judge_memory(measured: &Measured) -> Verdict {
         Trend::Leak => fail("memory levels off", seen),
         Trend::Growing => undecided(format!("{seen}; memory is still growing, which may be warm-up{more}")),
         Trend::Level(unseen) => undecided(format!(
-            "{seen}; memory is level, but the load was too short to show a leak of {unseen:.0} bytes per {unit}{more}"
+            "{seen}; memory is level within noise, but the load was too short to show a leak of {unseen:.0} bytes per {unit}{more}"
         )),
     };
     verdict.map_err(|stop| stop.with_evidence(|| measured.readings(), || measured.stderr.clone()))

@@ -40,7 +40,7 @@ impl<'a> Fixture<'a> {
         let found = async {
             plain.ensure_listening().await?;
             let front = server::protocols(run, &plain).await?[0];
-            Tool::require_consent(&plain, front).await.map(|()| front)
+            Tool::require_callable(&plain, &[front]).await.map(|()| front)
         };
         let found = found.await;
         plain.stop().await;

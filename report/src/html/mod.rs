@@ -29,6 +29,7 @@ struct Card {
 pub(crate) fn render(report: &Report, view: &View) -> String {
     let (subject, headline, remarks) = (printable(&subject(report, view)), report.headline(), report.remarks());
     let (tone, verdict) = match report.outcome(view.gate) {
+        Outcome::Upheld if report.checks.iter().any(|check| check.undecided) => ("unsure", "passed, in part undecided"),
         Outcome::Upheld => ("good", "passed"),
         Outcome::Failed => ("bad", "failed"),
         Outcome::NotJudged => ("unsure", "no verdict"),

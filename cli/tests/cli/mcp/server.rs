@@ -54,6 +54,12 @@ fn a_destructive_tool_is_called_only_once_that_is_confirmed() {
 }
 
 #[test]
+fn a_named_tool_that_the_server_lacks_is_no_success() {
+    let run = judge(&Project::new(&[]), "server", &["--tool", "idle", "--tool", "idel"], &[]);
+    assert!(error(&run).starts_with("the server lists no tool `idel`, only"), "{}", run.stdout);
+}
+
+#[test]
 fn what_is_not_announced_is_skipped_and_a_run_of_skips_is_no_success() {
     let flags = ["--only", "unknown-resource-refused"];
     let run = judge(&Project::new(&[]), "server", &flags, &["--fault", "resources-announced"]);
