@@ -19,11 +19,11 @@ pub struct Steps {
     /// Run the examples of the docs and the help for about this long, and keep those that work. This builds a cargo
     /// binary.
     pub scenarios: Option<Duration>,
-    /// Waive what `check` and `probe` find, also in a registry that is already there.
+    /// [`waive`] will follow, so a registry may be there already.
     pub waivers: bool,
 }
 
-/// What [`init`] did.
+/// What [`init`] or [`waive`] did.
 #[derive(Debug, Default)]
 #[non_exhaustive]
 pub struct Adoption {
@@ -54,11 +54,7 @@ pub fn init(path: &Path, command: &[String], steps: Steps, options: &Options) ->
     for (file, registry) in &written {
         upheld_registry::create(file, registry)?;
     }
-    let mut adoption = Adoption { written, warnings, ..Adoption::default() };
-    if steps.waivers {
-        waive(path, options, &mut adoption)?;
-    }
-    Ok(adoption)
+    Ok(Adoption { written, warnings, ..Adoption::default() })
 }
 
 /// The registries to write, and one that is already there.
@@ -108,7 +104,9 @@ fn findings(verb: &str, judged: Result<Report>, warnings: &mut Vec<String>) -> V
     report.findings
 }
 
-fn waive(path: &Path, options: &Options, adoption: &mut Adoption) -> Result<()> {
+/// Writes a waiver for each finding of `check` and `probe`.
+pub fn waive(path: &Path, options: &Options) -> Result<Adoption> {
+    let mut adoption = Adoption::default();
     let (subjects, everything) = (subjects(path)?, Selection::default());
     let mut found = findings("checked", check(path, &everything), &mut adoption.warnings);
     if subjects.iter().any(|subject| !subject.surface.scenarios.is_empty()) {
@@ -134,5 +132,5 @@ fn waive(path: &Path, options: &Options, adoption: &mut Adoption) -> Result<()> 
         upheld_registry::replace(&file, &upheld_registry::add_waivers(&text, &waivers)?)?;
         adoption.waived.push((file, waivers.len()));
     }
-    Ok(())
+    Ok(adoption)
 }

@@ -33,7 +33,7 @@ mod well_known;
 pub use check::{check, fix, subjects};
 #[cfg(feature = "effect")]
 #[doc(hidden)]
-pub use init::{Adoption, Steps, init};
+pub use init::{Adoption, Steps, init, waive};
 #[doc(hidden)]
 pub use rules::{Rule, rules};
 #[doc(hidden)]

@@ -5,8 +5,8 @@ use std::time::Duration;
 
 use anyhow::Result;
 use clap::Args;
-use upheld_guards::Steps;
 use upheld_guards::probe::Options;
+use upheld_guards::{Adoption, Steps};
 use upheld_registry::{Registry, is_within};
 use upheld_report::{Outcome, counted};
 
@@ -39,14 +39,9 @@ pub struct Init {
 
 impl Init {
     pub fn run(self) -> Result<Outcome> {
-        let bar = Bar::new(None);
-        let mut options = Options::default();
-        (options.runs.unconfined, options.runs.progress) = (self.unconfined, &bar);
         let steps =
             Steps { scenarios: (!self.no_scenarios).then_some(self.example_time), waivers: self.waive_existing };
-        let adoption = upheld_guards::init(&self.path, &self.command, steps, &options)?;
-        drop(bar);
-        adoption.warnings.iter().for_each(|warning| tell("warning", warning));
+        let adoption = self.step(|options| upheld_guards::init(&self.path, &self.command, steps, options))?;
         for (file, registry) in &adoption.written {
             print(&format!("wrote {}: {}\n", shown(file), inventory(registry)))?;
             if let Some(lack) = lack(registry).filter(|_| !self.no_scenarios) {
@@ -54,10 +49,24 @@ impl Init {
                 tell("note", &format!("{lack}{}", if cfg!(target_os = "linux") { advice } else { "" }));
             }
         }
-        for (file, count) in &adoption.waived {
-            print(&format!("waived {} in {}\n", counted(*count, "existing finding"), shown(file)))?;
+        if self.waive_existing {
+            tell("note", "looking for findings to waive; if you stop this, none is waived until you run it again");
+            for (file, count) in self.step(|options| upheld_guards::waive(&self.path, options))?.waived {
+                print(&format!("waived {} in {}\n", counted(count, "existing finding"), shown(&file)))?;
+            }
         }
         Ok(Outcome::Upheld)
+    }
+
+    /// Runs `work` under a progress bar, and then shows its warnings.
+    fn step(&self, work: impl FnOnce(&Options) -> Result<Adoption>) -> Result<Adoption> {
+        let bar = Bar::new(None);
+        let mut options = Options::default();
+        (options.runs.unconfined, options.runs.progress) = (self.unconfined, &bar);
+        let adoption = work(&options)?;
+        drop(bar);
+        adoption.warnings.iter().for_each(|warning| tell("warning", warning));
+        Ok(adoption)
     }
 }
 
