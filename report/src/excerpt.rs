@@ -8,12 +8,7 @@ use crate::text::acts;
 pub(crate) fn lines_of(path: &Path) -> Vec<Vec<char>> {
     let text = path.is_file().then(|| crate::text_file::read(path).ok()).flatten().unwrap_or_default();
     // The values of a dotenv file may be secrets, even in a sample.
-    let is_dotenv = is_dotenv(&path.file_name().unwrap_or_default().to_string_lossy().to_lowercase());
+    let is_dotenv = crate::paths::is_dotenv(&path.file_name().unwrap_or_default().to_string_lossy().to_lowercase());
     let quoted = text.lines().map(|line| line.split_inclusive('=').next().filter(|_| is_dotenv).unwrap_or(line));
     quoted.map(|line| line.replace(acts, "\u{fffd}").chars().collect()).collect()
-}
-
-fn is_dotenv(name: &str) -> bool {
-    let is_sample = ["example", "sample", "template"].iter().any(|word| name.contains(word));
-    name.starts_with(".env") || name.ends_with(".env") || (name.starts_with("env") && is_sample)
 }

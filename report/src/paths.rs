@@ -35,3 +35,9 @@ fn is_same(a: Component, b: Component) -> bool {
         _ => a == b,
     }
 }
+
+/// Whether a file of this name, in lower case, holds `NAME=value` lines: a `.env` file, or a sample of one.
+pub fn is_dotenv(name: &str) -> bool {
+    let is_sample = ["example", "sample", "template"].iter().any(|word| name.contains(word));
+    name.starts_with(".env") || name.ends_with(".env") || (name.starts_with("env") && is_sample)
+}

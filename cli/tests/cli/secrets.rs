@@ -53,3 +53,16 @@ fn a_probed_program_may_print_a_passed_variable() {
     let all = all_output(&project, &[("LICENCE", "sesame opens the door")], &["probe", "--evidence"], &[]);
     assert!(all.contains("+ licence [hidden]") && all.contains("x [hidden]..."), "{all}");
 }
+
+#[test]
+fn a_sample_of_a_dotenv_file_is_quoted_without_its_values() {
+    for name in [".env.example", "env.example.local", "sample.env"] {
+        let project = Project::new(&[
+            ("Cargo.toml", "[package]\nname = 'shelf'\nedition = '2021'\n"),
+            ("src/main.rs", "fn main() { println!(\"{:?}\", std::env::var(\"SHELF_HOME\")) }\n"),
+            (name, "SHELF_HOME=.\nSHELF_OWNER=sesame\n"),
+        ]);
+        let all = all_output(&project, &[], &["check"], &[]);
+        assert!(all.contains("| SHELF_OWNER="), "{name}: {all}");
+    }
+}

@@ -1,6 +1,7 @@
 //! What a file is to the reader, and whether it promises anything, as its path and its headings show.
 
 use upheld_facts::words::{is_for_tests, says};
+use upheld_report::paths::is_dotenv;
 
 use super::Block;
 
@@ -134,11 +135,7 @@ impl Location<'_> {
             "txt" if self.is_in_manual() => Role::Plain,
             "txt" | "adoc" | "asciidoc" | "scd" | "org" | "texi" | "pod" | "ronn" | "typ" => Role::Words,
             _ if stem == "readme" => Role::Words,
-            _ if name.trim_start_matches('.').starts_with("env") && has(name, &["example", "sample", "template"])
-                || name.ends_with("example.env") =>
-            {
-                Role::Variables
-            }
+            _ if is_dotenv(name) && has(name, &["example", "sample", "template"]) => Role::Variables,
             "toml" | "yaml" | "yml" | "json" | "jsonc" | "json5"
                 if is_sample || is_configuration || programs.contains(&stem.trim_start_matches('.')) =>
             {

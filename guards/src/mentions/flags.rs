@@ -44,6 +44,7 @@ pub(super) fn read<'a>(
     let mut reader =
         Reader { program, ownership: Ownership::new(program), foreign: lines.foreign_flags, found: Vec::new() };
     blocks().for_each(|(_, block)| reader.note_foreign_flags(block));
+    blocks().for_each(|(_, block)| reader.note_own_flags(block));
 
     // The other programs of the workspace share its pages, and their flags are not known in this run.
     let is_own = |page: &&&Page| {
@@ -147,24 +148,18 @@ impl<'a> Reader<'_, 'a> {
         self.ownership.reason(block).map_or_else(doubt, Standing::Suppressed)
     }
 
-    /// The part of each line before its description.
-    fn pasted_help(&mut self, block: &Block, spot: Spot<'a>) {
-        let is_head = |(_, head): &(usize, &str)| {
-            head.starts_with('-')
-                && !head.starts_with("- ")
-                && !head.ends_with('\\')
-                && !head.contains(". ")
-                && head.split(' ').filter(|word| word.starts_with(char::is_lowercase)).count() < 2
-        };
-        let heads = block.text.lines().map(|line| line.trim_start().split("  ").next().unwrap_or_default());
-        let lines: Vec<&str> = block.text.lines().collect();
-        let starts_anew = |(number, _): &(usize, &str)| *number == 0 || !lines[number - 1].ends_with('\\');
-        let heads: Vec<(usize, &str)> = heads.enumerate().filter(is_head).filter(starts_anew).collect();
-        let is_own = usage_of(self.program, &block.text).is_some();
-        if is_own {
-            // Its own help outweighs a sentence that seems to give a flag to another program.
-            heads.iter().flat_map(|(_, head)| long_flags_in(head)).for_each(|(_, flag)| _ = self.foreign.remove(flag));
+    /// Its own help outweighs a sentence that seems to give a flag to another program.
+    fn note_own_flags(&mut self, block: &Block) {
+        if matches!(block.kind, BlockKind::Code(_)) && usage_of(self.program, &block.text).is_some() {
+            for (_, flag) in heads(block).into_iter().flat_map(|(_, head)| long_flags_in(head)) {
+                self.foreign.remove(flag);
+            }
         }
+    }
+
+    fn pasted_help(&mut self, block: &Block, spot: Spot<'a>) {
+        let heads = heads(block);
+        let is_own = usage_of(self.program, &block.text).is_some();
         if is_own || self.is_own_list(heads.iter().map(|(_, head)| *head)) {
             heads.into_iter().for_each(|(line, head)| self.entry(head, None, spot.on_line(line), Standing::Promised));
         }
@@ -210,4 +205,19 @@ fn short_form(text: &str) -> Option<(String, bool)> {
     let between = &text[short.len()..at];
     let is_pair = short.len() == 2 && short.starts_with('-') && short != "--" && !between.trim().is_empty();
     is_pair.then(|| (short.to_owned(), between.starts_with(',')))
+}
+
+/// The part before the description, of each line of a pasted help that lists a flag, with the line's number.
+fn heads(block: &Block) -> Vec<(usize, &str)> {
+    let is_head = |(_, head): &(usize, &str)| {
+        head.starts_with('-')
+            && !head.starts_with("- ")
+            && !head.ends_with('\\')
+            && !head.contains(". ")
+            && head.split(' ').filter(|word| word.starts_with(char::is_lowercase)).count() < 2
+    };
+    let heads = block.text.lines().map(|line| line.trim_start().split("  ").next().unwrap_or_default());
+    let lines: Vec<&str> = block.text.lines().collect();
+    let starts_anew = |(number, _): &(usize, &str)| *number == 0 || !lines[number - 1].ends_with('\\');
+    heads.enumerate().filter(is_head).filter(starts_anew).collect()
 }
