@@ -71,10 +71,8 @@ impl Graph<'_> {
     /// What the program stores in `object` and in those that are spread into it, and whether there may be more.
     pub fn entries(&self, object: ObjectId) -> (Vec<(Name, NodeId, Site)>, bool) {
         let mut all: Vec<(Name, NodeId, Site)> = Vec::new();
-        let (mut is_open, mut objects) = (false, vec![object]);
-        let (mut seen, mut keys) = (FxHashSet::from_iter([object]), FxHashSet::default());
-        let mut next = 0;
-        while let Some(&id) = objects.get(next) {
+        let (mut is_open, mut keys) = (false, FxHashSet::default());
+        for id in self.with_sources(&[object]) {
             let own = &self.objects[id as usize];
             is_open |= self.is_opaque(id)
                 || own.kind == Kind::Record
@@ -82,16 +80,25 @@ impl Graph<'_> {
             for &(field, node, stored) in &own.fields {
                 all.extend(stored.filter(|_| keys.insert(field)).map(|site| (field, node, site)));
             }
-            objects.extend(own.sources.iter().filter(|it| seen.insert(**it)));
-            next += 1;
         }
         (all, is_open)
     }
 
     /// The entries of all tables in `node`, and whether there may be more.
     pub fn entries_in(&self, node: NodeId) -> (Vec<(Name, NodeId, Site)>, bool) {
-        let each = self.values(node).iter().map(|object| self.entries(*object));
-        each.fold((Vec::new(), false), |(all, any_open), (own, is_open)| ([all, own].concat(), any_open || is_open))
+        let (each, are_open): (Vec<_>, Vec<bool>) =
+            self.values(node).iter().map(|object| self.entries(*object)).unzip();
+        (each.concat(), are_open.contains(&true))
+    }
+
+    /// Each of `objects`, followed by what is spread into it, nearest first. None comes twice.
+    fn with_sources(&self, objects: &[ObjectId]) -> impl Iterator<Item = ObjectId> {
+        let (mut firsts, mut work, mut seen) = (objects.iter().copied(), VecDeque::new(), FxHashSet::default());
+        std::iter::from_fn(move || {
+            let next = std::iter::from_fn(|| work.pop_front().or_else(|| firsts.next())).find(|it| seen.insert(*it))?;
+            work.extend(&self.objects[next as usize].sources);
+            Some(next)
+        })
     }
 
     /// What the program stores under `field` in `object`.
@@ -101,22 +108,9 @@ impl Graph<'_> {
 
     /// The first store into the field, in `objects` or in what they are copies of.
     fn stored_in(&self, objects: &[ObjectId], field: &str) -> Option<NodeId> {
-        let (field, mut seen) = (name(field), FxHashSet::default());
-        for &first in objects {
-            let mut work = VecDeque::from([first]);
-            while let Some(object) = work.pop_front() {
-                let own = &self.objects[object as usize];
-                if seen.insert(object) {
-                    if let Some((_, node, _)) =
-                        own.fields.iter().find(|(name, _, site)| *name == field && site.is_some())
-                    {
-                        return Some(*node);
-                    }
-                    work.extend(&own.sources);
-                }
-            }
-        }
-        None
+        let field = name(field);
+        let mut fields = self.with_sources(objects).flat_map(|object| &self.objects[object as usize].fields);
+        fields.find(|(name, _, site)| *name == field && site.is_some()).map(|(_, node, _)| *node)
     }
 
     /// The same for the first table in `node` that has it.

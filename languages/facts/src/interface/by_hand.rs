@@ -1,6 +1,6 @@
 //! The flags that a program looks for in the words of its command line, without a library.
 
-use super::{OptionDraft, Scope, command_line};
+use super::{OptionDraft, Scope, options};
 use crate::graph::{Data, Kind, Site};
 use crate::{Cli, Command, Fate};
 
@@ -67,7 +67,7 @@ impl Comparisons {
                 "it is looked for by hand at {}, and the answer is not followed",
                 scope.flow.at(*site)
             )));
-            command_line::finish(scope, &draft, None)
+            options::finish(scope, &draft, None)
         };
         // What a flag takes, and on which command, is not known. So none of them is listed for a registry.
         cli.unplaced = self.flags.iter().map(option).collect();

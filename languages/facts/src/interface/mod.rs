@@ -4,6 +4,8 @@ mod by_hand;
 mod command_line;
 mod drafts;
 mod lookups;
+mod options;
+mod placement;
 mod settings;
 mod strings;
 mod variables;

@@ -3,7 +3,7 @@
 use serde_json::Value;
 use upheld_registry::ValueType;
 
-use super::{Declarations, Scope, SettingDraft, command_line::summary};
+use super::{Declarations, Scope, SettingDraft, options::summary};
 use crate::code::{ClassKind, Shape, Slot};
 use crate::graph::{Data, Graph, Kind, ObjectId, Search, Site};
 use crate::words::{bare, says};
