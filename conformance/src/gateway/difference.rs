@@ -138,7 +138,7 @@ mod tests {
             changes(sent, received),
             [
                 "`content[image]` of it is lost",
-                r#"`structuredContent.name` of it was "upheld_payload", and is "other""#,
+                r#"`structuredContent.name` of it was sent as "upheld_payload", and arrived as "other""#,
                 "`structuredContent.more` is added to it"
             ]
         );

@@ -126,5 +126,5 @@ fn headers_are_compared_between_runs_and_pages_are_counted() {
         complaint(|| Upstream::assert_same_headers(&[&first, &run("a: 1\r\nb: 3\r\n")]))
             .starts_with("`b` has a different value")
     );
-    assert!(complaint(|| first.assert_all_pages_read()).starts_with("it read 1 page of tools/list"));
+    assert!(complaint(|| first.assert_all_pages_read()).starts_with("the client read 1 page of tools/list"));
 }
