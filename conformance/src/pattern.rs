@@ -1,5 +1,7 @@
 //! Tells whether two observations are the same failure, although ids, ports, counts and times differ between runs.
 
+use std::collections::BTreeSet;
+
 /// The observation with `*` for each part that may vary.
 pub(crate) fn of(observed: &str) -> String {
     let scratch = std::env::temp_dir().join("upheld").to_string_lossy().into_owned();
@@ -42,6 +44,19 @@ pub(crate) fn covers(pattern: &str, observed: &str) -> bool {
     inner.and_then(|inner| middle.split('*').try_fold(inner, |left, part| Some(left.split_once(part)?.1))).is_some()
 }
 
+/// Whether two observations agree on what the subject did, whatever upheld's own words around that are.
+pub(crate) fn has_same_facts(recorded: &str, observed: &str) -> bool {
+    let mut names = recorded.split('`').skip(1).step_by(2);
+    codes(recorded) == codes(observed) && names.all(|name| covers(&format!("*`{}`*", of(name)), observed))
+}
+
+/// The statuses and error codes, and each 0, which says that there was none at all.
+fn codes(text: &str) -> BTreeSet<i64> {
+    let words: Vec<&str> = [""].into_iter().chain(text.split(' ')).collect();
+    let counted = words.windows(2).filter(|pair| ["HTTP", "error"].contains(&pair[0]) || pair[1] == "0");
+    counted.filter_map(|pair| pair[1].trim_end_matches(|character| !is_in_token(character)).parse().ok()).collect()
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -68,7 +83,18 @@ mod tests {
             ("0 DELETEs for upheld-session-1", "2 DELETEs for upheld-session-1"),
             ("`result.serverInfo.version` is missing", "`result.serverInfo.name` is missing"),
         ] {
-            assert!(!covers(&of(one), other), "{}", of(one));
+            assert!(!covers(&of(one), other) && !has_same_facts(one, other), "{}", of(one));
+        }
+    }
+
+    #[test]
+    fn other_words_for_one_failure_have_the_same_facts() {
+        for (one, other) in [
+            ("a POST with a foreign Origin got HTTP 200", "a POST with another site's `Origin` got HTTP 200."),
+            ("the id `0b1e-77aa` is used again", "the server reuses the id `c9f3-abcd`"),
+            ("it still runs after 10 s", "the server is still running after 4 s"),
+        ] {
+            assert!(has_same_facts(one, other), "{one}");
         }
     }
 }

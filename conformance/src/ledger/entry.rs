@@ -125,7 +125,9 @@ impl Entry {
     pub fn excuses(&self, result: &CheckResult, observed: &str) -> bool {
         match self.failure_in_reason() {
             // It quoted only the first of its requirement's checks to fail.
-            Some((check, _)) => check != result.about.id || self.quotes(result, observed),
+            Some((check, _)) if check != result.about.id => true,
+            // Another release of upheld may have written it, in other words.
+            Some((_, text)) => self.quotes(result, observed) || pattern::has_same_facts(text, observed),
             None if self.observed.is_empty() => self.is_excuse(),
             None => self.observed.iter().any(|recorded| pattern::covers(recorded, observed)),
         }

@@ -159,6 +159,16 @@ fn a_ledger_of_the_first_release_holds_for_the_same_bug_and_not_for_another() {
 }
 
 #[test]
+fn a_ledger_of_the_first_release_does_not_depend_on_its_wording() {
+    let run = |observed: &str| {
+        let reason = format!("tool-names-valid: {observed}");
+        let entries = json!([{ "id": "tool-name-form", "status": "known-failure", "reason": reason }]);
+        held(entries, &["--only", "tool-names-valid"], "tool-names-valid").code
+    };
+    assert_eq!((run("it lists `erase all`"), run("it lists `wipe all`")), (0, 1));
+}
+
+#[test]
 fn an_entry_can_be_limited_to_a_transport_or_a_revision() {
     let claim = json!({ "id": "ping-gets-empty-result", "status": "implemented" });
     for (key, value, code) in [

@@ -39,18 +39,18 @@ async fn sessions_isolated(context: &Context<'_>) -> Verdict {
     for message in ["first 1", "first 2"] {
         first.push(pass_through(&tools[0], mock, message).await.or_undecided("a setup call failed")?.connection());
     }
-    let holder = if is_http { "upstream session" } else { "child" };
+    let holder = if is_http { "upstream session" } else { "upstream process" };
     let meets = async |message: &str, when: &str| {
         let reached = pass_through(&tool_anew(&instance, mock).await?, mock, message)
             .await
             .or_undecided("a setup call failed")?;
         let earlier = first.iter().filter(|connection| **connection == reached.connection()).count();
-        let observed = format!("a session {when} reached the same {holder}, whose counter stood at {earlier}");
+        let observed = format!("a session {when} shares its {holder} (calls already there: {earlier})");
         require(earlier == 0, "one client session does not see the upstream state of another", observed)
     };
-    meets("second", "beside the first").await?;
+    meets("second", "opened next to the first").await?;
     tools[0].session.close().await;
-    meets("third", "after the first").await?;
+    meets("third", "opened after the first").await?;
     Ok(format!("each session has its own {holder}"))
 }
 
