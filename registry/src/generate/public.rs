@@ -6,7 +6,7 @@ use indexmap::IndexMap;
 
 use super::synopsis;
 use super::text::one_line;
-use crate::names::is_within;
+use crate::names::{ancestors, is_within};
 use crate::surface::typed;
 use crate::{Argument, Command, Direction, Flag, Registry, Route, Setting, Variable, spelling};
 
@@ -17,6 +17,14 @@ pub(super) fn visible(surface: &Registry) -> Registry {
     let mut public = surface.spelt_out();
     let hidden: Vec<_> = public.commands.iter().filter(|(_, it)| it.hidden).map(|(words, _)| words.clone()).collect();
     public.commands.retain(|words, _| !hidden.iter().any(|hidden| is_within(words, hidden)));
+    // `sync` adds a command at the end of the registry, and a page lists it with its siblings.
+    let declared = public.commands.clone();
+    public.commands.sort_by_cached_key(|words, _| {
+        let mut path: Vec<_> = ancestors(words).map(|above| declared.get_index_of(above)).collect();
+        path.reverse();
+        path.push(declared.get_index_of(words));
+        path
+    });
     let below = public.commands.values_mut().map(|command| (&mut command.flags, &mut command.arguments));
     for (flags, arguments) in below.chain([(&mut public.flags, &mut public.arguments)]) {
         flags.retain(|_, flag| !flag.hidden);

@@ -7,7 +7,7 @@ use upheld_conformance::{Options, ToolCall};
 
 #[derive(Args)]
 pub struct Tools {
-    /// A server's tool that upheld may call several times, or the tool that a client calls, if not `echo`. Repeatable.
+    /// Each tool of a server that upheld may call several times, or the tool that a client calls, if not `echo`.
     #[arg(long, value_name = "NAME")]
     tool: Vec<String>,
     /// The arguments of the `--tool` before it, as a JSON object.

@@ -247,3 +247,14 @@ fn having_nothing_to_generate_is_no_success() {
     let run = Project::new(&[("upheld.toml", "[flag.a]\n")]).upheld(&["docs", "--check"]);
     assert!(run.code == 2 && run.stderr.contains("[generate]"), "{}", run.stderr);
 }
+
+#[test]
+fn a_command_is_listed_with_its_siblings_wherever_it_is_declared() {
+    let registry = "[program]\nname = 'p'\n[generate]\nreference = 'r.md'\n\
+        [command.b]\n[command.'b y']\n[command.a]\n[command.'b x']\n";
+    let project = Project::new(&[("upheld.toml", registry)]);
+    assert_eq!(project.upheld(&["docs"]).code, 0);
+    let reference = project.read("r.md");
+    let headings: Vec<_> = reference.lines().filter_map(|line| line.strip_prefix("### ")).collect();
+    assert_eq!(headings, ["`p b`", "`p b y`", "`p b x`", "`p a`"]);
+}
