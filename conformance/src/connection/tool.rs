@@ -73,14 +73,21 @@ impl Tool {
                 break;
             }
             let client = Client::new(&Connector::new(target.clone(), *protocol, []), None);
-            let listed = async { Self::listed(&client.session().await?).await }.await;
+            let listed = async {
+                let session = client.session().await?;
+                match Self::listed(&session).await {
+                    Err(Stop::Skip(why)) if session.read_list(TOOLS).await.is_ok() => undecided(why),
+                    listed => listed,
+                }
+            };
+            let listed = listed.await;
             client.close().await;
             let listed = match listed {
                 Ok(listed) => listed,
                 Err(Stop::Skip(why)) => {
                     missing.iter().map(|_| undecided(format!("no tool can be called: {why}"))).collect()
                 }
-                // The checks say what is wrong with the list.
+                // The checks report a list that is broken, or served and not announced.
                 Err(_) => return Ok(()),
             };
             for (tool, missing) in listed.into_iter().zip(&mut missing) {
